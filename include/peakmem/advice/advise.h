@@ -1,0 +1,16 @@
+/* Fills a measured record's advice: the request, its directive and the notes. Pure. */
+#pragma once
+
+#include "peakmem/advice/syntax.h"
+
+struct advice_options {
+    double margin_percent;
+    const struct syntax *syntax;   /* asked for, or NULL */
+    const struct syntax *fallback; /* outside a job, or NULL for Slurm's */
+    int64_t nodes;
+};
+
+void advise(struct record *record, const struct advice_options *options);
+
+/* In a few words, how the request came about: "peak + 18%". */
+struct phrase advice_reason(const struct record *record, bool of_virtual_size);

@@ -1,0 +1,87 @@
+/* Sizes, counts and times. None is ever negative, so UNKNOWN stands for "not measured". */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define UNKNOWN (-1)
+
+#define KIB ((int64_t)1 << 10)
+#define MIB ((int64_t)1 << 20)
+#define GIB ((int64_t)1 << 30)
+#define TIB ((int64_t)1 << 40)
+
+/* Parsers refuse anything larger, which leaves room to add and scale without overflow. */
+#define QUANTITY_MAX (1024 * TIB)
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+static inline bool known(int64_t quantity)
+{
+    return quantity >= 0;
+}
+
+static inline int64_t min_i64(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t max_i64(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* Where the bounds cross, `low` wins: too low is the dangerous error. */
+static inline int64_t clamp_i64(int64_t value, int64_t low, int64_t high)
+{
+    return max_i64(low, min_i64(value, high));
+}
+
+static inline int64_t or_zero(int64_t quantity)
+{
+    return max_i64(quantity, 0);
+}
+
+/* How far `a` exceeds `b`, or 0. */
+static inline int64_t excess(int64_t a, int64_t b)
+{
+    return a > b ? a - b : 0;
+}
+
+static inline int64_t min_known(int64_t a, int64_t b)
+{
+    return known(a) && known(b) ? min_i64(a, b) : max_i64(a, b);
+}
+
+static inline int64_t divide_up(int64_t dividend, int64_t divisor)
+{
+    return (dividend + divisor - 1) / divisor;
+}
+
+static inline int64_t round_up(double value)
+{
+    int64_t whole = (int64_t)value;
+    return (double)whole < value ? whole + 1 : whole;
+}
+
+static inline int64_t scale(int64_t quantity, double factor)
+{
+    return (int64_t)((double)quantity * factor);
+}
+
+/* 0 where there is no whole. */
+static inline double ratio(int64_t part, int64_t whole)
+{
+    return whole > 0 ? (double)part / (double)whole : 0;
+}
+
+static inline double min_f64(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static inline double max_f64(double a, double b)
+{
+    return a > b ? a : b;
+}

@@ -1,0 +1,65 @@
+/* Pure parsers for a process's files in /proc. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "peakmem/base/quantity.h"
+
+enum { PROCESS_NAME_SIZE = 16 };
+
+struct proc_stat {
+    char name[PROCESS_NAME_SIZE];
+    char state;
+    bool forked; /* has not called exec since */
+    pid_t parent;
+    pid_t group;
+    int64_t faults;
+    int64_t reaped_faults; /* of the children it has waited for */
+    int64_t user_ticks;
+    int64_t system_ticks;
+    int64_t threads;
+    int64_t start_ticks;
+    int64_t virtual_bytes;
+    int64_t rss_pages;
+    int64_t image; /* the same across fork, new after exec; 0 where hidden */
+};
+
+/* What the kernel does not report is UNKNOWN. */
+struct proc_status {
+    int64_t rss_bytes;
+    int64_t rss_high_bytes;
+    int64_t anon_bytes;
+    int64_t shmem_bytes;
+    int64_t file_bytes;
+    int64_t swap_bytes;
+    int64_t hugetlb_bytes;
+    int64_t page_table_bytes;
+    int64_t virtual_bytes;
+    int64_t virtual_high_bytes;
+};
+
+/* A page walk: how much is shared, and how much falls to this process when that is divided up. */
+struct proc_shares {
+    int64_t anon_bytes;
+    int64_t anon_pss_bytes;
+    int64_t mapped_pss_bytes;
+    int64_t shmem_pss_bytes; /* part of mapped_pss_bytes; UNKNOWN before Linux 5.3 */
+    int64_t swap_bytes;
+    int64_t swap_pss_bytes;
+    int64_t private_bytes;
+    int64_t private_hugetlb_bytes;
+};
+
+bool parse_stat(const char *text, struct proc_stat *stat);
+
+/* False for a process without an address space, such as a zombie. */
+bool parse_status(const char *text, struct proc_status *status);
+
+/* Splits RSS where status does not (before Linux 4.5). Shared memory then counts as file. */
+bool parse_statm(const char *text, int64_t page_bytes, struct proc_status *status);
+
+/* Takes smaps or smaps_rollup. */
+bool parse_smaps(const char *text, struct proc_shares *shares);
+
+/* The last field of /proc/loadavg. */
+int64_t parse_last_pid(const char *text);

@@ -1,0 +1,59 @@
+/* What the tree holds now: the ledger's bounds, weighed against the cgroup around it. Pure. */
+#pragma once
+
+#include "peakmem/kernel/cgroup_parse.h"
+#include "peakmem/measure/ledger.h"
+#include "peakmem/record/record.h"
+
+/* The tree at one instant. */
+struct moment {
+    double at_s;
+    int64_t bytes[KIND_COUNT];
+    int64_t swap_bytes; /* part of the anonymous bytes */
+    int64_t page_table_bytes;
+    int64_t processes;
+    int64_t rest_of_job_bytes;
+    enum peak_source source;
+};
+
+/* The cgroup, or else the machine, at about the same instant. */
+struct surroundings {
+    struct gauge gauge; /* all UNKNOWN where it was not read this time */
+    bool is_machine;
+    bool is_ours;   /* holds nothing but the tree, peakmem and its waiting ancestors */
+    bool was_still; /* and no ancestor has run since the last reading */
+    int64_t helper_bytes;
+    int64_t job_bytes;
+};
+
+/* What the gauge showed that is not the tree's. */
+struct baseline {
+    struct gauge launch;
+    int64_t others_bytes[KIND_COUNT];
+    int64_t unmapped_bytes;
+};
+
+struct estimate {
+    struct moment firm;  /* surely held */
+    struct moment borne; /* with the doubt that the gauge bears out */
+    int64_t ceiling_bytes;
+    int64_t unmapped_bytes; /* the part of the ceiling that no page walk can settle */
+    int64_t doubt_bytes;    /* what one could */
+};
+
+struct baseline baseline_at_launch(const struct gauge *launch);
+struct estimate estimate_now(const struct bounds *bounds, const struct surroundings *around,
+                             struct baseline *baseline);
+
+/* How far a rise in the cgroup's peak passed what both readings show, less cache; else 0. */
+int64_t gauge_spike_bytes(const struct gauge *before, const struct gauge *after,
+                          int64_t page_bytes);
+
+/* Below this, a difference from `total_bytes` is counter noise. */
+int64_t noise_bytes(int64_t total_bytes);
+
+int64_t moment_total(const struct moment *moment);
+int64_t moment_mapped(const struct moment *moment);
+
+/* The part that a cgroup counts as non-reclaimable. */
+int64_t moment_charged(const struct moment *moment);

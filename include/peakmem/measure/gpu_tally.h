@@ -1,0 +1,16 @@
+/* Each GPU's highest figures so far. Pure, and plain data. Start one as {0}. */
+#pragma once
+
+#include "peakmem/kernel/gpu.h"
+#include "peakmem/record/record.h"
+
+struct gpu_tally {
+    enum gpu_fault fault;
+    struct gpu_readings highs;
+};
+
+/* Returns the job's use of its fullest device in these readings, or UNKNOWN. */
+int64_t gpu_tally_observe(struct gpu_tally *tally, const struct gpu_readings *readings);
+
+/* The record's strings point into the tally. */
+void gpu_tally_report(const struct gpu_tally *tally, struct record *record);

@@ -1,0 +1,52 @@
+/* When to look next, and when a page walk is worth its cost. Pure. */
+#pragma once
+
+#include "peakmem/base/quantity.h"
+
+struct pace_input {
+    double at_s;
+    double cost_s;     /* our CPU time since the last call, walks aside */
+    double tree_cpu_s; /* the tree's */
+    int64_t now_bytes;
+    int64_t doubt_bytes;
+    int64_t summed_bytes;
+    int64_t mapped_bytes;
+    int64_t peak_bytes; /* the part that no walk can take back */
+    int64_t processes;
+    int64_t faults;
+    bool reshaped; /* processes came or went */
+    bool is_ours;  /* the cgroup gives the figure */
+    bool is_rank;
+    int64_t kill_above_bytes;
+};
+
+struct pace {
+    struct pace_input last;
+    double interval_s;
+    double tick_cost_s;
+    double busy_cores;
+    double tick_credit_s;
+    double walk_credit_s;
+
+    int64_t level_bytes; /* the ceiling when it last moved */
+    double level_since_s;
+    double doubt_since_s;
+    int64_t highest_bytes;
+
+    struct {
+        double at_s;
+        double patience_s;
+        int64_t doubt_left_bytes;
+        int64_t mapped_bytes;
+        int64_t faults;
+    } walked;
+};
+
+struct pace_decision {
+    double interval_s;
+    bool walk;
+};
+
+void pace_init(struct pace *pace);
+struct pace_decision pace_next(struct pace *pace, const struct pace_input *input);
+void pace_walked(struct pace *pace, double cost_s, int64_t doubt_left_bytes);

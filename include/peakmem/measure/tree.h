@@ -1,0 +1,69 @@
+/* Keeps the ledger's members in step with the live processes, at a cost that follows the tree. */
+#pragma once
+
+#include "peakmem/kernel/procfs.h"
+#include "peakmem/measure/ledger.h"
+
+enum { HELPERS_MAX = 4 };
+
+/* Which processes are the tree. */
+struct lineage {
+    pid_t root;
+    pid_t reaper; /* the front, which adopts orphans; 0 for a process that we did not start */
+    pid_t helpers[HELPERS_MAX];
+    int64_t launch_ticks; /* known if the reaper had children of its own before then */
+};
+
+struct activity {
+    bool changed;  /* the ledger needs an update */
+    bool worked;   /* the cgroup may have changed, though no member did */
+    bool ran;      /* some member used the CPU */
+    bool reshaped; /* members came or went */
+    double cpu_s;
+};
+
+struct tree {
+    struct procfs *procfs;
+    struct lineage lineage;
+    struct ledger ledger;
+    int64_t unread_processes;
+    bool unsplit;
+    const char *outside_via;
+
+    double refreshed_s;
+    double rereads_due;
+    size_t next_reread;
+    size_t next_sleeper;
+
+    struct search {
+        bool lists_children; /* the kernel has task/TID/children */
+        bool trusts_hint;
+        bool has_begun;
+        int64_t last_pid;
+        int64_t probe_from;
+        int ticks_left;
+        double due_s;
+        struct pid_list found;
+        struct pid_list threads;
+        struct pid_list machine; /* every process at the last listing, where that is the way */
+    } search;
+};
+
+void tree_open(struct tree *tree, struct procfs *procfs, const struct lineage *lineage);
+void tree_close(struct tree *tree);
+
+/* Finds new members and rereads those that may have changed. */
+struct activity tree_refresh(struct tree *tree, double at_s);
+
+/* Makes the next refresh look everywhere for new members. */
+void tree_search_fully(struct tree *tree);
+
+/* Members that have not ended. */
+int64_t tree_living(const struct tree *tree);
+
+bool lineage_is_helper(const struct lineage *lineage, pid_t pid);
+
+/* Between tree.c and search.c. */
+bool tree_adopt(struct tree *tree, pid_t pid, pid_t parent, struct activity *activity);
+void search_open(struct tree *tree);
+void search_run(struct tree *tree, struct activity *activity);

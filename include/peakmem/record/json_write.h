@@ -1,0 +1,9 @@
+#pragma once
+
+#include "peakmem/record/fields.h"
+
+/* `"name":value` for each field of the table, with commas between and no braces around. */
+void json_add_fields(struct text *out, const struct field_table *table, const void *object);
+
+/* The record on one line, with its newline. */
+void json_add_record(struct text *out, const struct record *record, bool with_timeline);

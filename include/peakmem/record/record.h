@@ -1,0 +1,166 @@
+/* The one struct in which everything meets: measured, then advised on, then rendered.
+ * man/peakmem.5 defines each field. Numbers are UNKNOWN, strings NULL and choices 0 until known. */
+#pragma once
+
+#include "peakmem/base/quantity.h"
+#include "peakmem/base/text.h"
+#include "peakmem/record/timeline.h"
+
+#define PEAKMEM_VERSION "1.0.0"
+
+enum { RECORD_SCHEMA = 1, TOP_MAX = 5, GPUS_MAX = 64, NOTES_MAX = 16 };
+
+enum state { STATE_UNKNOWN, STATE_RUNNING, STATE_EXITED, STATE_SIGNALLED, STATE_DETACHED };
+enum killed_for { KILLED_FOR_NOTHING, KILLED_FOR_OOM, KILLED_FOR_KILL_ABOVE };
+enum peak_source { SOURCE_UNKNOWN, SOURCE_PROCESS, SOURCE_TREE, SOURCE_CGROUP };
+enum basis { BASIS_NONE, BASIS_MEASURED, BASIS_CEILING, BASIS_LOWER_BOUND, BASIS_GUESS };
+enum limit_source { LIMIT_UNKNOWN, LIMIT_OPTION, LIMIT_SCHEDULER, LIMIT_JOB_CGROUP, LIMIT_CGROUP };
+enum doubt { DOUBT_NONE, DOUBT_SHARING, DOUBT_UNSEEN, DOUBT_UNMAPPED };
+enum gpu_scope { GPU_SCOPE_UNKNOWN, GPU_SCOPE_JOB, GPU_SCOPE_DEVICE };
+enum gpu_fault { GPU_FAULT_NONE, GPU_FAULT_UNAVAILABLE, GPU_FAULT_STALLED, GPU_FAULT_CRASHED };
+
+enum coverage {
+    COVERAGE_UNKNOWN,
+    COVERAGE_WHOLE,
+    COVERAGE_GAPS,     /* sampling stalled or ended early */
+    COVERAGE_NONE,     /* sampling was impossible */
+    COVERAGE_ATTACHED, /* the process was running before we came */
+};
+
+struct program_use {
+    const char *name;
+    int64_t processes;
+    int64_t bytes;
+};
+
+struct gpu_use {
+    const char *id;
+    const char *name;
+    int64_t peak_bytes;
+    int64_t device_peak_bytes;
+    int64_t total_bytes;
+    enum gpu_scope scope;
+};
+
+struct note {
+    const char *code;
+    const char *text;
+};
+
+struct word_list {
+    size_t count;
+    const char *const *words;
+};
+
+struct record {
+    int64_t schema;
+    const char *version;
+    struct word_list command;
+    const char *label;
+    const char *host;
+    int64_t pid;
+    double start;
+    double updated;
+
+    enum state state;
+    int64_t exit_code;
+    int64_t signal;
+    enum killed_for killed_for;
+    int64_t oom_kills;
+    double elapsed_s;
+    double user_s;
+    double system_s;
+    int64_t max_rss_bytes;
+    int64_t major_faults;
+    int64_t minor_faults;
+    int64_t voluntary_switches;
+    int64_t involuntary_switches;
+    int64_t swaps;
+    int64_t blocks_in;
+    int64_t blocks_out;
+    int64_t messages_sent;
+    int64_t messages_received;
+    int64_t signals_delivered;
+
+    int64_t peak_bytes;
+    int64_t ceiling_bytes;
+    enum doubt ceiling_cause;
+    int64_t unmapped_bytes;
+    double peak_at_s;
+    enum peak_source peak_source;
+    int64_t largest_process_bytes;
+    int64_t virtual_bytes;
+    int64_t swap_high_bytes;
+    enum coverage coverage;
+    int64_t unread_processes;
+    int64_t left_running;
+    const char *outside_via;
+    int64_t kill_above_bytes;
+
+    int64_t processes;
+    int64_t anon_bytes;
+    int64_t shmem_bytes;
+    int64_t file_bytes;
+    int64_t swap_bytes;
+    int64_t hugetlb_bytes;
+    int64_t page_table_bytes;
+    int64_t pss_bytes;
+    size_t top_count;
+    struct program_use top[TOP_MAX];
+
+    const char *scheduler;
+    const char *job_id;
+    const char *job_name;
+    const char *array_job_id;
+    int64_t array_task_id;
+    const char *launch_id;
+    int64_t rank;
+    int64_t ranks;
+    int64_t cpus;
+    int64_t node_bytes;
+    int64_t limit_bytes;
+    enum limit_source limit_source;
+    int64_t limit_per_cpu;
+    int64_t other_bytes;
+    int64_t cgroup_peak_bytes;
+
+    int64_t gpu_peak_bytes;
+    enum gpu_fault gpu_fault;
+    size_t gpu_count;
+    struct gpu_use gpus[GPUS_MAX];
+
+    double margin_percent;
+    enum basis request_basis;
+    int64_t request_bytes;
+    int64_t request_s;
+    const char *request;
+    const char *syntax;
+    const char *directive;
+    size_t note_count;
+    struct note notes[NOTES_MAX];
+
+    double timeline_bucket_s;
+    struct series timeline;
+    struct series timeline_pss;
+
+    /* Holds the strings that were made for this record. A copy of the record still points here. */
+    size_t kept_length;
+    char kept[4096];
+};
+
+/* Makes every field unknown. */
+void record_init(struct record *record);
+
+/* Formats a string that lives as long as the record; "" once there is no room. */
+PRINTF_LIKE(2) const char *record_keep(struct record *record, const char *format, ...);
+
+void record_add_note(struct record *record, const char *code, const char *text);
+
+/* One of several ranks. A launch of one is an ordinary run. */
+bool record_is_rank(const struct record *record);
+
+/* Ended with a code other than 0, by a signal, or with a process killed for memory. */
+bool record_failed(const struct record *record);
+
+/* The program's name without its folder, also where the command is a shell line. */
+struct phrase record_program(const struct record *record);

@@ -1,0 +1,11 @@
+/* The --log file: CSV, with units in the column names and unknown as an empty cell. */
+#pragma once
+
+#include "peakmem/measure/row.h"
+
+extern const char LOG_HEADER[];
+
+void log_add_row(struct text *out, const struct row *row, double start_epoch_s, int64_t gpu_bytes);
+
+/* The file's name, with %h %r %j %p and %% filled in from the record. */
+void log_add_path(struct text *out, const char *pattern, const struct record *record);

@@ -1,0 +1,12 @@
+/* The report that a person reads. */
+#pragma once
+
+#include "peakmem/record/record.h"
+
+struct report_style {
+    bool has_blocks; /* the locale is UTF-8 */
+    bool detailed;
+};
+
+/* A rank of a parallel launch gets one line, unless `detailed`. */
+void report_add(struct text *out, const struct record *record, struct report_style style);

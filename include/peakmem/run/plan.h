@@ -1,0 +1,45 @@
+/* What the user asked for. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "peakmem/advice/advise.h"
+
+enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+enum persona { PERSONA_PEAKMEM, PERSONA_TIME, PERSONA_MEMUSAGE };
+enum output { OUTPUT_REPORT, OUTPUT_FORMAT, OUTPUT_JSON, OUTPUT_MEMUSAGE };
+
+struct plan {
+    enum persona persona;
+    const char *program;
+
+    char **command;          /* for execvp; NULL with --pid */
+    char **fallback_command; /* tried if that is not found, or NULL */
+    struct word_list shown_command;
+    pid_t watched_pid;
+
+    enum output output;
+    const char *format;
+    bool verbose;
+    bool quiet;
+    const char *output_path;
+    bool appends;
+
+    const char *label;
+    struct advice_options advice;
+    int64_t cpus;
+    int64_t allocated_bytes;
+    int64_t kill_above_bytes;
+
+    const char *record_folder;
+    bool record_is_optional;
+    const char *log_path;
+    double interval_s;
+    bool live;
+
+    /* The kernel's copy of our arguments, which helpers overwrite with their names. Everything
+     * above points into another copy. */
+    char *title;
+    size_t title_size;
+};

@@ -1,0 +1,52 @@
+/* One run, as the front sets it up. Each helper is a fork, and so has a copy. */
+#pragma once
+
+#include <signal.h>
+
+#include "peakmem/kernel/cgroup.h"
+#include "peakmem/measure/tree.h"
+#include "peakmem/record/store.h"
+#include "peakmem/run/board.h"
+#include "peakmem/run/plan.h"
+
+struct run {
+    const struct plan *plan;
+    struct record context; /* what was known at launch */
+    struct board *board;
+    bool board_is_shared;
+    bool measures; /* false when only GNU time's own figures are wanted */
+
+    pid_t front;
+    struct lineage lineage;
+    double started_s;
+
+    struct cgroup cgroup;
+    bool oom_kills_group;
+    int64_t oom_kills_before;
+    struct gauge launch_gauge;
+    int64_t launch_job_bytes;
+
+    int output_fd;
+    int log_fd;
+    bool keeps_record;
+    struct store store;
+
+    /* Only the front keeps these current. */
+    struct helper_state {
+        bool was_started;
+        bool could_not_start;
+        bool is_stopped;
+        bool has_died; /* other than by its own choice or ours */
+    } helper_states[HELPER_COUNT];
+    double continued_s;
+    int64_t orphan_largest_bytes;
+};
+
+double run_elapsed_s(const struct run *run);
+
+/* The findings so far, as of a run that goes on. */
+void run_gather(struct run *run, struct findings *findings);
+
+/* Stops the helpers that measure, and completes the findings. The caller has set the outcome's
+ * state, its elapsed time and whatever wait4 gave. */
+void run_conclude(struct run *run, struct findings *findings);

@@ -1,0 +1,29 @@
+/* Each of our processes blocks every signal and takes them as events. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+
+/* What the command must get back. */
+struct signal_state {
+    sigset_t mask;
+    bool ignores_children;
+    int on_parent_death;
+};
+
+void signals_take_over(struct signal_state *inherited);
+void signals_hand_back(const struct signal_state *inherited);
+
+/* The next signal, or 0 after `timeout_s`. A negative time-out waits for ever. `info` may be NULL.
+ */
+int signals_wait(siginfo_t *info, double timeout_s);
+int signals_wait_for(int signal_number, double timeout_s);
+
+/* Whether someone has asked us to end. The signal stays pending. */
+bool signals_want_us_gone(void);
+
+/* Unblocks one signal with its default action. */
+void signals_allow(int signal_number);
+
+/* Dies of the signal without a core; exits 128+N where that cannot be done, as for pid 1. */
+_Noreturn void signals_die_of(int signal_number);

@@ -1,0 +1,12 @@
+/* An environment, ours or another process's: NAME=value strings, ending in NULL. */
+#pragma once
+
+#include "peakmem/base/quantity.h"
+
+typedef char *const *environment;
+
+/* NULL where the variable is unset or empty, or `name` is NULL. */
+const char *environment_get(environment variables, const char *name);
+
+/* UNKNOWN unless the variable holds an integer of at least `smallest`. */
+int64_t environment_count(environment variables, const char *name, int64_t smallest);

@@ -1,0 +1,10 @@
+/* The batch job around us, as its scheduler's variables describe it. */
+#pragma once
+
+#include "peakmem/record/record.h"
+#include "peakmem/site/environment.h"
+
+/* Fills the scheduler, the job's ids and name, its CPUs and the memory it asked for. `cpus`, if
+ * the record has them already, stand. Nonsense in a variable leaves that one field unknown.
+ * The record's strings point into `variables`. */
+void scheduler_describe(environment variables, struct record *record);

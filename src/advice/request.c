@@ -1,0 +1,65 @@
+#include "peakmem/advice/request.h"
+
+static const double ROUNDING_POINTS = 5;
+enum { SHORTEST_TIME_MINUTES = 5 };
+
+static double with_percent(int64_t bytes, double percent)
+{
+    return (double)bytes * (100 + percent) / 100;
+}
+
+int64_t request_for(int64_t need_bytes, double margin_percent)
+{
+    static const int64_t STEPS[] = {100 * GIB, 10 * GIB, GIB, 100 * MIB, 10 * MIB, MIB};
+    int64_t lowest_bytes = round_up(with_percent(need_bytes, margin_percent));
+    double highest_bytes = with_percent(need_bytes, margin_percent + ROUNDING_POINTS);
+    int64_t request_bytes = 0;
+    for (size_t i = 0; i < COUNT_OF(STEPS); i++) {
+        request_bytes = divide_up(lowest_bytes, STEPS[i]) * STEPS[i];
+        if ((double)request_bytes <= highest_bytes)
+            break;
+    }
+    return max_i64(request_bytes, SMALLEST_REQUEST_BYTES);
+}
+
+int64_t request_in_units(int64_t request_bytes, int64_t unit_bytes, int64_t need_bytes,
+                         double margin_percent)
+{
+    int64_t units = divide_up(request_bytes, unit_bytes);
+    double highest_bytes = with_percent(need_bytes, margin_percent + ROUNDING_POINTS);
+    bool overshoots =
+        (double)request_bytes <= highest_bytes && (double)(units * unit_bytes) > highest_bytes;
+    bool less_suffices =
+        (double)((units - 1) * unit_bytes) >= with_percent(need_bytes, margin_percent);
+    return max_i64(units - (overshoots && less_suffices), 1);
+}
+
+int64_t request_time_s(double elapsed_s, double margin_percent)
+{
+    return 60 * max_i64(round_up(elapsed_s * (100 + margin_percent) / 6000), SHORTEST_TIME_MINUTES);
+}
+
+int64_t need_of(const struct record *record)
+{
+    return max_i64(record->ceiling_bytes, record->peak_bytes) + or_zero(record->other_bytes);
+}
+
+static bool is_notable(int64_t part_bytes, const struct record *record, int64_t least_bytes)
+{
+    return part_bytes >= max_i64(record->peak_bytes / 20, least_bytes);
+}
+
+bool has_wide_ceiling(const struct record *record)
+{
+    return is_notable(record->ceiling_bytes - record->peak_bytes, record, 4 * MIB);
+}
+
+bool has_notable_other(const struct record *record)
+{
+    return record->other_bytes >= max_i64(record->peak_bytes / 50, 16 * MIB);
+}
+
+bool was_swapping(const struct record *record)
+{
+    return record->swap_high_bytes >= max_i64(record->peak_bytes / 100, 4 * MIB);
+}

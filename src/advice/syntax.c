@@ -1,0 +1,181 @@
+#include "peakmem/advice/syntax.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "peakmem/advice/request.h"
+#include "peakmem/base/number.h"
+
+enum scope { PER_NODE, WHOLE_JOB, PER_CPU, PER_PROCESS, VIRTUAL_PER_CPU };
+enum time_style { DAYS_HMS, HMS, HM, MINUTES };
+
+/* In a pattern, @s is the size, @c the CPUs, @n the nodes and @t the time. */
+struct form {
+    const char *pattern;
+    enum scope scope;
+};
+
+struct syntax {
+    const char *name;
+    const char *prefix;
+    const char *comment;
+    const char *mega;
+    const char *giga; /* NULL where there is one unit only */
+    int64_t mega_bytes;
+    struct form memory;
+    const char *memory_with_cpus;
+    struct form alternative;
+    const char *time;
+    enum time_style time_style;
+    const char *assumption;
+};
+
+static const struct syntax SYNTAXES[] = {
+    {"slurm", "#SBATCH ", "#", "M", "G", MIB, .memory = {"--mem=@s", PER_NODE},
+     .alternative = {"--mem-per-cpu=@s", PER_CPU}, .time = "--time=@t", .time_style = DAYS_HMS},
+    {"pbs", "#PBS ", NULL, "mb", "gb", MIB, .memory = {"-l select=@n:mem=@s", PER_NODE},
+     .memory_with_cpus = "-l select=@n:ncpus=@c:mem=@s", .time = "-l walltime=@t",
+     .time_style = HMS, .assumption = "mem is per chunk; this assumes one chunk on each node"},
+    {"torque", "#PBS ", NULL, "mb", "gb", MIB, .memory = {"-l mem=@s", WHOLE_JOB},
+     .alternative = {"-l pmem=@s", PER_PROCESS}, .time = "-l walltime=@t", .time_style = HMS,
+     .assumption = "assumes that your site counts mem for the whole job"},
+    {"lsf", "#BSUB ", NULL, "MB", "GB", MIB, .memory = {"-R \"rusage[mem=@s]\" -M @s", PER_NODE},
+     .alternative = {"-R \"rusage[mem=@s]\" -M @s", PER_CPU}, .time = "-W @t", .time_style = HM,
+     .assumption = "assumes that your site counts memory per job, not per slot"},
+    {"sge", "#$ ", NULL, "M", "G", MIB, .memory = {"-l h_vmem=@s", VIRTUAL_PER_CPU},
+     .time = "-l h_rt=@t", .time_style = HMS,
+     .assumption = "assumes that h_vmem limits virtual size, per slot"},
+    {"htcondor", "", NULL, "MB", "GB", MIB, .memory = {"request_memory = @s", PER_NODE}},
+    {"kubernetes", "", "#", "Mi", "Gi", MIB, .memory = {"memory: @s", PER_NODE},
+     .assumption = "goes under the container's resources.requests and limits"},
+    {"nextflow", "", "//", " MB", " GB", MIB, .memory = {"memory '@s'", PER_NODE},
+     .time = "time '@tm'", .time_style = MINUTES},
+    {"snakemake", "", "#", "", NULL, 1000000, .memory = {"mem_mb=@s", PER_NODE},
+     .time = "runtime=@t", .time_style = MINUTES,
+     .assumption = "goes under the rule's resources, with a comma between entries"},
+};
+
+const struct syntax *syntax_find(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(SYNTAXES) && name; i++)
+        if (rest_is(name, SYNTAXES[i].name))
+            return &SYNTAXES[i];
+    return NULL;
+}
+
+const char *syntax_name(const struct syntax *syntax)
+{
+    return syntax->name;
+}
+
+struct phrase syntax_names(void)
+{
+    struct phrase names = phrase_of("%s", SYNTAXES[0].name);
+    for (size_t i = 1; i < COUNT_OF(SYNTAXES); i++)
+        names = phrase_of("%s %s", names.text, SYNTAXES[i].name);
+    return names;
+}
+
+/* What fills a pattern's places. */
+struct filling {
+    struct phrase value;
+    int64_t cpus;
+    int64_t nodes;
+};
+
+static struct phrase fill(const char *prefix, const char *pattern, const struct filling *filling)
+{
+    struct phrase line = phrase_of("%s", prefix);
+    for (const char *at; (at = strchr(pattern, '@')); pattern = at + 2) {
+        struct phrase value = filling->value;
+        if (at[1] == 'c' || at[1] == 'n')
+            value = phrase_of("%" PRId64, at[1] == 'c' ? filling->cpus : filling->nodes);
+        line = phrase_of("%s%.*s%s", line.text, (int)(at - pattern), pattern, value.text);
+    }
+    return phrase_of("%s%s", line.text, pattern);
+}
+
+/* A request that is a guess or the present limit is above what was measured; a size taken from
+ * another figure is never less than its due share of that. */
+static int64_t megabytes_for(const struct syntax *syntax, enum scope scope,
+                             const struct record *record, const struct filling *filling)
+{
+    int64_t need_bytes = need_of(record);
+    int64_t request_bytes = record->request_bytes;
+    bool measured =
+        record->request_basis == BASIS_MEASURED || record->request_basis == BASIS_CEILING;
+    if (scope == PER_PROCESS && record->largest_process_bytes > 0) {
+        double share = min_f64(ratio(record->largest_process_bytes, need_bytes), 1);
+        need_bytes = record->largest_process_bytes;
+        request_bytes = max_i64(request_for(need_bytes, record->margin_percent),
+                                measured ? 0 : scale(request_bytes, share));
+    } else if (scope == VIRTUAL_PER_CPU && record->virtual_bytes > need_bytes) {
+        int64_t doubled_bytes = record->request_basis == BASIS_GUESS ? record->virtual_bytes : 0;
+        need_bytes = record->virtual_bytes;
+        request_bytes =
+            max_i64(request_for(need_bytes + doubled_bytes, record->margin_percent), request_bytes);
+    }
+    int64_t parts = scope == PER_CPU || scope == VIRTUAL_PER_CPU ? filling->cpus : 1;
+    int64_t megabytes = request_in_units(request_bytes, syntax->mega_bytes * parts,
+                                         measured ? need_bytes : 0, record->margin_percent);
+    return scope == WHOLE_JOB ? megabytes * filling->nodes : megabytes;
+}
+
+static struct directive write_form(const struct syntax *syntax, const char *prefix,
+                                   struct form form, const struct record *record,
+                                   struct filling filling)
+{
+    int64_t megabytes = megabytes_for(syntax, form.scope, record, &filling);
+    bool whole_gigabytes = syntax->giga && megabytes % 1024 == 0;
+    filling.value = phrase_of("%" PRId64 "%s", whole_gigabytes ? megabytes / 1024 : megabytes,
+                              whole_gigabytes ? syntax->giga : syntax->mega);
+    struct directive directive = {.line = fill(prefix, form.pattern, &filling)};
+    if (form.scope == PER_PROCESS)
+        directive.remark = phrase_of("per process");
+    else if ((form.scope == PER_CPU || form.scope == VIRTUAL_PER_CPU) && filling.cpus > 1)
+        directive.remark = phrase_of("on each of %" PRId64 " CPUs", filling.cpus);
+    return directive;
+}
+
+static struct phrase time_phrase(int64_t seconds, enum time_style style)
+{
+    int64_t hours = seconds / 3600;
+    int minutes = (int)(seconds / 60 % 60);
+    if (style == MINUTES)
+        return phrase_of("%" PRId64, seconds / 60);
+    if (style == HM)
+        return phrase_of("%" PRId64 ":%02d", hours, minutes);
+    if (style == DAYS_HMS && hours >= 24)
+        return phrase_of("%" PRId64 "-%02d:%02d:00", hours / 24, (int)(hours % 24), minutes);
+    return phrase_of("%02" PRId64 ":%02d:00", hours, minutes);
+}
+
+struct directives syntax_write(const struct record *record, int64_t nodes)
+{
+    const struct syntax *syntax = syntax_find(record->syntax);
+    struct filling filling = {.cpus = clamp_i64(record->cpus, 1, INT32_MAX), .nodes = nodes};
+    struct form first = syntax->memory;
+    struct form second = syntax->alternative;
+    if (syntax->memory_with_cpus && record->cpus > 0)
+        first.pattern = syntax->memory_with_cpus;
+    bool has_per_cpu = second.pattern && second.scope == PER_CPU;
+    /* Only Slurm tells that a job asked per CPU, and only there do the two forms look different. */
+    if (has_per_cpu && !syntax->assumption && record->limit_per_cpu == 1 && record->cpus > 0) {
+        second = first;
+        first = syntax->alternative;
+    }
+
+    struct directives lines = {
+        .memory = write_form(syntax, syntax->prefix, first, record, filling),
+        .assumption = syntax->assumption,
+        .comment = syntax->comment,
+        .is_virtual = first.scope == VIRTUAL_PER_CPU && record->virtual_bytes > need_of(record),
+    };
+    if (second.pattern && (!has_per_cpu || record->cpus > 1))
+        lines.alternative = write_form(syntax, "or ", second, record, filling);
+    if (syntax->time && known(record->request_s)) {
+        filling.value = time_phrase(record->request_s, syntax->time_style);
+        lines.time.line = fill(syntax->prefix, syntax->time, &filling);
+    }
+    return lines;
+}

@@ -1,0 +1,96 @@
+#include "peakmem/base/duration.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#include "peakmem/base/number.h"
+
+double parse_seconds(const char *string)
+{
+    static const struct {
+        const char *spelling;
+        double seconds;
+    } UNITS[] = {{"", 1}, {"s", 1}, {"sec", 1}, {"ms", 1e-3}, {"m", 60}, {"min", 60}, {"h", 3600}};
+    double amount = take_decimal(&string);
+    for (size_t i = 0; i < COUNT_OF(UNITS) && amount >= 0; i++)
+        if (rest_is(string, UNITS[i].spelling))
+            return amount * UNITS[i].seconds;
+    return UNKNOWN;
+}
+
+struct phrase clock_phrase(double seconds)
+{
+    int64_t whole = (int64_t)seconds;
+    if (whole < 3600)
+        return phrase_of("%d:%02d", (int)(whole / 60), (int)(whole % 60));
+    return phrase_of("%" PRId64 ":%02d:%02d", whole / 3600, (int)(whole / 60 % 60),
+                     (int)(whole % 60));
+}
+
+/* The nudge keeps 0.29, which a double holds as 0.28999..., from being cut to 0.28. */
+static int64_t hundredths(double seconds)
+{
+    return (int64_t)(seconds * 100 + 1e-6);
+}
+
+struct phrase elapsed_phrase(double seconds)
+{
+    if (seconds >= 3600)
+        return clock_phrase(seconds);
+    return phrase_of("%s.%02d", clock_phrase(seconds).text, (int)(hundredths(seconds) % 100));
+}
+
+struct phrase hundredths_phrase(double seconds)
+{
+    return phrase_of("%" PRId64 ".%02d", hundredths(seconds) / 100,
+                     (int)(hundredths(seconds) % 100));
+}
+
+struct phrase timestamp_phrase(double epoch_s)
+{
+    time_t whole = (time_t)epoch_s;
+    int microseconds = (int)min_f64((epoch_s - (double)whole) * 1e6 + 0.5, 999999);
+    struct tm utc = {0};
+    gmtime_r(&whole, &utc);
+    return phrase_of("%04d-%02d-%02dT%02d:%02d:%02d.%06dZ", utc.tm_year + 1900, utc.tm_mon + 1,
+                     utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec, microseconds);
+}
+
+/* An integer and the one separator after it. */
+static int take_part(const char **cursor, int largest, bool *valid)
+{
+    int64_t part = take_integer(cursor, largest);
+    *valid = *valid && known(part) && **cursor != '\0';
+    *cursor += *valid;
+    return (int)part;
+}
+
+static bool take_offset(const char *zone, int *offset_s)
+{
+    *offset_s = 0;
+    if (*zone != '+' && *zone != '-')
+        return rest_is(zone, "Z");
+    int sign = *zone++ == '-' ? -1 : 1;
+    bool valid = true;
+    int hours = take_part(&zone, 23, &valid);
+    int minutes = (int)take_integer(&zone, 59);
+    *offset_s = sign * (hours * 3600 + minutes * 60);
+    return valid && known(minutes) && *zone == '\0';
+}
+
+double parse_timestamp(const char *string)
+{
+    bool valid = true;
+    struct tm utc = {0};
+    utc.tm_year = take_part(&string, 9999, &valid) - 1900;
+    utc.tm_mon = take_part(&string, 12, &valid) - 1;
+    utc.tm_mday = take_part(&string, 31, &valid);
+    utc.tm_hour = take_part(&string, 23, &valid);
+    utc.tm_min = take_part(&string, 59, &valid);
+    double seconds = take_decimal(&string);
+    int offset_s = 0;
+    if (!valid || seconds < 0 || seconds >= 61 || !take_offset(string, &offset_s))
+        return UNKNOWN;
+    double epoch_s = (double)(timegm(&utc) - offset_s) + seconds;
+    return epoch_s >= 0 ? epoch_s : UNKNOWN;
+}

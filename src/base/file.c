@@ -1,0 +1,85 @@
+#include "peakmem/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_BYTES = 4000 };
+
+static int read_from(int fd, struct text *out, bool short_read_ends)
+{
+    while (text_reserve(out, READ_BYTES)) {
+        size_t room = out->capacity - out->length - 1;
+        ssize_t got = read(fd, out->data + out->length, room);
+        if (got < 0)
+            return -errno;
+        text_truncate(out, out->length + (size_t)got);
+        if (got == 0 || (short_read_ends && (size_t)got < room))
+            return 0;
+    }
+    return -ENOMEM;
+}
+
+static int read_path(int dir, const char *path, struct text *out, bool short_read_ends)
+{
+    text_truncate(out, 0);
+    int fd = openat(dir, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return -errno;
+    int status = read_from(fd, out, short_read_ends);
+    close(fd);
+    return status;
+}
+
+int file_read(int dir, const char *path, struct text *out)
+{
+    return read_path(dir, path, out, false);
+}
+
+int file_read_snapshot(int dir, const char *path, struct text *out)
+{
+    return read_path(dir, path, out, true);
+}
+
+int write_all(int fd, const char *bytes, size_t length)
+{
+    while (length > 0) {
+        ssize_t wrote = write(fd, bytes, length);
+        if (wrote < 0)
+            return -errno;
+        bytes += wrote;
+        length -= (size_t)wrote;
+    }
+    return 0;
+}
+
+int file_write(const char *path, const struct text *content)
+{
+    if (content->failed)
+        return -ENOMEM;
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return -errno;
+    int status = write_all(fd, content->data, content->length);
+    return close(fd) != 0 && status == 0 ? -errno : status;
+}
+
+int make_folders(const char *path)
+{
+    char partial[PATH_MAX];
+    if ((size_t)snprintf(partial, sizeof partial, "%s", path) >= sizeof partial)
+        return -ENAMETOOLONG;
+    if (mkdir(path, 0777) == 0 || errno == EEXIST)
+        return 0;
+    for (char *at = partial; *at; at++) {
+        if (*at == '/' && at != partial) {
+            *at = '\0';
+            mkdir(partial, 0777);
+            *at = '/';
+        }
+    }
+    return mkdir(path, 0777) == 0 || errno == EEXIST ? 0 : -errno;
+}

@@ -1,0 +1,65 @@
+#include "peakmem/base/number.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "peakmem/base/words.h"
+
+static bool is_digit(char character)
+{
+    return character >= '0' && character <= '9';
+}
+
+int64_t take_integer(const char **cursor, int64_t largest)
+{
+    const char *at = *cursor;
+    while (*at == ' ' || *at == '\t')
+        at++;
+    int64_t value = is_digit(*at) ? 0 : UNKNOWN;
+    for (; is_digit(*at); at++)
+        if (known(value))
+            value = value > (largest - (*at - '0')) / 10 ? UNKNOWN : value * 10 + (*at - '0');
+    *cursor = at;
+    return value;
+}
+
+double take_decimal(const char **cursor)
+{
+    const char *at = *cursor + strspn(*cursor, BLANKS);
+    double value = at[0] == '.' && is_digit(at[1]) ? 0 : (double)take_integer(&at, QUANTITY_MAX);
+    if (value >= 0 && *at == '.') {
+        double digits = 0;
+        double divisor = 1;
+        for (at++; is_digit(*at); at++) {
+            if (divisor < 1e15) {
+                digits = digits * 10 + (*at - '0');
+                divisor *= 10;
+            }
+        }
+        value += digits / divisor;
+    }
+    *cursor = at;
+    return value;
+}
+
+bool rest_is(const char *rest, const char *word)
+{
+    size_t length = strlen(word);
+    rest += strspn(rest, BLANKS);
+    return strncasecmp(rest, word, length) == 0 &&
+           rest[length + strspn(rest + length, BLANKS)] == '\0';
+}
+
+int64_t parse_count(const char *string)
+{
+    if (!string)
+        return UNKNOWN;
+    int64_t count = take_integer(&string, INT32_MAX);
+    return rest_is(string, "") ? count : UNKNOWN;
+}
+
+double parse_percent(const char *string)
+{
+    double percent = take_decimal(&string);
+    return rest_is(string, "") || rest_is(string, "%") ? percent : UNKNOWN;
+}

@@ -1,0 +1,48 @@
+#include "peakmem/base/size.h"
+
+#include "peakmem/base/number.h"
+
+static const struct {
+    char letter;
+    int64_t bytes;
+} UNITS[] = {{'T', TIB}, {'G', GIB}, {'M', MIB}, {'K', KIB}};
+
+static int64_t unit_bytes(const char *spelling)
+{
+    static const char *const ENDINGS[] = {"", "B", "i", "iB"};
+    for (size_t unit = 0; unit < COUNT_OF(UNITS); unit++)
+        for (size_t ending = 0; ending < COUNT_OF(ENDINGS); ending++)
+            if (rest_is(spelling, phrase_of("%c%s", UNITS[unit].letter, ENDINGS[ending]).text))
+                return UNITS[unit].bytes;
+    return rest_is(spelling, "B") ? 1 : UNKNOWN;
+}
+
+int64_t parse_size(const char *string)
+{
+    double amount = take_decimal(&string);
+    int64_t unit = unit_bytes(string);
+    double bytes = amount * (double)unit;
+    return amount > 0 && known(unit) && bytes <= (double)QUANTITY_MAX ? round_up(bytes) : UNKNOWN;
+}
+
+struct phrase size_phrase(int64_t bytes)
+{
+    if (!known(bytes))
+        return phrase_of("unknown");
+    for (size_t unit = 0; unit < COUNT_OF(UNITS); unit++) {
+        double amount = ratio(bytes, UNITS[unit].bytes);
+        if (amount >= 1023.5 / 1024) {
+            int decimals = (amount < 9.995) + (amount < 99.95);
+            return phrase_of("%.*f %ciB", decimals, amount, UNITS[unit].letter);
+        }
+    }
+    return phrase_of("%d B", (int)bytes);
+}
+
+struct phrase round_size_phrase(int64_t bytes)
+{
+    for (size_t unit = 0; unit < COUNT_OF(UNITS) && bytes > 0; unit++)
+        if (bytes % UNITS[unit].bytes == 0 && bytes / UNITS[unit].bytes < 10000)
+            return phrase_of("%d %ciB", (int)(bytes / UNITS[unit].bytes), UNITS[unit].letter);
+    return size_phrase(bytes);
+}

@@ -1,0 +1,45 @@
+#include "peakmem/base/words.h"
+
+#include <string.h>
+
+bool starts_with(const char *string, const char *prefix)
+{
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+bool ends_with(const char *string, const char *suffix)
+{
+    size_t length = strlen(string);
+    return length >= strlen(suffix) && strcmp(string + length - strlen(suffix), suffix) == 0;
+}
+
+const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *find_word(const char *word, const char *const *list)
+{
+    while (*list && strcmp(word, *list) != 0)
+        list++;
+    return *list;
+}
+
+const char *next_line(const char *line)
+{
+    const char *end = strchr(line, '\n');
+    return end && end[1] ? end + 1 : NULL;
+}
+
+const char *plural(int64_t count, const char *ending)
+{
+    return count == 1 ? "" : ending;
+}
+
+int compare_strings(const char *a, const char *b)
+{
+    if (a == b)
+        return 0;
+    return a && b ? strcmp(a, b) : (a != NULL) - (b != NULL);
+}

@@ -1,0 +1,192 @@
+#include "peakmem/kernel/cgroup.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "peakmem/base/file.h"
+#include "peakmem/kernel/keyed.h"
+
+/* `level` is how much of the folder to use: less of it names an ancestor. */
+static const char *path_at(struct cgroup *cgroup, size_t level, const char *name)
+{
+    text_truncate(&cgroup->path, 0);
+    text_add_bytes(&cgroup->path, text_string(&cgroup->folder), level);
+    text_add_char(&cgroup->path, '/');
+    text_add(&cgroup->path, name);
+    return cgroup->path.failed ? "" : cgroup->path.data;
+}
+
+/* Empty where the file cannot be read. */
+static const char *read_at(struct cgroup *cgroup, size_t level, const char *name)
+{
+    if (file_read_snapshot(AT_FDCWD, path_at(cgroup, level, name), &cgroup->buffer) != 0)
+        return "";
+    return cgroup->buffer.data;
+}
+
+static const char *read_own(struct cgroup *cgroup, const char *v1_name, const char *v2_name)
+{
+    if (cgroup->version == CGROUP_NONE)
+        return "";
+    return read_at(cgroup, cgroup->folder.length, cgroup->version == CGROUP_V1 ? v1_name : v2_name);
+}
+
+static bool has_file(struct cgroup *cgroup, const char *name)
+{
+    return access(path_at(cgroup, cgroup->folder.length, name), F_OK) == 0;
+}
+
+/* The parent's level, or 0 above the mount point. */
+static size_t level_above(const struct cgroup *cgroup, size_t level)
+{
+    if (level <= cgroup->mount_length)
+        return 0;
+    const char *slash = memrchr(cgroup->folder.data, '/', level);
+    return slash ? (size_t)(slash - cgroup->folder.data) : 0;
+}
+
+/* On v2 the memory controller may be enabled only further up. */
+static void climb_to_controller(struct cgroup *cgroup)
+{
+    while (cgroup->folder.length > cgroup->mount_length && !has_file(cgroup, "memory.stat"))
+        text_truncate(&cgroup->folder, level_above(cgroup, cgroup->folder.length));
+}
+
+static void find_job(struct cgroup *cgroup, const char *job_id)
+{
+    bool at_mount = cgroup->folder.length == cgroup->mount_length;
+    /* Only the real root has release_agent on v1, and only it lacks memory.current on v2. */
+    if (at_mount && cgroup->version == CGROUP_V1)
+        cgroup->is_machine = has_file(cgroup, "release_agent");
+    else if (at_mount)
+        cgroup->is_machine = !has_file(cgroup, "memory.current");
+
+    size_t length = cgroup_job_length(cgroup->folder.data + cgroup->mount_length, job_id);
+    /* A job whose container shows just one cgroup has that one to itself. */
+    if (length > 0 || (at_mount && !cgroup->is_machine && job_id))
+        cgroup->job_length = cgroup->mount_length + length;
+}
+
+void cgroup_open(struct cgroup *cgroup, const char *root, pid_t pid, const char *job_id)
+{
+    *cgroup = (struct cgroup){.root_length = strlen(root)};
+    text_add(&cgroup->folder, root);
+    struct text mountinfo = {0};
+    struct phrase own = pid ? phrase_of("proc/%d/cgroup", pid) : phrase_of("proc/self/cgroup");
+    const char *membership = read_at(cgroup, cgroup->root_length, own.text);
+    if (file_read(AT_FDCWD, path_at(cgroup, cgroup->root_length, "proc/self/mountinfo"),
+                  &mountinfo) == 0)
+        cgroup->version =
+            cgroup_locate(membership, mountinfo.data, &cgroup->folder, &cgroup->mount_length);
+    text_free(&mountinfo);
+    cgroup->is_machine = cgroup->version == CGROUP_NONE;
+    if (cgroup->version == CGROUP_NONE)
+        return;
+    climb_to_controller(cgroup);
+    find_job(cgroup, job_id);
+}
+
+void cgroup_close(struct cgroup *cgroup)
+{
+    text_free(&cgroup->folder);
+    text_free(&cgroup->path);
+    text_free(&cgroup->buffer);
+}
+
+static int64_t value_of(const char *text, const char *name)
+{
+    int64_t value;
+    keyed_parse(text, &(struct key){name, &value}, 1);
+    return value;
+}
+
+/* Past memory.high a job is throttled to a crawl, so that is a limit too. */
+static int64_t limit_at(struct cgroup *cgroup, size_t level)
+{
+    if (cgroup->version == CGROUP_V1)
+        return parse_limit(read_at(cgroup, level, "memory.limit_in_bytes"));
+    int64_t hard_bytes = parse_limit(read_at(cgroup, level, "memory.max"));
+    return min_known(hard_bytes, parse_limit(read_at(cgroup, level, "memory.high")));
+}
+
+struct cgroup_limit cgroup_read_limit(struct cgroup *cgroup)
+{
+    struct cgroup_limit limit = {.bytes = UNKNOWN};
+    if (cgroup->is_machine)
+        return limit;
+    for (size_t level = cgroup->folder.length; level > 0; level = level_above(cgroup, level)) {
+        int64_t bytes = limit_at(cgroup, level);
+        if (bytes > 0 && (!known(limit.bytes) || bytes < limit.bytes)) {
+            limit.bytes = bytes;
+            limit.is_jobs = cgroup->job_length > 0 && level >= cgroup->job_length;
+        }
+        if (cgroup->version == CGROUP_V2 && known(limit.bytes) && !limit.kills_group)
+            limit.kills_group = *read_at(cgroup, level, "memory.oom.group") == '1';
+    }
+    /* A container hides its ancestors, but v1 still tells what they allow. */
+    if (cgroup->version == CGROUP_V1 && cgroup->folder.length == cgroup->mount_length) {
+        const char *stat = read_at(cgroup, cgroup->folder.length, "memory.stat");
+        limit.bytes = min_known(limit.bytes, value_of(stat, "hierarchical_memory_limit"));
+    }
+    return limit;
+}
+
+int64_t cgroup_read_oom_kills(struct cgroup *cgroup)
+{
+    return value_of(read_own(cgroup, "memory.oom_control", "memory.events"), "oom_kill");
+}
+
+int64_t cgroup_read_peak(struct cgroup *cgroup)
+{
+    if (cgroup->is_machine)
+        return UNKNOWN;
+    return parse_limit(read_own(cgroup, "memory.max_usage_in_bytes", "memory.peak"));
+}
+
+static void read_stat(struct cgroup *cgroup, size_t level, struct gauge *gauge)
+{
+    int64_t swap_bytes = UNKNOWN;
+    if (cgroup->version == CGROUP_V2)
+        swap_bytes = parse_limit(read_at(cgroup, level, "memory.swap.current"));
+    parse_memory_stat(read_at(cgroup, level, "memory.stat"), cgroup->version, swap_bytes, gauge);
+}
+
+struct gauge cgroup_read_gauge(struct cgroup *cgroup, bool with_peak)
+{
+    struct gauge gauge = GAUGE_UNKNOWN;
+    if (cgroup->is_machine) {
+        parse_meminfo(read_at(cgroup, cgroup->root_length, "proc/meminfo"), &gauge);
+        return gauge;
+    }
+    /* The peak comes first: cache that grows between the reads must not look like a spike. */
+    if (with_peak)
+        gauge.peak_bytes = cgroup_read_peak(cgroup);
+    read_stat(cgroup, cgroup->folder.length, &gauge);
+    if (with_peak)
+        gauge.usage_bytes =
+            parse_limit(read_own(cgroup, "memory.usage_in_bytes", "memory.current"));
+    return gauge;
+}
+
+int64_t cgroup_read_job_bytes(struct cgroup *cgroup)
+{
+    struct gauge gauge = GAUGE_UNKNOWN;
+    if (cgroup->job_length > 0)
+        read_stat(cgroup, cgroup->job_length, &gauge);
+    return gauge_held_bytes(&gauge);
+}
+
+bool cgroup_read_processes(struct cgroup *cgroup, struct pid_list *list)
+{
+    struct stat folder;
+    /* A folder's link count is 2 plus the folders in it. */
+    if (cgroup->is_machine || stat(cgroup->folder.data, &folder) != 0 || folder.st_nlink > 2)
+        return false;
+    const char *path = path_at(cgroup, cgroup->folder.length, "cgroup.procs");
+    if (file_read(AT_FDCWD, path, &cgroup->buffer) != 0)
+        return false;
+    pid_list_parse(list, cgroup->buffer.data);
+    return true;
+}

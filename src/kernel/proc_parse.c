@@ -1,0 +1,165 @@
+#include "peakmem/kernel/proc_parse.h"
+
+#include <string.h>
+
+#include "peakmem/base/number.h"
+#include "peakmem/base/words.h"
+#include "peakmem/kernel/keyed.h"
+
+/* Numbered as in proc(5). */
+enum {
+    STAT_PARENT = 4,
+    STAT_GROUP = 5,
+    STAT_FLAGS = 9,
+    STAT_MINOR_FAULTS = 10,
+    STAT_REAPED_MINOR_FAULTS = 11,
+    STAT_MAJOR_FAULTS = 12,
+    STAT_REAPED_MAJOR_FAULTS = 13,
+    STAT_USER_TIME = 14,
+    STAT_SYSTEM_TIME = 15,
+    STAT_THREADS = 20,
+    STAT_START_TIME = 22,
+    STAT_VIRTUAL = 23,
+    STAT_RSS = 24,
+    STAT_START_CODE = 26,
+    STAT_START_STACK = 28,
+};
+
+enum { PF_FORKNOEXEC = 0x40 };
+
+/* Negative and oversized numbers, which only fields that we ignore hold, read as 0. */
+static bool take_fields(const char *at, int64_t *field)
+{
+    for (int i = STAT_PARENT; i <= STAT_START_STACK; i++) {
+        if (*at != ' ')
+            return false;
+        at += at[1] == '-' ? 2 : 1;
+        field[i] = or_zero(take_integer(&at, i >= STAT_START_CODE ? INT64_MAX : QUANTITY_MAX));
+    }
+    return true;
+}
+
+bool parse_stat(const char *text, struct proc_stat *stat)
+{
+    /* The name may hold anything, so it ends at the last bracket. */
+    const char *open = strchr(text, '(');
+    const char *close = strrchr(text, ')');
+    int64_t field[STAT_START_STACK + 1];
+    if (!open || !close || close < open || !close[1] || !close[2] || !take_fields(close + 3, field))
+        return false;
+    *stat = (struct proc_stat){
+        .state = close[2],
+        .forked = (field[STAT_FLAGS] & PF_FORKNOEXEC) != 0,
+        .parent = (pid_t)min_i64(field[STAT_PARENT], INT32_MAX),
+        .group = (pid_t)min_i64(field[STAT_GROUP], INT32_MAX),
+        .faults = field[STAT_MINOR_FAULTS] + field[STAT_MAJOR_FAULTS],
+        .reaped_faults = field[STAT_REAPED_MINOR_FAULTS] + field[STAT_REAPED_MAJOR_FAULTS],
+        .user_ticks = field[STAT_USER_TIME],
+        .system_ticks = field[STAT_SYSTEM_TIME],
+        .threads = field[STAT_THREADS],
+        .start_ticks = field[STAT_START_TIME],
+        .virtual_bytes = field[STAT_VIRTUAL],
+        .rss_pages = field[STAT_RSS],
+        .image = field[STAT_START_STACK] ? field[STAT_START_STACK] ^ field[STAT_START_CODE] : 0,
+    };
+    memcpy(stat->name, open + 1, (size_t)min_i64(close - open - 1, PROCESS_NAME_SIZE - 1));
+    return true;
+}
+
+bool parse_status(const char *text, struct proc_status *status)
+{
+    const struct key keys[] = {
+        {"VmRSS", &status->rss_bytes},
+        {"VmHWM", &status->rss_high_bytes},
+        {"RssAnon", &status->anon_bytes},
+        {"RssShmem", &status->shmem_bytes},
+        {"RssFile", &status->file_bytes},
+        {"VmSwap", &status->swap_bytes},
+        {"HugetlbPages", &status->hugetlb_bytes},
+        {"VmPTE", &status->page_table_bytes},
+        {"VmSize", &status->virtual_bytes},
+        {"VmPeak", &status->virtual_high_bytes},
+    };
+    keyed_parse(text, keys, COUNT_OF(keys));
+    return known(status->rss_bytes);
+}
+
+bool parse_statm(const char *text, int64_t page_bytes, struct proc_status *status)
+{
+    int64_t largest_pages = QUANTITY_MAX / page_bytes;
+    take_integer(&text, INT64_MAX);
+    int64_t resident_pages = take_integer(&text, largest_pages);
+    int64_t mapped_pages = take_integer(&text, largest_pages);
+    if (!known(resident_pages) || !known(mapped_pages))
+        return false;
+    status->rss_bytes = resident_pages * page_bytes;
+    status->file_bytes = min_i64(mapped_pages, resident_pages) * page_bytes;
+    status->anon_bytes = status->rss_bytes - status->file_bytes;
+    return true;
+}
+
+struct mapping {
+    int64_t rss, pss, anon, anon_pss, shmem_pss, swap, swap_pss;
+    int64_t private_clean, private_dirty, private_hugetlb;
+};
+
+static const struct mapping NO_MAPPING = {
+    .anon_pss = UNKNOWN, .shmem_pss = UNKNOWN, .swap_pss = UNKNOWN};
+
+static void add_bounded(int64_t *total, int64_t bytes)
+{
+    *total = min_i64(*total + or_zero(bytes), QUANTITY_MAX);
+}
+
+static void add_mapping(struct proc_shares *shares, const struct mapping *mapping)
+{
+    int64_t pss = or_zero(mapping->pss);
+    int64_t anon_pss = known(mapping->anon_pss)
+                           ? mapping->anon_pss
+                           : scale(pss, min_f64(ratio(or_zero(mapping->anon), mapping->rss), 1));
+    add_bounded(&shares->anon_bytes, mapping->anon);
+    add_bounded(&shares->anon_pss_bytes, anon_pss);
+    add_bounded(&shares->mapped_pss_bytes, pss - anon_pss);
+    add_bounded(&shares->swap_bytes, mapping->swap);
+    add_bounded(&shares->swap_pss_bytes,
+                known(mapping->swap_pss) ? mapping->swap_pss : mapping->swap);
+    add_bounded(&shares->private_bytes, mapping->private_clean);
+    add_bounded(&shares->private_bytes, mapping->private_dirty);
+    add_bounded(&shares->private_hugetlb_bytes, mapping->private_hugetlb);
+    shares->shmem_pss_bytes = mapping->shmem_pss;
+}
+
+bool parse_smaps(const char *text, struct proc_shares *shares)
+{
+    struct mapping mapping = NO_MAPPING;
+    const struct key keys[] = {
+        {"Rss", &mapping.rss},
+        {"Pss", &mapping.pss},
+        {"Anonymous", &mapping.anon},
+        {"Pss_Anon", &mapping.anon_pss},
+        {"Pss_Shmem", &mapping.shmem_pss},
+        {"Swap", &mapping.swap},
+        {"SwapPss", &mapping.swap_pss},
+        {"Private_Clean", &mapping.private_clean},
+        {"Private_Dirty", &mapping.private_dirty},
+        {"Private_Hugetlb", &mapping.private_hugetlb},
+    };
+    *shares = (struct proc_shares){0};
+    for (const char *line = text; line; line = next_line(line)) {
+        /* Keys start with a capital; a mapping starts with its address, in lower case. */
+        if (*line >= 'A' && *line <= 'Z') {
+            keyed_parse_line(line, keys, COUNT_OF(keys));
+        } else {
+            add_mapping(shares, &mapping);
+            mapping = NO_MAPPING;
+        }
+    }
+    add_mapping(shares, &mapping);
+    return shares->anon_pss_bytes + shares->mapped_pss_bytes + shares->swap_bytes > 0;
+}
+
+int64_t parse_last_pid(const char *text)
+{
+    const char *last = strrchr(text, ' ');
+    return last ? parse_count(last) : UNKNOWN;
+}

@@ -1,0 +1,55 @@
+#include "peakmem/kernel/process.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Older headers lack these. The numbers are the same on every architecture that runs clusters. */
+#ifndef SYS_pidfd_send_signal
+#define SYS_pidfd_send_signal 424
+#endif
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+
+enum { KCMP_ADDRESS_SPACE = 1, CLOCK_OF_SCHEDULER = 2 };
+
+int64_t process_cpu_ns(pid_t pid)
+{
+    /* The id that clock_getcpuclockid gives, without its second system call. */
+    clockid_t clock = (clockid_t)(~(unsigned)pid << 3 | CLOCK_OF_SCHEDULER);
+    struct timespec used;
+    if (clock_gettime(clock, &used) != 0)
+        return UNKNOWN;
+    return (int64_t)used.tv_sec * 1000000000 + used.tv_nsec;
+}
+
+int process_shares_address_space(pid_t pid, pid_t other)
+{
+    long order = syscall(SYS_kcmp, pid, other, KCMP_ADDRESS_SPACE, 0L, 0L);
+    return order < 0 ? UNKNOWN : order == 0;
+}
+
+int process_open(pid_t pid)
+{
+    return (int)syscall(SYS_pidfd_open, pid, 0);
+}
+
+bool process_signal(struct procfs *procfs, pid_t pid, int64_t start_ticks, int signal_number)
+{
+    /* The descriptor pins the process first, so the check cannot go stale. Without one, the pid
+     * would have to be reaped and reused in the microseconds between the check and the kill. */
+    int pinned = process_open(pid);
+    struct proc_stat stat;
+    bool sent = false;
+    if (procfs_stat(procfs, pid, pid, &stat) && stat.start_ticks == start_ticks) {
+        sent = pinned >= 0 && syscall(SYS_pidfd_send_signal, pinned, signal_number, NULL, 0) == 0;
+        if (!sent && (pinned < 0 || errno != ESRCH))
+            sent = kill(pid, signal_number) == 0;
+    }
+    if (pinned >= 0)
+        close(pinned);
+    return sent;
+}

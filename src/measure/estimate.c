@@ -1,0 +1,166 @@
+#include "peakmem/measure/estimate.h"
+
+#include <string.h>
+
+static const int64_t HUGE_PAGE_BYTES = 2 * MIB;
+
+int64_t noise_bytes(int64_t total_bytes)
+{
+    return max_i64(2 * MIB, total_bytes / 200);
+}
+
+int64_t moment_total(const struct moment *moment)
+{
+    return kinds_total(moment->bytes) + moment->page_table_bytes;
+}
+
+int64_t moment_mapped(const struct moment *moment)
+{
+    return moment->bytes[KIND_SHMEM] + moment->bytes[KIND_FILE];
+}
+
+int64_t moment_charged(const struct moment *moment)
+{
+    return moment->bytes[KIND_ANON] + moment->bytes[KIND_SHMEM] + moment->page_table_bytes;
+}
+
+struct baseline baseline_at_launch(const struct gauge *launch)
+{
+    return (struct baseline){
+        .launch = *launch,
+        .others_bytes = {launch->anon_bytes, launch->shmem_bytes, launch->mapped_bytes, UNKNOWN},
+    };
+}
+
+/* One kind's figures, from least to most sure of being enough. */
+struct range {
+    int64_t firm, borne, ceiling;
+};
+
+/* Doubt counts as far as the gauge has risen since there last was none. */
+static void bear_out(struct range *range, int64_t level_bytes, int64_t *others_bytes, int64_t noise)
+{
+    if (!known(level_bytes))
+        return;
+    if (range->ceiling - range->firm <= noise)
+        *others_bytes = excess(level_bytes, range->firm);
+    else if (known(*others_bytes))
+        range->borne = clamp_i64(level_bytes - *others_bytes, range->firm, range->ceiling);
+}
+
+/* Even a shared cgroup holds all that the tree does, unless the tree has left it. */
+static void cap(struct range *range, int64_t level_bytes, int64_t noise)
+{
+    if (known(level_bytes) && level_bytes + noise >= range->firm)
+        range->ceiling = clamp_i64(level_bytes, range->borne, range->ceiling);
+}
+
+/* In a cgroup of our own the rise since launch is the tree's, processes too brief to see included.
+ * A rise below the floor means that it is not the whole story after all. */
+static bool take_from_cgroup(struct range *anon, int64_t rise_bytes, int64_t noise)
+{
+    if (rise_bytes + 2 * noise < anon->firm)
+        return false;
+    if (rise_bytes <= anon->ceiling + noise)
+        rise_bytes = clamp_i64(rise_bytes, anon->firm, anon->ceiling);
+    *anon = (struct range){rise_bytes, rise_bytes, rise_bytes};
+    return true;
+}
+
+/* Shared memory that came since launch: tmpfs files and memfds count though nobody maps them. */
+static void add_unmapped(struct range *shmem, const struct surroundings *around,
+                         struct baseline *baseline)
+{
+    int64_t level_bytes = around->gauge.shmem_bytes;
+    int64_t *launch_bytes = &baseline->launch.shmem_bytes;
+    if (around->is_machine || !known(level_bytes) || !known(*launch_bytes))
+        return;
+    *launch_bytes = min_i64(*launch_bytes, level_bytes);
+    int64_t rise_bytes = level_bytes - *launch_bytes;
+    if (rise_bytes < MIB)
+        rise_bytes = 0;
+    if (around->is_ours) {
+        shmem->firm = max_i64(shmem->firm, rise_bytes);
+        shmem->borne = max_i64(shmem->borne, rise_bytes);
+        shmem->ceiling = max_i64(shmem->ceiling, rise_bytes);
+    }
+    baseline->unmapped_bytes = excess(rise_bytes, shmem->ceiling);
+}
+
+/* Returns whether the cgroup gave the figure. */
+static bool weigh(struct range *ranges, const struct surroundings *around,
+                  struct baseline *baseline, int64_t noise)
+{
+    const struct gauge *gauge = &around->gauge;
+    int64_t *others = baseline->others_bytes;
+    bear_out(&ranges[KIND_ANON], gauge->anon_bytes, &others[KIND_ANON], noise);
+    bear_out(&ranges[KIND_SHMEM], gauge->shmem_bytes, &others[KIND_SHMEM], noise);
+    bear_out(&ranges[KIND_FILE], gauge->mapped_bytes - ranges[KIND_SHMEM].borne, &others[KIND_FILE],
+             noise);
+    cap(&ranges[KIND_ANON], gauge->anon_bytes, noise);
+    cap(&ranges[KIND_SHMEM], gauge->shmem_bytes, noise);
+    add_unmapped(&ranges[KIND_SHMEM], around, baseline);
+    if (!around->is_ours || !known(gauge->anon_bytes) || !known(baseline->launch.anon_bytes))
+        return false;
+    int64_t rise_bytes = gauge->anon_bytes - baseline->launch.anon_bytes - around->helper_bytes;
+    return take_from_cgroup(&ranges[KIND_ANON], rise_bytes, noise);
+}
+
+struct estimate estimate_now(const struct bounds *bounds, const struct surroundings *around,
+                             struct baseline *baseline)
+{
+    struct range ranges[KIND_COUNT];
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        ranges[kind] = (struct range){bounds->floor_bytes[kind], bounds->floor_bytes[kind],
+                                      bounds->ceiling_bytes[kind]};
+    bool from_cgroup =
+        weigh(ranges, around, baseline, noise_bytes(kinds_total(bounds->floor_bytes)));
+
+    struct moment moment = {
+        .swap_bytes = min_i64(bounds->swap_bytes, ranges[KIND_ANON].firm),
+        .page_table_bytes = bounds->page_table_bytes,
+        .processes = bounds->processes,
+        .source = bounds->processes > 1 ? SOURCE_TREE : SOURCE_PROCESS,
+    };
+    if (from_cgroup) {
+        moment.source = SOURCE_CGROUP;
+        int64_t swap_bytes = excess(around->gauge.swap_bytes, or_zero(baseline->launch.swap_bytes));
+        moment.swap_bytes = clamp_i64(swap_bytes, moment.swap_bytes, ranges[KIND_ANON].firm);
+    }
+    struct estimate estimate = {moment, moment, .unmapped_bytes = baseline->unmapped_bytes};
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        estimate.firm.bytes[kind] = ranges[kind].firm;
+        estimate.borne.bytes[kind] = ranges[kind].borne;
+        estimate.doubt_bytes += ranges[kind].ceiling - ranges[kind].firm;
+    }
+    /* Programs and libraries are nearly always shared, and the kernel can drop them, so doubt
+     * about them asks for a page walk but does not raise the request. */
+    const struct range *file = &ranges[KIND_FILE];
+    int64_t presumed_shared_bytes =
+        excess(file->ceiling, max_i64(file->borne, file->firm + bounds->data_file_bytes));
+    estimate.ceiling_bytes = moment_total(&estimate.firm) + estimate.doubt_bytes -
+                             presumed_shared_bytes + estimate.unmapped_bytes;
+    return estimate;
+}
+
+static int64_t resident_bytes(const struct gauge *gauge)
+{
+    return gauge->anon_bytes - or_zero(gauge->swap_bytes) + or_zero(gauge->shmem_bytes);
+}
+
+int64_t gauge_spike_bytes(const struct gauge *before, const struct gauge *after, int64_t page_bytes)
+{
+    if (!known(before->peak_bytes) || after->peak_bytes <= before->peak_bytes ||
+        !known(before->anon_bytes) || !known(after->anon_bytes) || !known(before->usage_bytes) ||
+        !known(after->usage_bytes))
+        return 0;
+    int64_t cache_bytes = max_i64(before->usage_bytes - resident_bytes(before),
+                                  after->usage_bytes - resident_bytes(after));
+    /* A file written and removed between two readings raises the peak too, but without faults. */
+    int64_t faulted_bytes = excess(after->faults, before->faults) * page_bytes +
+                            excess(after->huge_faults, before->huge_faults) * HUGE_PAGE_BYTES;
+    int64_t high_bytes =
+        min_i64(after->peak_bytes - cache_bytes, resident_bytes(before) + faulted_bytes);
+    int64_t spike_bytes = high_bytes - max_i64(resident_bytes(before), resident_bytes(after));
+    return spike_bytes > noise_bytes(high_bytes) ? spike_bytes : 0;
+}

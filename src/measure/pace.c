@@ -1,0 +1,172 @@
+#include "peakmem/measure/pace.h"
+
+static const double FASTEST_S = 0.002;
+static const double AFTER_BIRTH_S = 0.008;
+static const double QUIET_S = 0.05;
+static const double LONGEST_QUIET_S = 0.25;
+static const double SLOWEST_S = 1;
+
+/* A process fills memory at about 1 GiB/s, and five times that with huge pages. */
+static const double FILL_BYTES_PER_S = (double)GIB;
+static const double HUGE_FILL_BYTES_PER_S = 5.0 * (double)GIB;
+
+/* Shares of one core for each core that the job keeps busy. Together they reach 5% at most. */
+static const double TICK_SHARE = 0.007;
+static const double WALK_SHARE = 0.003;
+static const double MOST_CORES = 5;
+
+/* Enough saved credit to follow one climb closely, or to walk a few GiB. */
+static const double TICK_CREDIT_S = 0.08;
+static const double WALK_CREDIT_S = 0.06;
+
+static const double STEADY_S = 0.015;
+static const double DOUBT_PATIENCE_S = 1;
+static const double AUDIT_S = 10;
+
+void pace_init(struct pace *pace)
+{
+    *pace = (struct pace){.interval_s = AFTER_BIRTH_S,
+                          .tick_credit_s = TICK_CREDIT_S,
+                          .walk_credit_s = WALK_CREDIT_S,
+                          .doubt_since_s = UNKNOWN};
+}
+
+static double clamp_f64(double value, double low, double high)
+{
+    return max_f64(low, min_f64(value, high));
+}
+
+static int64_t ceiling_of(const struct pace_input *input)
+{
+    return input->now_bytes + input->doubt_bytes;
+}
+
+static double cores_of(const struct pace *pace)
+{
+    return clamp_f64(pace->busy_cores, 1, MOST_CORES);
+}
+
+static void keep_accounts(struct pace *pace, const struct pace_input *input, double elapsed_s)
+{
+    double weight = min_f64(elapsed_s, 1);
+    pace->busy_cores += (input->tree_cpu_s / elapsed_s - pace->busy_cores) * weight;
+    pace->tick_cost_s += (input->cost_s - pace->tick_cost_s) / 4;
+    double earned_s = cores_of(pace) * elapsed_s;
+    pace->tick_credit_s = clamp_f64(pace->tick_credit_s + TICK_SHARE * earned_s - input->cost_s,
+                                    -TICK_CREDIT_S, TICK_CREDIT_S);
+    pace->walk_credit_s = min_f64(pace->walk_credit_s + WALK_SHARE * earned_s, WALK_CREDIT_S);
+}
+
+/* A lone process keeps its own high mark. Several have no common one, so while they grow, the
+ * next tick comes before they can pass the peak by more than a percent. */
+static double interval_by_risk(const struct pace *pace, const struct pace_input *input,
+                               double elapsed_s)
+{
+    double interval_s =
+        clamp_f64((double)input->peak_bytes / 10 / FILL_BYTES_PER_S, QUIET_S, LONGEST_QUIET_S);
+    interval_s = min_f64(interval_s, input->reshaped ? AFTER_BIRTH_S : 2 * pace->interval_s);
+    int64_t grown_bytes = ceiling_of(input) - ceiling_of(&pace->last);
+    if (input->processes > 1 && grown_bytes > 0) {
+        int64_t room_bytes = excess(input->peak_bytes, ceiling_of(input)) / 2 +
+                             max_i64(input->peak_bytes / 100, MIB);
+        interval_s = min_f64(interval_s, elapsed_s * ratio(room_bytes, grown_bytes));
+    }
+    if (known(input->kill_above_bytes)) {
+        double room_bytes = (double)(excess(input->kill_above_bytes, input->now_bytes) + 50 * MIB);
+        interval_s = min_f64(interval_s, room_bytes / HUGE_FILL_BYTES_PER_S);
+    }
+    return max_f64(interval_s, FASTEST_S);
+}
+
+/* Most of the credit is kept for climbs to a new high, so that churn cannot use it up. */
+static double interval_by_budget(const struct pace *pace, bool climbing)
+{
+    double reserve_s = climbing ? 0 : TICK_CREDIT_S * 0.75;
+    if (pace->tick_credit_s > reserve_s)
+        return 0;
+    /* A little slower than the share allows, which earns the credit back. */
+    return min_f64(1.1 * pace->tick_cost_s / (TICK_SHARE * cores_of(pace)), SLOWEST_S);
+}
+
+static bool doubt_matters(const struct pace *pace, const struct pace_input *input)
+{
+    int64_t tolerance_bytes = max_i64(input->peak_bytes / 100, 2 * MIB);
+    return input->doubt_bytes - pace->walked.doubt_left_bytes > tolerance_bytes &&
+           ceiling_of(input) > input->peak_bytes + tolerance_bytes;
+}
+
+/* A rank's share of what it maps changes as its peers map the same, with no sign in the rank. */
+static bool share_is_due(const struct pace *pace, const struct pace_input *input)
+{
+    if (!input->is_rank || input->mapped_bytes < max_i64(input->now_bytes / 100, MIB))
+        return false;
+    return input->mapped_bytes > pace->walked.mapped_bytes + input->now_bytes / 100 ||
+           input->at_s - pace->walked.at_s > pace->walked.patience_s;
+}
+
+/* Older kernels copy a whole huge page in one fault, which the ledger takes for a small one. */
+static bool audit_is_due(const struct pace *pace, const struct pace_input *input)
+{
+    int64_t hidden_bytes = (input->faults - pace->walked.faults) * 2 * MIB;
+    return !input->is_ours && input->at_s - pace->walked.at_s > AUDIT_S &&
+           min_i64(input->summed_bytes, ceiling_of(input) + hidden_bytes) >
+               max_i64(input->peak_bytes, ceiling_of(input)) * 21 / 20;
+}
+
+/* Best just after growth stops: a walk during growth is out of date at once. */
+static bool wants_walk(struct pace *pace, const struct pace_input *input, bool *wanted_soon)
+{
+    int64_t moved_bytes = ceiling_of(input) - pace->level_bytes;
+    if (max_i64(moved_bytes, -moved_bytes) > max_i64(pace->level_bytes / 400, MIB)) {
+        pace->level_bytes = ceiling_of(input);
+        pace->level_since_s = input->at_s;
+    }
+    pace->walked.doubt_left_bytes = min_i64(pace->walked.doubt_left_bytes, input->doubt_bytes);
+    bool wanted = doubt_matters(pace, input) || share_is_due(pace, input);
+    if (!wanted || pace->doubt_since_s < 0)
+        pace->doubt_since_s = wanted ? input->at_s : UNKNOWN;
+
+    bool rested = pace->walk_credit_s > WALK_CREDIT_S / 2;
+    bool steady = input->at_s - pace->level_since_s >= STEADY_S;
+    bool overdue = input->at_s - pace->doubt_since_s >= DOUBT_PATIENCE_S;
+    bool decides_kill = known(input->kill_above_bytes) && doubt_matters(pace, input) &&
+                        ceiling_of(input) > input->kill_above_bytes;
+    *wanted_soon = wanted && pace->walk_credit_s > 0;
+    if (decides_kill && pace->walk_credit_s > -WALK_CREDIT_S)
+        return true;
+    return wanted ? (steady && *wanted_soon) || (overdue && rested)
+                  : rested && audit_is_due(pace, input);
+}
+
+struct pace_decision pace_next(struct pace *pace, const struct pace_input *input)
+{
+    double elapsed_s = max_f64(input->at_s - pace->last.at_s, FASTEST_S / 2);
+    keep_accounts(pace, input, elapsed_s);
+    bool walk_soon = false;
+    struct pace_decision decision = {.walk = wants_walk(pace, input, &walk_soon)};
+
+    pace->interval_s = interval_by_risk(pace, input, elapsed_s);
+    if (walk_soon)
+        pace->interval_s = min_f64(pace->interval_s, 1.2 * STEADY_S);
+    bool climbing = ceiling_of(input) > ceiling_of(&pace->last) &&
+                    ceiling_of(input) > pace->highest_bytes + pace->highest_bytes / 1000;
+    decision.interval_s = max_f64(pace->interval_s, interval_by_budget(pace, climbing));
+    pace->highest_bytes = max_i64(pace->highest_bytes, ceiling_of(input));
+    pace->last = *input;
+    return decision;
+}
+
+void pace_walked(struct pace *pace, double cost_s, int64_t doubt_left_bytes)
+{
+    const struct pace_input *last = &pace->last;
+    bool maps_more = last->mapped_bytes > pace->walked.mapped_bytes + last->now_bytes / 100;
+    pace->walk_credit_s -= cost_s;
+    pace->walked.at_s = last->at_s + cost_s;
+    pace->walked.patience_s = maps_more ? 0.1 : clamp_f64(2 * pace->walked.patience_s, 0.1, 30);
+    pace->walked.doubt_left_bytes = doubt_left_bytes;
+    pace->walked.mapped_bytes = last->mapped_bytes;
+    pace->walked.faults = last->faults;
+    pace->doubt_since_s = UNKNOWN;
+    /* The ceiling that the walk brought down is the one to climb from. */
+    pace->highest_bytes = last->peak_bytes;
+}

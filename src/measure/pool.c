@@ -1,0 +1,81 @@
+#include "peakmem/measure/pool.h"
+
+int64_t pool_shrink(struct pool *pool, struct account *account, int64_t was_bytes,
+                    int64_t now_bytes)
+{
+    int64_t dropped_bytes = was_bytes - now_bytes;
+    int64_t from_own = min_i64(dropped_bytes, account->own_bytes);
+    int64_t from_spare = min_i64(dropped_bytes - from_own, pool->spare_bytes);
+    account->own_bytes -= from_own;
+    pool->spare_bytes -= from_spare;
+
+    /* The ceiling falls only as far as it must: the pages let go may live on in a sharer. */
+    pool->dropped_bytes += dropped_bytes;
+    pool->dropped_exclusive_bytes += min_i64(dropped_bytes, account->exclusive_bytes);
+    account->exclusive_bytes = min_i64(account->exclusive_bytes, now_bytes);
+    return from_own + from_spare;
+}
+
+void pool_lend(struct pool *pool, struct account *account)
+{
+    pool->common_bytes += account->exclusive_bytes;
+    account->exclusive_bytes = 0;
+}
+
+void pool_begin(struct pool *pool)
+{
+    pool->sums = (struct pool_sums){0};
+}
+
+void pool_count(struct pool *pool, struct account *account, int64_t held_bytes)
+{
+    struct pool_sums *sums = &pool->sums;
+    if (held_bytes == 0)
+        return;
+    sums->holders++;
+    sums->held_bytes += held_bytes;
+    sums->own_bytes += account->own_bytes;
+    sums->exclusive_bytes += account->exclusive_bytes;
+    sums->most_common_bytes =
+        max_i64(sums->most_common_bytes, held_bytes - account->exclusive_bytes);
+    if (held_bytes > sums->most_held_bytes) {
+        sums->most_held_bytes = held_bytes;
+        sums->largest = account;
+    }
+}
+
+int64_t pool_finish(struct pool *pool)
+{
+    struct pool_sums *sums = &pool->sums;
+    int64_t freed_bytes =
+        min_i64(pool->dropped_bytes, pool->dropped_exclusive_bytes +
+                                         excess(pool->common_bytes, sums->most_common_bytes));
+    pool->dropped_bytes = pool->dropped_exclusive_bytes = 0;
+
+    /* A pool holds at least its largest member, whoever has exited or freed. */
+    if (sums->most_held_bytes > sums->own_bytes) {
+        int64_t lift_bytes = sums->most_held_bytes - sums->own_bytes;
+        sums->largest->own_bytes += lift_bytes;
+        sums->own_bytes += lift_bytes;
+        pool->spare_bytes = excess(pool->spare_bytes, lift_bytes);
+    }
+    pool->spare_bytes = min_i64(pool->spare_bytes, excess(sums->held_bytes, sums->own_bytes));
+    pool->common_bytes = min_i64(pool->common_bytes, sums->held_bytes);
+    if (sums->holders == 1) {
+        sums->largest->exclusive_bytes = sums->exclusive_bytes = sums->held_bytes;
+        pool->common_bytes = 0;
+    }
+    sums->largest = NULL;
+    return freed_bytes;
+}
+
+int64_t pool_floor(const struct pool *pool)
+{
+    return pool->sums.own_bytes + pool->spare_bytes;
+}
+
+int64_t pool_ceiling(const struct pool *pool)
+{
+    return clamp_i64(pool->common_bytes + pool->sums.exclusive_bytes, pool_floor(pool),
+                     pool->sums.held_bytes);
+}

@@ -1,0 +1,101 @@
+#include "peakmem/measure/summary.h"
+
+void summary_plot(struct summary *summary, double at_s)
+{
+    const struct moment *now = &summary->tally.now.borne;
+    const struct moment *high = &summary->tally.high;
+    timeline_add(&summary->total, at_s, moment_total(now), moment_total(high));
+    timeline_add(&summary->unmapped, at_s, moment_total(now) - moment_mapped(now),
+                 moment_total(high) - moment_mapped(high));
+}
+
+void summary_settled(struct summary *summary, int64_t pss_bytes)
+{
+    int64_t peak_bytes = moment_total(tally_peak(&summary->tally));
+    series_cap(&summary->total.series, peak_bytes);
+    series_cap(&summary->unmapped.series, peak_bytes);
+
+    /* The share is too high while peers have yet to map the same pages, and once they have left. */
+    int64_t mapped_bytes = moment_mapped(&summary->tally.high);
+    int64_t before_bytes = summary->walked_mapped_bytes;
+    if (!known(pss_bytes) || mapped_bytes < before_bytes - before_bytes / 10)
+        return;
+    double share = min_f64(ratio(pss_bytes, mapped_bytes), 1);
+    if (mapped_bytes > before_bytes + before_bytes / 50) {
+        summary->walked_mapped_bytes = mapped_bytes;
+        summary->mapped_share = share;
+    }
+    summary->mapped_share = min_f64(summary->mapped_share, share);
+}
+
+static int64_t pss_of(const struct summary *summary, int64_t total_bytes, int64_t mapped_bytes)
+{
+    return total_bytes -
+           scale(min_i64(mapped_bytes, summary->walked_mapped_bytes), 1 - summary->mapped_share);
+}
+
+static void report_timelines(const struct summary *summary, struct record *record)
+{
+    struct series *total = &record->timeline;
+    *total = summary->total.series;
+    record->timeline_bucket_s = summary->total.bucket_s;
+    /* A peak that was trimmed by a later walk may have left no bucket at exactly its height. */
+    size_t at_peak = (size_t)(record->peak_at_s / record->timeline_bucket_s);
+    if (series_high(total, 0, 1) < record->peak_bytes && at_peak < total->count)
+        total->bytes[at_peak] = record->peak_bytes;
+    if (!record_is_rank(record) || !known(record->pss_bytes))
+        return;
+    record->timeline_pss.count = total->count;
+    for (size_t i = 0; i < total->count; i++)
+        record->timeline_pss.bytes[i] = pss_of(
+            summary, total->bytes[i], excess(total->bytes[i], summary->unmapped.series.bytes[i]));
+}
+
+static void report_parts(const struct summary *summary, const struct moment *peak,
+                         struct record *record)
+{
+    record->peak_at_s = peak->at_s;
+    record->processes = max_i64(peak->processes, 1);
+    record->anon_bytes = peak->bytes[KIND_ANON] - peak->swap_bytes;
+    record->swap_bytes = peak->swap_bytes;
+    record->page_table_bytes = peak->page_table_bytes;
+    if (!summary->unsplit) {
+        record->shmem_bytes = peak->bytes[KIND_SHMEM];
+        record->file_bytes = peak->bytes[KIND_FILE];
+        record->hugetlb_bytes = peak->bytes[KIND_HUGETLB];
+    }
+    if (summary->walked_mapped_bytes > 0)
+        record->pss_bytes = pss_of(summary, record->peak_bytes, moment_mapped(peak));
+    record->top_count = summary->top.count;
+    for (size_t i = 0; i < summary->top.count; i++) {
+        const struct top_program *program = &summary->top.programs[i];
+        record->top[i] =
+            (struct program_use){record_keep(record, "%s", program->name), program->processes,
+                                 scale(record->peak_bytes, program->share)};
+    }
+}
+
+void summary_report(const struct summary *summary, struct record *record)
+{
+    const struct tally *tally = &summary->tally;
+    const struct moment *peak = tally_peak(tally);
+    if (moment_total(peak) == 0)
+        return;
+    struct ceiling ceiling = tally_ceiling(tally);
+    record->peak_bytes = moment_total(peak);
+    record->peak_source = peak->source;
+    record->ceiling_bytes = ceiling.bytes;
+    record->ceiling_cause = ceiling.cause;
+    record->unmapped_bytes = min_i64(ceiling.unmapped_bytes, ceiling.bytes - record->peak_bytes);
+    record->largest_process_bytes = tally->largest_bytes;
+    record->other_bytes = tally_other_bytes(tally);
+    if (!record->outside_via)
+        record->outside_via = summary->outside_via;
+    if (!tally->sampled)
+        return;
+    record->virtual_bytes = tally->virtual_bytes;
+    record->swap_high_bytes = tally->swap_high_bytes;
+    record->unread_processes = summary->unread_processes;
+    report_parts(summary, peak, record);
+    report_timelines(summary, record);
+}

@@ -1,0 +1,233 @@
+#include "peakmem/measure/tally.h"
+
+void tally_init(struct tally *tally, int64_t page_bytes, const struct gauge *launch,
+                int64_t job_bytes)
+{
+    *tally = (struct tally){
+        .page_bytes = page_bytes,
+        .baseline = baseline_at_launch(launch),
+        .around = {.gauge = *launch},
+        .job_high_bytes = job_bytes,
+        .rest_of_job_bytes = {job_bytes, job_bytes},
+    };
+}
+
+const struct moment *tally_peak(const struct tally *tally)
+{
+    return moment_total(&tally->borne) > moment_total(&tally->firm) ? &tally->borne : &tally->firm;
+}
+
+static void raise_ceiling(struct ceiling *ceiling, struct ceiling candidate)
+{
+    if (candidate.bytes > ceiling->bytes)
+        *ceiling = candidate;
+}
+
+struct ceiling tally_ceiling(const struct tally *tally)
+{
+    struct ceiling ceiling = {.bytes = moment_total(tally_peak(tally))};
+    raise_ceiling(&ceiling, tally->settled);
+    raise_ceiling(&ceiling, tally->open);
+    return ceiling;
+}
+
+/* A peak that creeps up by a hair keeps the time at which it was first about this high. */
+static void raise_moment(struct moment *peak, const struct moment *candidate)
+{
+    int64_t rise_bytes = moment_total(candidate) - moment_total(peak);
+    if (rise_bytes <= 0)
+        return;
+    double at_s = rise_bytes < moment_total(peak) / 10000 ? peak->at_s : candidate->at_s;
+    *peak = *candidate;
+    peak->at_s = at_s;
+}
+
+/* Nothing tells of what kind a spike was; anonymous is the kind that cannot be done without. */
+static struct moment lifted_to(struct moment moment, int64_t total_bytes)
+{
+    moment.bytes[KIND_ANON] += excess(total_bytes, moment_total(&moment));
+    return moment;
+}
+
+/* The most that the tree surely held since the tick before. */
+static struct moment firm_high(const struct tally *tally, const struct estimate *now,
+                               const struct bounds *bounds, const struct surroundings *around)
+{
+    bool was_higher = moment_charged(&tally->now.firm) > moment_charged(&now->firm);
+    struct moment nearest = was_higher ? tally->now.firm : now->firm;
+    nearest.at_s = now->firm.at_s;
+
+    struct moment high = now->firm;
+    if (bounds->interval.spike_bytes > moment_total(&high)) {
+        bool fits = moment_total(&nearest) <= bounds->interval.spike_bytes;
+        high = lifted_to(fits ? nearest : high, bounds->interval.spike_bytes);
+    }
+    if (around->is_ours && around->was_still) {
+        int64_t spike_bytes =
+            gauge_spike_bytes(&tally->around.gauge, &around->gauge, tally->page_bytes);
+        if (spike_bytes > 0 && moment_total(&nearest) + spike_bytes > moment_total(&high)) {
+            high = lifted_to(nearest, moment_total(&nearest) + spike_bytes);
+            high.source = SOURCE_CGROUP;
+        }
+    }
+    return high;
+}
+
+static void raise_ceilings(struct tally *tally, const struct estimate *now,
+                           const struct interval *interval)
+{
+    int64_t firm_bytes = moment_total(&now->firm);
+    int64_t unmapped_bytes = now->unmapped_bytes;
+    bool mostly_unmapped = 2 * unmapped_bytes > now->ceiling_bytes - firm_bytes;
+    enum doubt cause = mostly_unmapped ? DOUBT_UNMAPPED : DOUBT_SHARING;
+    raise_ceiling(&tally->open, (struct ceiling){now->ceiling_bytes, unmapped_bytes, cause});
+    raise_ceiling(&tally->settled,
+                  (struct ceiling){firm_bytes + unmapped_bytes, unmapped_bytes, DOUBT_UNMAPPED});
+
+    int64_t passed_bytes = interval->spike_extra_bytes + interval->unseen_bytes;
+    const struct estimate *nearest =
+        tally->now.ceiling_bytes > now->ceiling_bytes ? &tally->now : now;
+    if (passed_bytes > nearest->ceiling_bytes - moment_total(&nearest->borne))
+        cause = DOUBT_UNSEEN;
+    raise_ceiling(&tally->open, (struct ceiling){nearest->ceiling_bytes + passed_bytes,
+                                                 nearest->unmapped_bytes, cause});
+    tally->fallen_bytes =
+        max_i64(excess(tally->fallen_bytes + interval->freed_bytes, interval->grown_bytes),
+                passed_bytes > 0 ? passed_bytes + interval->freed_bytes : 0);
+}
+
+/* A process that is ending has left our count but not yet the job's, so one reading of the rest
+ * of the job is believed only if the one before it agrees. */
+static void observe_job(struct tally *tally, struct estimate *now, int64_t job_bytes)
+{
+    int64_t *rest = tally->rest_of_job_bytes;
+    if (known(job_bytes)) {
+        tally->job_high_bytes = max_i64(tally->job_high_bytes, job_bytes);
+        int64_t ours_bytes =
+            now->ceiling_bytes - (moment_total(&now->borne) - moment_charged(&now->borne));
+        rest[1] = rest[0];
+        rest[0] = excess(job_bytes, ours_bytes);
+    }
+    now->firm.rest_of_job_bytes = now->borne.rest_of_job_bytes = min_i64(rest[0], rest[1]);
+}
+
+static void observe_extremes(struct tally *tally, const struct bounds *bounds)
+{
+    if (bounds->largest_bytes >= tally->largest_bytes) {
+        tally->largest_page_table_bytes =
+            max_i64(bounds->largest_page_table_bytes,
+                    bounds->processes == 1 ? tally->largest_page_table_bytes : 0);
+        tally->largest_bytes = bounds->largest_bytes;
+    }
+    tally->virtual_bytes =
+        max_i64(tally->virtual_bytes, max_i64(bounds->virtual_bytes, bounds->virtual_high_bytes));
+    tally->swap_high_bytes = max_i64(tally->swap_high_bytes, tally->now.firm.swap_bytes);
+    tally->most_processes = max_i64(tally->most_processes, bounds->processes);
+    tally->sampled = tally->sampled || bounds->processes > 0;
+    tally->faults = bounds->faults;
+}
+
+void tally_observe(struct tally *tally, double at_s, const struct bounds *bounds,
+                   const struct surroundings *around)
+{
+    struct estimate now = estimate_now(bounds, around, &tally->baseline);
+    now.firm.at_s = now.borne.at_s = at_s;
+    observe_job(tally, &now, around->job_bytes);
+
+    tally->high = firm_high(tally, &now, bounds, around);
+    raise_moment(&tally->firm, &tally->high);
+    raise_moment(&tally->borne, &now.borne);
+    raise_moment(&tally->high, &now.borne);
+    raise_ceilings(tally, &now, &bounds->interval);
+
+    tally->now = now;
+    if (known(around->gauge.anon_bytes))
+        tally->around = *around;
+    observe_extremes(tally, bounds);
+}
+
+void tally_commit(struct tally *tally)
+{
+    raise_moment(&tally->firm, &tally->borne);
+    tally->borne = (struct moment){0};
+}
+
+/* Takes from each kind what it has beyond `firm`, until the total is down to `total_bytes`. */
+static void trim_moment(struct moment *moment, const struct moment *firm, int64_t total_bytes)
+{
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        moment->bytes[kind] -= min_i64(excess(moment_total(moment), total_bytes),
+                                       excess(moment->bytes[kind], firm->bytes[kind]));
+    moment->swap_bytes = min_i64(moment->swap_bytes, moment->bytes[KIND_ANON]);
+}
+
+void tally_settle(struct tally *tally, const struct bounds *bounds)
+{
+    /* The gauge was read before the walk, and what it lacks must not cap what the walk found. */
+    struct surroundings around = {.gauge = GAUGE_UNKNOWN, .job_bytes = UNKNOWN};
+    struct estimate settled = estimate_now(bounds, &around, &tally->baseline);
+    settled.firm.at_s = tally->now.firm.at_s;
+    settled.firm.rest_of_job_bytes = tally->now.firm.rest_of_job_bytes;
+
+    int64_t highest_bytes = settled.ceiling_bytes + tally->fallen_bytes;
+    trim_moment(&tally->borne, &settled.firm, highest_bytes);
+    tally->open.bytes = min_i64(tally->open.bytes, highest_bytes);
+    raise_ceiling(&tally->settled, tally->open);
+    tally->open = (struct ceiling){0};
+    tally->fallen_bytes = 0;
+    raise_moment(&tally->firm, &settled.firm);
+    tally_commit(tally);
+
+    tally->high = settled.firm;
+    if (tally->now.firm.source != SOURCE_CGROUP) {
+        settled.borne = settled.firm;
+        tally->now = settled;
+    }
+}
+
+/* ru_maxrss is a floor under the peak. Above every mark that we saw, it also shows growth that
+ * we missed, and which may have come on top of the peak. */
+static void close_with_largest(struct tally *tally, const struct last_interval *last)
+{
+    int64_t peak_bytes = moment_total(tally_peak(tally));
+    int64_t missed_bytes = excess(last->largest_bytes, tally->largest_bytes);
+    int64_t alone_bytes = last->largest_bytes + tally->largest_page_table_bytes;
+    if (tally->most_processes > 1)
+        raise_ceiling(&tally->settled,
+                      (struct ceiling){.bytes = peak_bytes + missed_bytes, .cause = DOUBT_UNSEEN});
+    tally->largest_bytes += missed_bytes;
+    if (alone_bytes <= peak_bytes)
+        return;
+    tally->firm = lifted_to(*tally_peak(tally), alone_bytes);
+    if (!tally->sampled || alone_bytes - peak_bytes > noise_bytes(peak_bytes)) {
+        tally->firm.at_s = last->at_s;
+        tally->firm.source = SOURCE_PROCESS;
+    }
+    tally->high = tally->firm;
+}
+
+void tally_close(struct tally *tally, const struct last_interval *last)
+{
+    if (tally->sampled) {
+        struct bounds nobody = {.faults = last->faults};
+        if (tally->now.firm.processes > 1 || last->births > 0)
+            nobody.interval.unseen_bytes =
+                excess(last->faults, tally->faults) * tally->page_bytes / max_i64(last->births, 1);
+        struct surroundings around = tally->around;
+        around.gauge = last->gauge;
+        around.job_bytes = UNKNOWN;
+        tally_observe(tally, last->at_s, &nobody, &around);
+    }
+    close_with_largest(tally, last);
+}
+
+int64_t tally_other_bytes(const struct tally *tally)
+{
+    if (!known(tally->job_high_bytes))
+        return UNKNOWN;
+    if (!tally->sampled)
+        return tally->job_high_bytes;
+    const struct moment *peak = tally_peak(tally);
+    int64_t ours_bytes = tally_ceiling(tally).bytes - (moment_total(peak) - moment_charged(peak));
+    return max_i64(excess(tally->job_high_bytes, ours_bytes), peak->rest_of_job_bytes);
+}

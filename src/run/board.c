@@ -1,0 +1,40 @@
+#include "peakmem/run/board.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+
+struct board *board_open(void)
+{
+    void *shared =
+        mmap(NULL, sizeof(struct board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    return shared == MAP_FAILED ? NULL : shared;
+}
+
+void postbox_post(atomic_uint *posts, void *slots, size_t size, const void *value)
+{
+    unsigned next = *posts + 1;
+    atomic_thread_fence(memory_order_release);
+    memcpy((char *)slots + next % 2 * size, value, size);
+    *posts = next;
+}
+
+bool postbox_fetch(atomic_uint *posts, const void *slots, size_t size, void *value)
+{
+    /* A copy takes microseconds and posts are milliseconds apart, so a second try is rare. */
+    for (unsigned seen = *posts; seen != 0; seen = *posts) {
+        memcpy(value, (const char *)slots + seen % 2 * size, size);
+        atomic_thread_fence(memory_order_acquire);
+        if (*posts == seen)
+            return true;
+    }
+    return false;
+}
+
+/* SIGURG does nothing by default, should the pid ever be someone else's by now. */
+void board_wake(struct board *board, enum helper helper)
+{
+    pid_t pid = board->helpers[helper];
+    if (pid > 0)
+        kill(pid, SIGURG);
+}

@@ -1,0 +1,184 @@
+#include "peakmem/run/deliver.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "peakmem/base/clock.h"
+#include "peakmem/base/complain.h"
+#include "peakmem/base/size.h"
+#include "peakmem/record/json_write.h"
+#include "peakmem/render/format.h"
+#include "peakmem/render/memusage.h"
+#include "peakmem/render/report.h"
+#include "peakmem/run/descriptors.h"
+#include "peakmem/run/helper.h"
+#include "peakmem/site/environment.h"
+
+/* The scribe gets a moment to take its line off the terminal before the report, and after it a
+ * little longer for a slow file system. */
+static const double SCRIBE_MOMENT_S = 0.1;
+static const double SCRIBE_PATIENCE_S = 2;
+
+static bool locale_is_utf8(void)
+{
+    static const char *const NAMES[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        const char *locale = getenv(NAMES[i]);
+        if (locale && *locale)
+            return strcasestr(locale, "utf-8") || strcasestr(locale, "utf8");
+    }
+    return false;
+}
+
+static bool is_for_people(const struct plan *plan)
+{
+    return plan->output == OUTPUT_REPORT ||
+           (plan->output == OUTPUT_FORMAT && plan->verbose && plan->persona == PERSONA_PEAKMEM);
+}
+
+/* peak_memusage's own list, which takes a plain batch script for task 0. */
+static int64_t memusage_task(void)
+{
+    static const char *const NAMES[] = {"MPI_RANK",
+                                        "MP_CHILD",
+                                        "PMI_RANK",
+                                        "PMIX_RANK",
+                                        "OMPI_COMM_WORLD_RANK",
+                                        "MV2_COMM_WORLD_RANK",
+                                        "SLURM_PROCID"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
+        if (known(environment_count(environ, NAMES[i], 0)))
+            return environment_count(environ, NAMES[i], 0);
+    return 0;
+}
+
+static void add_memusage(struct text *out, const struct plan *plan, const struct record *record)
+{
+    struct procfs procfs;
+    struct proc_status own = {.rss_high_bytes = UNKNOWN};
+    /* Not getrusage, whose figure carries that of whatever exec'd us. */
+    if (procfs_open_own(&procfs))
+        procfs_status(&procfs, getpid(), getpid(), &own);
+    procfs_close(&procfs);
+    memusage_add(out, record,
+                 &(struct memusage_extras){memusage_task(), own.rss_high_bytes, plan->verbose});
+}
+
+static void add_result(struct text *out, const struct plan *plan, const struct record *record)
+{
+    if (plan->output == OUTPUT_JSON)
+        json_add_record(out, record, false);
+    if (plan->output == OUTPUT_MEMUSAGE)
+        add_memusage(out, plan, record);
+    if (plan->output == OUTPUT_FORMAT) {
+        if (!plan->quiet && plan->format != GNU_PORTABLE_FORMAT &&
+            !format_names_fields(plan->format))
+            format_add_status_line(out, record);
+        format_add(out, plan->format, record);
+    }
+    /* A command that could not be run has had its one line. */
+    if (is_for_people(plan) && (known(record->peak_bytes) || !record_failed(record)))
+        report_add(out, record, (struct report_style){locale_is_utf8(), plan->verbose});
+}
+
+static void write_result(struct run *run, const struct findings *findings)
+{
+    struct record record;
+    struct text out = {0};
+    findings_record(findings, &run->context, &run->plan->advice, &record);
+    add_result(&out, run->plan, &record);
+    int status = descriptors_write(run->output_fd, &out, -1);
+    if (run->output_fd != STDERR_FILENO) {
+        if (close(run->output_fd) != 0 && status == 0)
+            status = -errno;
+        run->output_fd = STDERR_FILENO;
+        if (status != 0 && status != -EAGAIN)
+            complain("cannot write the report to %s: %s", run->plan->output_path,
+                     strerror(-status));
+    }
+    text_free(&out);
+}
+
+/* The one scribe writes the last record too, so that an older one cannot land on top of it. */
+static void hand_to_scribe(struct run *run, const struct findings *findings)
+{
+    struct board *board = run->board;
+    board->final = *findings;
+    board->is_final = true;
+    if (run->helper_states[HELPER_SCRIBE].is_stopped) {
+        helper_kill(run, HELPER_SCRIBE);
+        helper_await(run, HELPER_SCRIBE, monotonic_s() + SCRIBE_MOMENT_S);
+    }
+    if (board->helpers[HELPER_SCRIBE])
+        board_wake(board, HELPER_SCRIBE);
+    else
+        helper_start(run, HELPER_SCRIBE);
+    if (run->helper_states[HELPER_SCRIBE].could_not_start)
+        scribe_main(run);
+    helper_await(run, HELPER_SCRIBE, monotonic_s() + SCRIBE_MOMENT_S);
+}
+
+void deliver_final(struct run *run, const struct findings *findings)
+{
+    if (run_has_scribe_work(run))
+        hand_to_scribe(run, findings);
+    write_result(run, findings);
+    if (helper_await(run, HELPER_SCRIBE, monotonic_s() + SCRIBE_PATIENCE_S))
+        return;
+    helper_kill(run, HELPER_SCRIBE);
+    helper_await(run, HELPER_SCRIBE, monotonic_s() + SCRIBE_MOMENT_S);
+    complain("the record or log was too slow to write, and lacks the end of the run");
+}
+
+static void say_now(int fd, struct text *out)
+{
+    descriptors_write(fd, out, 0);
+    text_free(out);
+}
+
+void deliver_opening(struct run *run)
+{
+    struct text out = {0};
+    if (run->plan->output != OUTPUT_MEMUSAGE || memusage_task() != 0)
+        return;
+    memusage_add_opening(&out, &run->context);
+    say_now(STDERR_FILENO, &out);
+}
+
+static void save_now(struct run *run)
+{
+    run->board->save_now = true;
+    board_wake(run->board, HELPER_SCRIBE);
+}
+
+void deliver_last_words(struct run *run)
+{
+    save_now(run);
+    if (!is_for_people(run->plan))
+        return;
+    struct findings findings;
+    struct record record;
+    struct text out = {0};
+    run_gather(run, &findings);
+    findings_record(&findings, &run->context, &run->plan->advice, &record);
+    report_add(&out, &record, (struct report_style){.has_blocks = locale_is_utf8()});
+    /* A file of -v output must start with GNU time's lines. */
+    say_now(run->plan->verbose ? STDERR_FILENO : run->output_fd, &out);
+}
+
+void deliver_near_limit_warning(struct run *run)
+{
+    save_now(run);
+    struct observation latest;
+    if (!is_for_people(run->plan) || !FETCH(run->board->observations, &latest))
+        return;
+    struct text out = {0};
+    text_printf(&out,
+                "peakmem: warning: %s in use, near the limit of %s.\n"
+                "  If the job ends here with no report, it ran out of memory: ask for more.\n",
+                size_phrase(moment_total(&latest.summary.tally.now.borne)).text,
+                round_size_phrase(run->context.limit_bytes).text);
+    say_now(STDERR_FILENO, &out);
+}

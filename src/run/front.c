@@ -1,0 +1,227 @@
+#include "peakmem/run/front.h"
+
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "peakmem/base/clock.h"
+#include "peakmem/run/deliver.h"
+#include "peakmem/run/descriptors.h"
+#include "peakmem/run/helper.h"
+#include "peakmem/run/launch.h"
+#include "peakmem/run/relay.h"
+#include "peakmem/run/setup.h"
+#include "peakmem/run/tripwire.h"
+
+/* A command that ends sooner is measured by its rusage alone, at no cost. */
+static const double OBSERVE_AFTER_S = 0.01;
+
+/* Open MPI allows one second between SIGTERM and SIGKILL. */
+static const double LAST_WORDS_AFTER_S = 0.5;
+
+/* A program that tidies up before it stops does so within this long. */
+static const double STOP_FOLLOWS_WITHIN_S = 2;
+
+static const double RELAY_STEP_S = 0.001;
+static const double NEVER_S = 1e12;
+
+struct front {
+    struct run run;
+    struct findings findings;
+    struct relay relay;
+    pid_t parent;
+    double observe_at_s;
+    double last_words_at_s;
+    bool has_spoken;
+    bool has_warned;
+    bool command_is_stopped;
+    int stop_signal;
+    double stop_signal_at_s;
+};
+
+static void note_command(struct front *front, int status, const struct rusage *usage)
+{
+    front->command_is_stopped = WIFSTOPPED(status);
+    if (!WIFEXITED(status) && !WIFSIGNALED(status))
+        return;
+    front->findings.outcome = (struct outcome){
+        .state = WIFSIGNALED(status) ? STATE_SIGNALLED : STATE_EXITED,
+        .was_reaped = true,
+        .never_ran = front->run.board->exec_errno != 0,
+        .wait_status = status,
+        .usage = *usage,
+        .elapsed_s = run_elapsed_s(&front->run),
+    };
+}
+
+/* SIGCHLDs merge, so this takes every status that there is. */
+static void reap(struct front *front)
+{
+    struct run *run = &front->run;
+    struct rusage usage;
+    int status = 0;
+    for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | WUNTRACED | WCONTINUED, &usage)) > 0;) {
+        if (pid == run->lineage.root && !front->findings.outcome.was_reaped)
+            note_command(front, status, &usage);
+        else if (!helper_changed(run, pid, status) && !known(run->lineage.launch_ticks))
+            run->orphan_largest_bytes = max_i64(run->orphan_largest_bytes, usage.ru_maxrss * KIB);
+    }
+}
+
+/* Our own children's and our parent's news comes as SIGCHLD, and our own failed writes as SIGPIPE
+ * or SIGXFSZ. None of that is for the command. */
+static bool is_for_command(const struct front *front, const siginfo_t *info)
+{
+    const struct run *run = &front->run;
+    if (info->si_signo != SIGCHLD)
+        return info->si_code > 0 || info->si_pid != run->front;
+    return info->si_code <= 0 && info->si_pid != run->board->helpers[HELPER_OBSERVER] &&
+           getppid() == front->parent;
+}
+
+static bool is_in_batch_job(const struct run *run)
+{
+    return run->measures && (run->context.scheduler || known(run->context.rank));
+}
+
+static void take_signal(struct front *front, const siginfo_t *info)
+{
+    double at_s = run_elapsed_s(&front->run);
+    int number = info->si_signo;
+    if (!is_for_command(front, info))
+        return;
+    relay_hold(&front->relay, info);
+    if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU) {
+        front->stop_signal = number;
+        front->stop_signal_at_s = at_s;
+    } else if (number == SIGCONT) {
+        front->stop_signal = 0;
+        front->run.continued_s = at_s;
+    } else if (number == SIGTERM && is_in_batch_job(&front->run)) {
+        front->last_words_at_s = min_f64(front->last_words_at_s, at_s + LAST_WORDS_AFTER_S);
+    }
+}
+
+/* The shell watches us, so Ctrl-Z must stop us once it has stopped the command. We never stop
+ * unasked: whoever stopped the command alone would not think to continue us. */
+static void stop_with_command(struct front *front)
+{
+    int number = front->stop_signal;
+    if (!number || !front->command_is_stopped || front->relay.count > 0)
+        return;
+    front->stop_signal = 0;
+    sigset_t pending;
+    sigpending(&pending);
+    if (sigismember(&pending, SIGCONT) ||
+        run_elapsed_s(&front->run) - front->stop_signal_at_s > STOP_FOLLOWS_WITHIN_S)
+        return;
+    /* Raising it discards a SIGCONT that came just now, so look at the command once more. */
+    kill(front->run.front, number);
+    reap(front);
+    if (!front->command_is_stopped) {
+        signals_wait_for(number, 0);
+        return;
+    }
+    sigset_t blocked;
+    sigprocmask(SIG_BLOCK, NULL, &blocked);
+    signals_allow(number);
+    sigprocmask(SIG_SETMASK, &blocked, NULL);
+}
+
+/* Slurm tells only the job script of a time limit or scancel, and kills the rest a moment later. */
+static void speak_if_due(struct front *front)
+{
+    struct run *run = &front->run;
+    bool is_orphaned = getppid() != front->parent || run->board->script_has_ended;
+    if (!front->has_spoken && ((is_orphaned && run->measures && run->context.scheduler) ||
+                               run_elapsed_s(run) >= front->last_words_at_s)) {
+        front->has_spoken = true;
+        deliver_last_words(run);
+    }
+    if (!front->has_warned && run->board->is_near_limit) {
+        front->has_warned = true;
+        deliver_near_limit_warning(run);
+    }
+}
+
+static void wait_for_event(struct front *front)
+{
+    double next_s =
+        min_f64(front->observe_at_s, front->has_spoken ? NEVER_S : front->last_words_at_s);
+    double timeout_s = next_s == NEVER_S ? -1 : max_f64(next_s - run_elapsed_s(&front->run), 0);
+    siginfo_t info;
+    if (front->relay.count == RELAY_QUEUE)
+        signals_wait_for(SIGCHLD, RELAY_STEP_S);
+    else if (signals_wait(&info, front->relay.count ? RELAY_STEP_S : timeout_s))
+        take_signal(front, &info);
+}
+
+static void supervise(struct front *front)
+{
+    for (;;) {
+        wait_for_event(front);
+        reap(front);
+        /* Nothing is forwarded after this: the pid may be someone else's. */
+        if (front->findings.outcome.was_reaped)
+            return;
+        if (run_elapsed_s(&front->run) >= front->observe_at_s) {
+            front->observe_at_s = NEVER_S;
+            descriptors_release_pipes();
+            helpers_start_measuring(&front->run);
+        }
+        relay_decide(&front->relay, &front->run);
+        speak_if_due(front);
+        stop_with_command(front);
+        if (front->findings.outcome.was_reaped)
+            return;
+    }
+}
+
+static bool launch(struct front *front, const struct plan *plan)
+{
+    struct run *run = &front->run;
+    bool log_needs_pid = plan->log_path && strstr(plan->log_path, "%p");
+    front->parent = getppid();
+    setup_run(run, plan, environ, 0);
+    if (!setup_outputs(run) || (!log_needs_pid && !setup_log(run)))
+        return false;
+
+    struct signal_state inherited;
+    signals_take_over(&inherited);
+    deliver_opening(run);
+    launch_prepare(run, &inherited);
+    if (log_needs_pid && !setup_log(run)) {
+        launch_cancel(run);
+        return false;
+    }
+    helper_start(run, HELPER_WITNESS);
+    setup_baseline(run);
+    launch_open_gate(run);
+    if (run->context.scheduler && !inherited.on_parent_death)
+        prctl(PR_SET_PDEATHSIG, SIGCHLD);
+    return true;
+}
+
+int front_run(const struct plan *plan)
+{
+    static struct front front;
+    front.observe_at_s = OBSERVE_AFTER_S;
+    front.last_words_at_s = NEVER_S;
+    if (!launch(&front, plan))
+        return EXIT_OWN_FAILURE;
+    supervise(&front);
+    if (front.run.board->was_tripped) {
+        helper_await(&front.run, HELPER_OBSERVER, monotonic_s() + TRIPWIRE_DONE_WITHIN_S);
+        reap(&front);
+    }
+    run_conclude(&front.run, &front.findings);
+    deliver_final(&front.run, &front.findings);
+
+    int status = front.findings.outcome.wait_status;
+    if (!WIFSIGNALED(status))
+        return WEXITSTATUS(status);
+    if (plan->persona == PERSONA_TIME)
+        return 128 + WTERMSIG(status);
+    signals_die_of(WTERMSIG(status));
+}

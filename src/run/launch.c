@@ -1,0 +1,78 @@
+#include "peakmem/run/launch.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "peakmem/base/clock.h"
+#include "peakmem/base/complain.h"
+
+/* linux/futex.h is not among musl's headers. */
+enum { FUTEX_WAIT_SHARED = 0, FUTEX_WAKE_SHARED = 1 };
+
+static _Noreturn void become_command(struct run *run, const struct signal_state *inherited)
+{
+    const struct plan *plan = run->plan;
+    signals_hand_back(inherited);
+    execvp(plan->command[0], plan->command);
+    if (errno == ENOENT && plan->fallback_command)
+        execvp(plan->fallback_command[0], plan->fallback_command);
+    int cause = errno;
+    run->board->exec_errno = cause;
+    signal(SIGPIPE, SIG_IGN);
+    complain("cannot run %s: %s", plan->command[0], strerror(cause));
+    _exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+static void wait_at_gate(struct run *run)
+{
+    struct timespec patience = timespec_of(0.1);
+    while (run->board_is_shared && !run->board->gate_is_open) {
+        if (getppid() != run->front && !run->board->gate_is_open)
+            _exit(EXIT_OWN_FAILURE);
+        syscall(SYS_futex, &run->board->gate_is_open, FUTEX_WAIT_SHARED, 0, &patience, NULL, 0);
+    }
+}
+
+/* After `job & exec peakmem ...` we have children that are none of the command's. */
+static int64_t launch_ticks_if_needed(void)
+{
+    siginfo_t info;
+    if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) != 0)
+        return UNKNOWN;
+    return (int64_t)(clock_seconds(CLOCK_BOOTTIME) * (double)sysconf(_SC_CLK_TCK));
+}
+
+void launch_prepare(struct run *run, const struct signal_state *inherited)
+{
+    run->lineage = (struct lineage){.reaper = run->front, .launch_ticks = launch_ticks_if_needed()};
+    /* fork, not vfork: that would hand our own high mark down as the command's ru_maxrss. */
+    pid_t pid = fork();
+    if (pid < 0) {
+        complain("cannot fork (%s), so the command runs unmeasured", strerror(errno));
+        become_command(run, inherited);
+    }
+    if (pid == 0) {
+        wait_at_gate(run);
+        become_command(run, inherited);
+    }
+    if (run->measures)
+        prctl(PR_SET_CHILD_SUBREAPER, 1);
+    run->lineage.root = pid;
+    run->context.pid = pid;
+}
+
+void launch_open_gate(struct run *run)
+{
+    run->board->gate_is_open = true;
+    syscall(SYS_futex, &run->board->gate_is_open, FUTEX_WAKE_SHARED, 1, NULL, NULL, 0);
+}
+
+void launch_cancel(struct run *run)
+{
+    kill(run->lineage.root, SIGKILL);
+    waitpid(run->lineage.root, NULL, 0);
+}

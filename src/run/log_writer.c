@@ -1,0 +1,83 @@
+#include "peakmem/run/log_writer.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "peakmem/base/complain.h"
+#include "peakmem/render/log.h"
+#include "peakmem/run/descriptors.h"
+
+static const double READER_PATIENCE_S = 0.05;
+
+static void warn_once(struct log_writer *writer, int status)
+{
+    if (status != 0 && !writer->has_warned)
+        complain("cannot write the log %s: %s; the job goes on", writer->run->plan->log_path,
+                 status == -EAGAIN ? "its reader has stopped reading" : strerror(-status));
+    writer->has_warned = writer->has_warned || status != 0;
+}
+
+/* A full disk can take half a row, which is then cut off again. */
+static int append(struct log_writer *writer, const struct text *text)
+{
+    int fd = writer->run->log_fd;
+    struct stat before;
+    bool is_file = fstat(fd, &before) == 0 && S_ISREG(before.st_mode);
+    int status = descriptors_write(fd, text, writer->has_warned ? 0 : READER_PATIENCE_S);
+    off_t end = status != 0 && is_file ? lseek(fd, 0, SEEK_CUR) : 0;
+    if (end > before.st_size && end < before.st_size + (off_t)text->length &&
+        ftruncate(fd, before.st_size) == 0)
+        lseek(fd, before.st_size, SEEK_SET);
+    warn_once(writer, status);
+    return status;
+}
+
+static void write_header_once(struct log_writer *writer)
+{
+    struct run *run = writer->run;
+    struct stat file;
+    if (run->board->log_has_header)
+        return;
+    /* Ranks that share one log share its header. */
+    bool has_one = record_is_rank(&run->context) && fstat(run->log_fd, &file) == 0 &&
+                   S_ISREG(file.st_mode) && file.st_size > 0;
+    struct text header = {0};
+    text_add(&header, LOG_HEADER);
+    run->board->log_has_header = has_one || append(writer, &header) == 0;
+    text_free(&header);
+}
+
+static void write_row(struct log_writer *writer, struct row row)
+{
+    struct board *board = writer->run->board;
+    if (moment_total(&writer->unwritten.high) > moment_total(&row.high))
+        row.high = writer->unwritten.high;
+    int64_t gpu_bytes = max_i64(atomic_exchange(&board->gpu_row_bytes, 0), board->gpu_now_bytes);
+    struct text line = {0};
+    log_add_row(&line, &row, writer->run->context.start, gpu_bytes ? gpu_bytes : UNKNOWN);
+    bool was_written = board->log_has_header && append(writer, &line) == 0;
+    writer->unwritten = was_written ? (struct row){0} : row;
+    text_free(&line);
+}
+
+void log_writer_drain(struct log_writer *writer)
+{
+    struct board *board = writer->run->board;
+    if (writer->run->log_fd < 0)
+        return;
+    write_header_once(writer);
+    for (; board->rows_written != board->rows_closed; board->rows_written++)
+        write_row(writer, board->rows[board->rows_written % ROWS]);
+}
+
+void log_writer_finish(struct log_writer *writer, const struct findings *findings)
+{
+    if (writer->run->log_fd < 0)
+        return;
+    log_writer_drain(writer);
+    if (!findings->outcome.never_ran)
+        write_row(writer, findings->observation.row);
+    warn_once(writer, close(writer->run->log_fd) == 0 ? 0 : -errno);
+}

@@ -1,0 +1,142 @@
+#include "peakmem/run/run.h"
+
+#include <errno.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "peakmem/base/clock.h"
+#include "peakmem/run/helper.h"
+
+/* Later than this, a sample is taken to be missing rather than slow. */
+static const double OVERDUE_S = 0.5;
+static const double OVERDUE_WHILE_STOPPED_S = 0.02;
+static const double GPU_OVERDUE_S = 1;
+
+/* A helper that is killed is gone in well under a millisecond, unless it is stuck in the kernel. */
+static const double DEATH_WAIT_S = 0.05;
+
+double run_elapsed_s(const struct run *run)
+{
+    return monotonic_s() - run->started_s;
+}
+
+static enum coverage coverage_of(const struct run *run, const struct summary *summary,
+                                 double elapsed_s)
+{
+    const struct helper_state *observer = &run->helper_states[HELPER_OBSERVER];
+    double late_s = elapsed_s - max_f64(summary->next_at_s, run->continued_s);
+    bool overdue = late_s > (observer->is_stopped ? OVERDUE_WHILE_STOPPED_S : OVERDUE_S);
+    if (observer->could_not_start || run->board->is_blind)
+        return COVERAGE_NONE;
+    if (observer->has_died || summary->had_gap || (overdue && !run->board->was_tripped))
+        return COVERAGE_GAPS;
+    return run->plan->watched_pid ? COVERAGE_ATTACHED : COVERAGE_WHOLE;
+}
+
+static void fetch(struct run *run, struct findings *findings)
+{
+    struct summary *summary = &findings->observation.summary;
+    if (!FETCH(run->board->observations, &findings->observation)) {
+        findings->observation = (struct observation){0};
+        tally_init(&summary->tally, sysconf(_SC_PAGESIZE), &run->launch_gauge,
+                   run->launch_job_bytes);
+    }
+    if (!run->helper_states[HELPER_GPU].was_started || !FETCH(run->board->gpus, &findings->gpus)) {
+        findings->gpus.fault = GPU_FAULT_NONE;
+        findings->gpus.highs.count = 0;
+    }
+    findings->outcome.coverage = coverage_of(run, summary, findings->outcome.elapsed_s);
+    findings->outcome.was_tripped = run->board->was_tripped;
+}
+
+static void read_counters(struct run *run, struct outcome *outcome)
+{
+    outcome->epoch_s = clock_seconds(CLOCK_REALTIME);
+    outcome->oom_kills = outcome->cgroup_peak_bytes = outcome->left_running = UNKNOWN;
+    if (!run->measures)
+        return;
+    int64_t oom_kills = cgroup_read_oom_kills(&run->cgroup);
+    if (known(oom_kills) && known(run->oom_kills_before))
+        outcome->oom_kills = excess(oom_kills, run->oom_kills_before);
+    outcome->cgroup_peak_bytes = cgroup_read_peak(&run->cgroup);
+}
+
+void run_gather(struct run *run, struct findings *findings)
+{
+    findings->outcome = (struct outcome){.state = STATE_RUNNING, .elapsed_s = run_elapsed_s(run)};
+    read_counters(run, &findings->outcome);
+    fetch(run, findings);
+}
+
+/* The usual case, no child left but the scribe, costs no look into /proc. */
+static int64_t count_left_running(struct run *run)
+{
+    siginfo_t info;
+    if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) != 0 && errno == ECHILD)
+        return 0;
+    struct procfs procfs;
+    if (!procfs_open_own(&procfs))
+        return UNKNOWN;
+    struct tree tree;
+    struct lineage lineage = helper_lineage(run);
+    tree_open(&tree, &procfs, &lineage);
+    tree_refresh(&tree, 1);
+    int64_t living = tree_living(&tree);
+    tree_close(&tree);
+    procfs_close(&procfs);
+    return living;
+}
+
+static struct last_interval read_last_interval(struct run *run, const struct findings *findings)
+{
+    const struct summary *summary = &findings->observation.summary;
+    const struct rusage *usage = &findings->outcome.usage;
+    struct last_interval last = {
+        .at_s = findings->outcome.elapsed_s,
+        .largest_bytes = max_i64(usage->ru_maxrss * KIB, run->orphan_largest_bytes),
+        .faults = usage->ru_minflt + usage->ru_majflt,
+        .gauge = GAUGE_UNKNOWN,
+    };
+    /* After a gap the interval is too long for either to mean anything. */
+    if (!summary->tally.sampled || findings->outcome.coverage != COVERAGE_WHOLE) {
+        last.faults = 0;
+        return last;
+    }
+    last.gauge = cgroup_read_gauge(&run->cgroup, summary->tally.around.is_ours);
+    struct procfs procfs;
+    if (procfs_open_own(&procfs))
+        last.births = excess(procfs_last_pid(&procfs), summary->last_pid);
+    procfs_close(&procfs);
+    return last;
+}
+
+static enum gpu_fault gpu_fault_of(const struct run *run, double elapsed_s)
+{
+    int asked_at_ms = run->board->gpu_asked_at_ms;
+    int waited_ms = (int)((int64_t)(elapsed_s * 1000) % INT32_MAX) + 1 - asked_at_ms;
+    if (run->helper_states[HELPER_GPU].has_died)
+        return asked_at_ms ? GPU_FAULT_CRASHED : GPU_FAULT_UNAVAILABLE;
+    bool stalled = asked_at_ms && (run->board->gpu_is_starting || waited_ms > GPU_OVERDUE_S * 1000);
+    return stalled ? GPU_FAULT_STALLED : GPU_FAULT_NONE;
+}
+
+void run_conclude(struct run *run, struct findings *findings)
+{
+    static const enum helper MEASURING[] = {HELPER_WITNESS, HELPER_GPU, HELPER_OBSERVER};
+    struct outcome *outcome = &findings->outcome;
+    enum gpu_fault gpu_fault = gpu_fault_of(run, outcome->elapsed_s);
+    for (size_t i = 0; i < COUNT_OF(MEASURING); i++)
+        helper_kill(run, MEASURING[i]);
+    read_counters(run, outcome);
+    double deadline_s = monotonic_s() + DEATH_WAIT_S;
+    for (size_t i = 0; i < COUNT_OF(MEASURING); i++)
+        helper_await(run, MEASURING[i], deadline_s);
+
+    fetch(run, findings);
+    if (gpu_fault != GPU_FAULT_NONE)
+        findings->gpus.fault = gpu_fault;
+    if (run->measures && outcome->was_reaped)
+        outcome->left_running = count_left_running(run);
+    struct last_interval last = read_last_interval(run, findings);
+    findings_close(findings, &last);
+}

@@ -1,0 +1,174 @@
+#include "peakmem/run/setup.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/sysinfo.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "peakmem/base/clock.h"
+#include "peakmem/base/complain.h"
+#include "peakmem/render/format.h"
+#include "peakmem/render/log.h"
+#include "peakmem/run/descriptors.h"
+#include "peakmem/site/launcher.h"
+#include "peakmem/site/outside.h"
+#include "peakmem/site/scheduler.h"
+
+static bool needs_measuring(const struct plan *plan)
+{
+    bool gnu_only = plan->output == OUTPUT_FORMAT && !format_names_fields(plan->format) &&
+                    (plan->persona == PERSONA_TIME || !plan->verbose);
+    return !gnu_only || plan->record_folder || plan->log_path || plan->live || plan->watched_pid ||
+           known(plan->kill_above_bytes);
+}
+
+static void describe_self(const struct plan *plan, struct record *context)
+{
+    struct utsname system;
+    struct sysinfo memory;
+    record_init(context);
+    context->schema = RECORD_SCHEMA;
+    context->version = PEAKMEM_VERSION;
+    context->command = plan->shown_command;
+    context->label = plan->label;
+    context->cpus = plan->cpus;
+    context->kill_above_bytes = plan->kill_above_bytes;
+    context->start = clock_seconds(CLOCK_REALTIME);
+    if (uname(&system) == 0)
+        context->host = record_keep(context, "%s", system.nodename);
+    if (sysinfo(&memory) == 0)
+        context->node_bytes = (int64_t)memory.totalram * memory.mem_unit;
+}
+
+/* The proxy made the PMI socket, so its pid can be had without touching the conversation. */
+static void name_hydra_launch(environment variables, struct record *context)
+{
+    int64_t fd = environment_count(variables, "PMI_FD", 0);
+    struct ucred proxy;
+    socklen_t size = sizeof proxy;
+    struct procfs procfs;
+    if (context->launch_id || !known(context->rank) || !known(fd) ||
+        getsockopt((int)fd, SOL_SOCKET, SO_PEERCRED, &proxy, &size) != 0 ||
+        !procfs_open_own(&procfs))
+        return;
+    const char *port = procfs_read(&procfs, proxy.pid, "cmdline")
+                           ? hydra_control_port(procfs.buffer.data, procfs.buffer.length)
+                           : NULL;
+    if (port)
+        context->launch_id = record_keep(context, "%s", port);
+    procfs_close(&procfs);
+}
+
+/* The job's own cgroup is what really kills; the scheduler's variables can be stale. A limit
+ * further up counts where it is the smaller. */
+static void choose_limit(struct run *run)
+{
+    struct record *context = &run->context;
+    struct cgroup_limit limit = cgroup_read_limit(&run->cgroup);
+    run->oom_kills_group = limit.kills_group;
+    if (known(run->plan->allocated_bytes)) {
+        context->limit_bytes = run->plan->allocated_bytes;
+        context->limit_source = LIMIT_OPTION;
+    }
+    bool is_smaller = limit.bytes < context->limit_bytes || !known(context->limit_bytes);
+    if (known(limit.bytes) &&
+        (is_smaller || (limit.is_jobs && context->limit_source != LIMIT_OPTION))) {
+        context->limit_bytes = limit.bytes;
+        context->limit_source = limit.is_jobs ? LIMIT_JOB_CGROUP : LIMIT_CGROUP;
+    }
+}
+
+void setup_run(struct run *run, const struct plan *plan, environment variables, pid_t pid)
+{
+    static struct board unshared_board;
+    struct record *context = &run->context;
+    descriptors_plug_standard();
+    run->plan = plan;
+    run->front = getpid();
+    run->measures = needs_measuring(plan);
+    run->output_fd = STDERR_FILENO;
+    run->log_fd = -1;
+    run->board = board_open();
+    run->board_is_shared = run->board != NULL;
+    if (!run->board)
+        run->board = &unshared_board;
+    describe_self(plan, context);
+    launcher_describe(variables, context);
+    if (!run->measures)
+        return;
+    scheduler_describe(variables, context);
+    context->outside_via = outside_command(variables, context);
+    if (!pid)
+        name_hydra_launch(variables, context);
+    const char *job = context->job_id ? context->job_id : context->scheduler;
+    cgroup_open(&run->cgroup, "", pid, job);
+    choose_limit(run);
+}
+
+/* Ranks start at different times, so one that emptied a shared file would lose another's line. */
+static bool may_be_shared(const struct run *run)
+{
+    return record_is_rank(&run->context) && run->plan->persona != PERSONA_TIME;
+}
+
+static int open_output(const char *path, bool keeps_content)
+{
+    int fd = descriptors_open_output(path, keeps_content);
+    if (fd < 0)
+        complain("%s: %s", path, strerror(errno));
+    return fd;
+}
+
+/* A folder that is only a default is first touched by the scribe, in case it hangs. A full one
+ * may have room by the end, and is no mistake of the user's. */
+static bool setup_store(struct run *run)
+{
+    const struct plan *plan = run->plan;
+    store_init(&run->store, plan->record_folder, &run->context);
+    run->keeps_record = true;
+    int status = plan->record_is_optional ? 0 : store_check(&run->store);
+    if (status == 0 || status == -ENOSPC || status == -EDQUOT)
+        return true;
+    complain("cannot keep a record in %s: %s", plan->record_folder, strerror(-status));
+    return false;
+}
+
+bool setup_outputs(struct run *run)
+{
+    const struct plan *plan = run->plan;
+    if (plan->record_folder && !setup_store(run))
+        return false;
+    if (plan->output_path)
+        run->output_fd = open_output(plan->output_path, plan->appends || may_be_shared(run));
+    return run->output_fd >= 0;
+}
+
+bool setup_log(struct run *run)
+{
+    const char *pattern = run->plan->log_path;
+    if (!pattern)
+        return true;
+    struct text path = {0};
+    log_add_path(&path, pattern, &run->context);
+    bool is_shared = may_be_shared(run) && !strstr(pattern, "%r") && !strstr(pattern, "%p");
+    run->log_fd = open_output(text_string(&path), is_shared);
+    text_free(&path);
+    return run->log_fd >= 0;
+}
+
+void setup_baseline(struct run *run)
+{
+    run->launch_gauge = GAUGE_UNKNOWN;
+    run->launch_job_bytes = run->oom_kills_before = UNKNOWN;
+    if (run->measures) {
+        run->launch_gauge = cgroup_read_gauge(&run->cgroup, true);
+        run->launch_job_bytes = cgroup_read_job_bytes(&run->cgroup);
+        run->oom_kills_before = cgroup_read_oom_kills(&run->cgroup);
+    }
+    run->context.start = clock_seconds(CLOCK_REALTIME);
+    run->started_s = monotonic_s();
+}
