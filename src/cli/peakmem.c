@@ -1,5 +1,6 @@
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "peakmem/base/complain.h"
 #include "peakmem/base/words.h"
@@ -52,5 +53,6 @@ int main(int argc, char **argv)
         plan.record_folder = default_folder;
         plan.record_is_optional = true;
     }
-    return plan.watched_pid ? front_watch(&plan) : front_run(&plan);
+    /* Nothing is buffered, and exit's tidying up is a fiftieth of our start-up. */
+    _exit(plan.watched_pid ? front_watch(&plan) : front_run(&plan));
 }

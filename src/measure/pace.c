@@ -15,6 +15,9 @@ static const double TICK_SHARE = 0.007;
 static const double WALK_SHARE = 0.003;
 static const double MOST_CORES = 5;
 
+/* Memory is finite, so a climb to new highs cannot last, and may cost more while it does. */
+static const double CLIMBING_SHARE = 0.04;
+
 /* Enough saved credit to follow one climb closely, or to walk a few GiB. */
 static const double TICK_CREDIT_S = 0.08;
 static const double WALK_CREDIT_S = 0.06;
@@ -53,7 +56,7 @@ static void keep_accounts(struct pace *pace, const struct pace_input *input, dou
     pace->tick_cost_s += (input->cost_s - pace->tick_cost_s) / 4;
     double earned_s = cores_of(pace) * elapsed_s;
     pace->tick_credit_s = clamp_f64(pace->tick_credit_s + TICK_SHARE * earned_s - input->cost_s,
-                                    -TICK_CREDIT_S, TICK_CREDIT_S);
+                                    0, TICK_CREDIT_S);
     pace->walk_credit_s = min_f64(pace->walk_credit_s + WALK_SHARE * earned_s, WALK_CREDIT_S);
 }
 
@@ -85,7 +88,8 @@ static double interval_by_budget(const struct pace *pace, bool climbing)
     if (pace->tick_credit_s > reserve_s)
         return 0;
     /* A little slower than the share allows, which earns the credit back. */
-    return min_f64(1.1 * pace->tick_cost_s / (TICK_SHARE * cores_of(pace)), SLOWEST_S);
+    double share = climbing ? CLIMBING_SHARE : TICK_SHARE * cores_of(pace) / 1.1;
+    return min_f64(pace->tick_cost_s / share, SLOWEST_S);
 }
 
 static bool doubt_matters(const struct pace *pace, const struct pace_input *input)

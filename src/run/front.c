@@ -16,6 +16,7 @@
 
 /* A command that ends sooner is measured by its rusage alone, at no cost. */
 static const double OBSERVE_AFTER_S = 0.01;
+static const double CGROUP_AFTER_S = 0.002;
 
 /* Open MPI allows one second between SIGTERM and SIGKILL. */
 static const double LAST_WORDS_AFTER_S = 0.5;
@@ -31,6 +32,7 @@ struct front {
     struct findings findings;
     struct relay relay;
     pid_t parent;
+    double cgroup_at_s;
     double observe_at_s;
     double last_words_at_s;
     bool has_spoken;
@@ -147,14 +149,28 @@ static void speak_if_due(struct front *front)
 
 static void wait_for_event(struct front *front)
 {
-    double next_s =
-        min_f64(front->observe_at_s, front->has_spoken ? NEVER_S : front->last_words_at_s);
+    double next_s = min_f64(min_f64(front->cgroup_at_s, front->observe_at_s),
+                            front->has_spoken ? NEVER_S : front->last_words_at_s);
     double timeout_s = next_s == NEVER_S ? -1 : max_f64(next_s - run_elapsed_s(&front->run), 0);
     siginfo_t info;
     if (front->relay.count == RELAY_QUEUE)
         signals_wait_for(SIGCHLD, RELAY_STEP_S);
     else if (signals_wait(&info, front->relay.count ? RELAY_STEP_S : timeout_s))
         take_signal(front, &info);
+}
+
+static void start_what_is_due(struct front *front)
+{
+    double at_s = run_elapsed_s(&front->run);
+    if (at_s >= front->cgroup_at_s) {
+        front->cgroup_at_s = NEVER_S;
+        setup_cgroup(&front->run);
+    }
+    if (at_s >= front->observe_at_s) {
+        front->observe_at_s = NEVER_S;
+        descriptors_release_pipes();
+        helpers_start_measuring(&front->run);
+    }
 }
 
 static void supervise(struct front *front)
@@ -165,11 +181,7 @@ static void supervise(struct front *front)
         /* Nothing is forwarded after this: the pid may be someone else's. */
         if (front->findings.outcome.was_reaped)
             return;
-        if (run_elapsed_s(&front->run) >= front->observe_at_s) {
-            front->observe_at_s = NEVER_S;
-            descriptors_release_pipes();
-            helpers_start_measuring(&front->run);
-        }
+        start_what_is_due(front);
         relay_decide(&front->relay, &front->run);
         speak_if_due(front);
         stop_with_command(front);
@@ -183,7 +195,7 @@ static bool launch(struct front *front, const struct plan *plan)
     struct run *run = &front->run;
     bool log_needs_pid = plan->log_path && strstr(plan->log_path, "%p");
     front->parent = getppid();
-    setup_run(run, plan, environ, 0);
+    setup_run(run, plan, environ);
     if (!setup_outputs(run) || (!log_needs_pid && !setup_log(run)))
         return false;
 
@@ -195,8 +207,10 @@ static bool launch(struct front *front, const struct plan *plan)
         launch_cancel(run);
         return false;
     }
-    helper_start(run, HELPER_WITNESS);
-    setup_baseline(run);
+    front->cgroup_at_s = setup_cgroup_can_wait(run) ? CGROUP_AFTER_S : NEVER_S;
+    if (front->cgroup_at_s == NEVER_S)
+        setup_cgroup(run);
+    setup_clock(run);
     launch_open_gate(run);
     if (run->context.scheduler && !inherited.on_parent_death)
         prctl(PR_SET_PDEATHSIG, SIGCHLD);

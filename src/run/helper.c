@@ -24,7 +24,7 @@ static const struct {
     [HELPER_OBSERVER] = {"pm-observer", observer_main},
 };
 
-static _Noreturn void become(struct run *run, enum helper helper)
+void helper_become(struct run *run, enum helper helper)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != run->front)
@@ -49,7 +49,7 @@ void helper_start(struct run *run, enum helper helper)
     run->helper_states[helper] = (struct helper_state){.was_started = true};
     pid_t pid = run->board_is_shared ? fork() : -1;
     if (pid == 0)
-        become(run, helper);
+        helper_become(run, helper);
     run->helper_states[helper].could_not_start = pid < 0;
     run->board->helpers[helper] = pid < 0 ? 0 : pid;
 }

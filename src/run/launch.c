@@ -1,6 +1,7 @@
 #include "peakmem/run/launch.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -9,6 +10,7 @@
 
 #include "peakmem/base/clock.h"
 #include "peakmem/base/complain.h"
+#include "peakmem/run/helper.h"
 
 /* linux/futex.h is not among musl's headers. */
 enum { FUTEX_WAIT_SHARED = 0, FUTEX_WAKE_SHARED = 1 };
@@ -25,6 +27,30 @@ static _Noreturn void become_command(struct run *run, const struct signal_state 
     signal(SIGPIPE, SIG_IGN);
     complain("cannot run %s: %s", plan->command[0], strerror(cause));
     _exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+/* The kernel clears this when the command's process execs or exits. */
+static atomic_int is_sharing_memory = 1;
+
+static int become_witness(void *run)
+{
+    while (is_sharing_memory)
+        syscall(SYS_futex, &is_sharing_memory, FUTEX_WAIT_SHARED, 1, NULL, NULL, 0);
+    helper_become(run, HELPER_WITNESS);
+}
+
+/* The witness has to come after the command's process and before the command, or a signal to the
+ * group in between would be lost or doubled. So that process starts it, as its own sibling, and
+ * leaves it the address space that exec would throw away, which saves a fork. */
+static void start_witness(struct run *run)
+{
+    static _Alignas(64) char stack[256 * KIB];
+    if (!run->board_is_shared)
+        return;
+    syscall(SYS_set_tid_address, &is_sharing_memory);
+    clone(become_witness, stack + sizeof stack,
+          CLONE_VM | CLONE_PARENT | CLONE_PARENT_SETTID | SIGCHLD, run,
+          &run->board->helpers[HELPER_WITNESS]);
 }
 
 static void wait_at_gate(struct run *run)
@@ -56,6 +82,7 @@ void launch_prepare(struct run *run, const struct signal_state *inherited)
         become_command(run, inherited);
     }
     if (pid == 0) {
+        start_witness(run);
         wait_at_gate(run);
         become_command(run, inherited);
     }

@@ -122,6 +122,7 @@ static void tick(struct observer *observer, bool walks)
     }
     double at_s = run_elapsed_s(observer->run);
     bool is_first = !observer->tree.search.has_begun;
+    observer->tree.lineage = helper_lineage(observer->run);
     observer->activity = tree_refresh(&observer->tree, at_s);
     if (is_first && observer->run->plan->watched_pid)
         observer->activity.cpu_s = 0;

@@ -36,7 +36,8 @@ static enum coverage coverage_of(const struct run *run, const struct summary *su
 static void fetch(struct run *run, struct findings *findings)
 {
     struct summary *summary = &findings->observation.summary;
-    if (!FETCH(run->board->observations, &findings->observation)) {
+    if (!run->helper_states[HELPER_OBSERVER].was_started ||
+        !FETCH(run->board->observations, &findings->observation)) {
         findings->observation = (struct observation){0};
         tally_init(&summary->tally, sysconf(_SC_PAGESIZE), &run->launch_gauge,
                    run->launch_job_bytes);

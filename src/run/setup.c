@@ -70,10 +70,6 @@ static void choose_limit(struct run *run)
     struct record *context = &run->context;
     struct cgroup_limit limit = cgroup_read_limit(&run->cgroup);
     run->oom_kills_group = limit.kills_group;
-    if (known(run->plan->allocated_bytes)) {
-        context->limit_bytes = run->plan->allocated_bytes;
-        context->limit_source = LIMIT_OPTION;
-    }
     bool is_smaller = limit.bytes < context->limit_bytes || !known(context->limit_bytes);
     if (known(limit.bytes) &&
         (is_smaller || (limit.is_jobs && context->limit_source != LIMIT_OPTION))) {
@@ -82,7 +78,7 @@ static void choose_limit(struct run *run)
     }
 }
 
-void setup_run(struct run *run, const struct plan *plan, environment variables, pid_t pid)
+void setup_run(struct run *run, const struct plan *plan, environment variables)
 {
     static struct board unshared_board;
     struct record *context = &run->context;
@@ -92,6 +88,8 @@ void setup_run(struct run *run, const struct plan *plan, environment variables, 
     run->measures = needs_measuring(plan);
     run->output_fd = STDERR_FILENO;
     run->log_fd = -1;
+    run->launch_gauge = GAUGE_UNKNOWN;
+    run->launch_job_bytes = run->oom_kills_before = UNKNOWN;
     run->board = board_open();
     run->board_is_shared = run->board != NULL;
     if (!run->board)
@@ -102,11 +100,12 @@ void setup_run(struct run *run, const struct plan *plan, environment variables, 
         return;
     scheduler_describe(variables, context);
     context->outside_via = outside_command(variables, context);
-    if (!pid)
+    if (!plan->watched_pid)
         name_hydra_launch(variables, context);
-    const char *job = context->job_id ? context->job_id : context->scheduler;
-    cgroup_open(&run->cgroup, "", pid, job);
-    choose_limit(run);
+    if (known(plan->allocated_bytes)) {
+        context->limit_bytes = plan->allocated_bytes;
+        context->limit_source = LIMIT_OPTION;
+    }
 }
 
 /* Ranks start at different times, so one that emptied a shared file would lose another's line. */
@@ -160,15 +159,44 @@ bool setup_log(struct run *run)
     return run->log_fd >= 0;
 }
 
-void setup_baseline(struct run *run)
+bool setup_cgroup_can_wait(const struct run *run)
 {
-    run->launch_gauge = GAUGE_UNKNOWN;
-    run->launch_job_bytes = run->oom_kills_before = UNKNOWN;
-    if (run->measures) {
-        run->launch_gauge = cgroup_read_gauge(&run->cgroup, true);
-        run->launch_job_bytes = cgroup_read_job_bytes(&run->cgroup);
-        run->oom_kills_before = cgroup_read_oom_kills(&run->cgroup);
+    const struct plan *plan = run->plan;
+    return plan->output == OUTPUT_REPORT && !run->context.scheduler && !plan->record_folder &&
+           !plan->log_path;
+}
+
+static int64_t anon_bytes_of(pid_t pid)
+{
+    struct procfs procfs;
+    struct proc_status status;
+    bool is_read = procfs_open_own(&procfs) && procfs_status(&procfs, pid, pid, &status);
+    procfs_close(&procfs);
+    return is_read ? status.anon_bytes : 0;
+}
+
+void setup_cgroup(struct run *run)
+{
+    const struct record *context = &run->context;
+    if (!run->measures)
+        return;
+    cgroup_open(&run->cgroup, "", run->plan->watched_pid,
+                context->job_id ? context->job_id : context->scheduler);
+    struct gauge *gauge = &run->launch_gauge;
+    *gauge = cgroup_read_gauge(&run->cgroup, true);
+    /* What the command has taken by now is not part of the baseline. */
+    if (run->board->gate_is_open && known(gauge->anon_bytes)) {
+        int64_t taken_bytes = min_i64(anon_bytes_of(run->lineage.root), gauge->anon_bytes);
+        gauge->anon_bytes -= taken_bytes;
+        gauge->usage_bytes -= known(gauge->usage_bytes) ? taken_bytes : 0;
     }
+    run->launch_job_bytes = cgroup_read_job_bytes(&run->cgroup);
+    run->oom_kills_before = cgroup_read_oom_kills(&run->cgroup);
+    choose_limit(run);
+}
+
+void setup_clock(struct run *run)
+{
     run->context.start = clock_seconds(CLOCK_REALTIME);
     run->started_s = monotonic_s();
 }

@@ -100,7 +100,7 @@ int front_watch(const struct plan *asked)
         complain("cannot watch process %d: %s", plan.watched_pid, fault);
         return EXIT_OWN_FAILURE;
     }
-    setup_run(&run, &plan, target.environment, plan.watched_pid);
+    setup_run(&run, &plan, target.environment);
     run.context.pid = plan.watched_pid;
     run.lineage = (struct lineage){.root = plan.watched_pid, .launch_ticks = UNKNOWN};
     if (!setup_outputs(&run) || !setup_log(&run))
@@ -108,7 +108,8 @@ int front_watch(const struct plan *asked)
 
     struct signal_state inherited;
     signals_take_over(&inherited);
-    setup_baseline(&run);
+    setup_cgroup(&run);
+    setup_clock(&run);
     helpers_start_measuring(&run);
     await_end(&run);
     findings.outcome = (struct outcome){

@@ -9,6 +9,9 @@ void helpers_start_measuring(struct run *run);
 /* Failure is noted in the helper's state, and is never fatal. */
 void helper_start(struct run *run, enum helper helper);
 
+/* What a new process does first to be that helper, and then the rest of its life. */
+_Noreturn void helper_become(struct run *run, enum helper helper);
+
 /* Notes a status from wait. False if that pid is no helper's. */
 bool helper_changed(struct run *run, pid_t pid, int wait_status);
 

@@ -4,8 +4,8 @@
 #include "peakmem/run/run.h"
 #include "peakmem/run/signals.h"
 
-/* Forks the command's process, which waits at a gate, so that no signal can reach the command
- * before the witness is there. Where no process is to be had, becomes the command instead. */
+/* Forks the command's process, which starts the witness and then waits at a gate. Where no
+ * process is to be had, becomes the command instead. */
 void launch_prepare(struct run *run, const struct signal_state *inherited);
 
 void launch_open_gate(struct run *run);

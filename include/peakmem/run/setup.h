@@ -4,12 +4,16 @@
 #include "peakmem/run/run.h"
 #include "peakmem/site/environment.h"
 
-/* Describes the job that `variables` tell of, and the cgroup of `pid` (0 for our own). */
-void setup_run(struct run *run, const struct plan *plan, environment variables, pid_t pid);
+/* Describes the job that `variables` tell of. */
+void setup_run(struct run *run, const struct plan *plan, environment variables);
 
 /* These say what is wrong and return false. */
 bool setup_outputs(struct run *run);
 bool setup_log(struct run *run);
 
-/* Starts the clock, and notes what the cgroup holds already. */
-void setup_baseline(struct run *run);
+/* Finds the limit, and notes what the cgroup holds already. This costs as much as all the rest of
+ * start-up, and so may be put off for a moment where nothing hangs on the command's first bytes. */
+bool setup_cgroup_can_wait(const struct run *run);
+void setup_cgroup(struct run *run);
+
+void setup_clock(struct run *run);
