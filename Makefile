@@ -2,18 +2,21 @@ PREFIX ?= /usr/local
 BUILD ?= build
 # Without PIE there is nothing to relocate, which is 4% of start-up.
 CFLAGS ?= -O2 -g -fno-pie
-LDFLAGS ?= $(if $(filter -fno-pie,$(CFLAGS)),-no-pie)
 
+VERSION := $(shell sed -n 's/.*PEAKMEM_VERSION "\(.*\)"/\1/p' include/peakmem/record/record.h)
+LANGUAGE = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude
 WARNINGS = -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla -Wno-missing-field-initializers
-COMPILE = $(CC) -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
-LINK = $(CC) $(CFLAGS) -Wl,--as-needed,-z,relro,-z,now,-z,noseparate-code $(LDFLAGS)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) $(CFLAGS) $(if $(filter -fno-pie,$(CFLAGS)),-no-pie) \
+	-Wl,--as-needed,-z,relro,-z,now,-z,noseparate-code $(LDFLAGS)
 
-MAINS = src/cli/peakmem.c
+MAINS = src/cli/peakmem.c src/cli/peakmem_report.c
 SOURCES = $(filter-out $(MAINS),$(wildcard src/*/*.c))
 LIBRARY = $(BUILD)/libpeakmem.a
+PROGRAMS = $(BUILD)/peakmem $(BUILD)/peakmem-report
 
-all: $(BUILD)/peakmem
+all: $(PROGRAMS)
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
@@ -23,7 +26,48 @@ $(LIBRARY): $(SOURCES:%.c=$(BUILD)/%.o)
 	rm -f $@
 	$(AR) rcs $@ $^
 
+# dlopen is in libdl before glibc 2.34.
 $(BUILD)/peakmem: $(BUILD)/src/cli/peakmem.o $(LIBRARY)
 	$(LINK) -o $@ $^ -ldl
 
+$(BUILD)/peakmem-report: $(BUILD)/src/cli/peakmem_report.o $(LIBRARY)
+	$(LINK) -o $@ $^
+
+static:
+	$(MAKE) BUILD=$(BUILD)/static CPPFLAGS='$(CPPFLAGS) -DPEAKMEM_STATIC' LDFLAGS='$(LDFLAGS) -static'
+
+ROOT = $(DESTDIR)$(PREFIX)
+MANUALS = $(notdir $(wildcard man/*))
+manual_folder = share/man/man$(subst .,,$(suffix $(1)))
+COMPLETIONS = share/bash-completion/completions
+MODULE = share/modulefiles/peakmem/$(VERSION)
+LINKS = libexec/peakmem/time libexec/peakmem/peak_memusage
+
+install: all
+	install -d "$(ROOT)/bin" "$(ROOT)/libexec/peakmem" "$(ROOT)/$(dir $(MODULE))"
+	install -m 755 $(PROGRAMS) "$(ROOT)/bin"
+	$(foreach link,$(LINKS),ln -sf ../../bin/peakmem "$(ROOT)/$(link)" &&) true
+	$(foreach page,$(MANUALS),install -D -m 644 man/$(page) "$(ROOT)/$(call manual_folder,$(page))/$(page)" &&) true
+	install -D -m 644 src/cli/completion.bash "$(ROOT)/$(COMPLETIONS)/peakmem"
+	ln -sf peakmem "$(ROOT)/$(COMPLETIONS)/peakmem-report"
+	sed 's|@PREFIX@|$(PREFIX)|' src/cli/modulefile.in >"$(ROOT)/$(MODULE)"
+	chmod 644 "$(ROOT)/$(MODULE)"
+
+uninstall:
+	rm -f $(foreach file,bin/peakmem bin/peakmem-report $(LINKS) $(MODULE) \
+		$(COMPLETIONS)/peakmem $(COMPLETIONS)/peakmem-report \
+		$(foreach page,$(MANUALS),$(call manual_folder,$(page))/$(page)),"$(ROOT)/$(file)")
+	rmdir "$(ROOT)/libexec/peakmem" "$(ROOT)/$(dir $(MODULE))" 2>/dev/null || true
+
+dist:
+	@mkdir -p $(BUILD)
+	tar -czf $(BUILD)/peakmem-$(VERSION).tar.gz --transform 's,^,peakmem-$(VERSION)/,S' \
+		--owner=0 --group=0 Makefile README.md LICENSE src include tests man .ci .clang-format .clang-tidy
+
+clean:
+	rm -rf $(BUILD)
+
+.PHONY: all static install uninstall dist clean
+
+include tests/tests.mk
 -include $(wildcard $(BUILD)/*/*/*.d)

@@ -35,8 +35,11 @@ static enum basis basis_of(const struct record *record)
     return has_wide_ceiling(record) ? BASIS_CEILING : BASIS_MEASURED;
 }
 
-static void decide_request(struct record *record)
+void advise_size(struct record *record, double margin_percent)
 {
+    record->margin_percent = margin_percent;
+    if (!known(record->peak_bytes) || record->outside_via || record_is_rank(record))
+        return;
     record->request_basis = basis_of(record);
     record->request_bytes = measured_request(record);
     int64_t limit_bytes = whole_mebibytes(or_zero(record->limit_bytes));
@@ -61,10 +64,8 @@ void advise(struct record *record, const struct advice_options *options)
     if (!syntax)
         syntax = options->fallback ? options->fallback : syntax_find("slurm");
     record->syntax = syntax_name(syntax);
-    record->margin_percent = options->margin_percent;
-
-    if (known(record->peak_bytes) && !record->outside_via && !record_is_rank(record)) {
-        decide_request(record);
+    advise_size(record, options->margin_percent);
+    if (known(record->request_bytes)) {
         record->request = record_keep(record, "%" PRId64 "M", record->request_bytes / MIB);
         record->directive =
             record_keep(record, "%s", syntax_write(record, options->nodes).memory.line.text);

@@ -56,9 +56,10 @@ static void note_ending(struct record *record)
         note_oom(record);
     else if (record->killed_for == KILLED_FOR_KILL_ABOVE)
         NOTE(record, "kill_above",
-             "peakmem killed the command for holding more than --kill-above=%s, so its peak is a "
-             "lower bound: raise that size to let it finish.",
-             round_size_phrase(record->kill_above_bytes).text);
+             "peakmem killed the command for holding more than %s (--kill-above), so its peak is "
+             "a lower bound: raise that size to let it finish.",
+             known(record->kill_above_bytes) ? round_size_phrase(record->kill_above_bytes).text
+                                             : "was allowed");
     else if (record->state == STATE_RUNNING)
         NOTE(record, "incomplete",
              "The command had not finished, so this is a lower bound: if the job was cut short, "
@@ -88,6 +89,10 @@ static void note_coverage(struct record *record)
         NOTE(record, "attached",
              "Of the time before watching began only each process's own high mark is known, so "
              "the peak is a lower bound: wrap the command to measure all of it.");
+    else if (record->coverage == COVERAGE_SOME_RANKS)
+        NOTE(record, "missing_ranks",
+             "Some ranks left no figure, so the peak is a lower bound: record into a folder that "
+             "every node can write to.");
     if (record->unread_processes > 0)
         NOTE(record, "unreadable",
              "%" PRId64 " process%s could not be read, so the peak is a lower bound: allow for "

@@ -172,7 +172,7 @@ static bool settle_format(struct plan *plan)
         plan->output = OUTPUT_FORMAT;
         plan->format = from_environment ? from_environment : GNU_DEFAULT_FORMAT;
     }
-    return plan->output != OUTPUT_FORMAT || format_check(plan->format);
+    return plan->output != OUTPUT_FORMAT || format_check(plan->format, NULL);
 }
 
 static bool settle_command(struct settings *settings, char **words, size_t count)

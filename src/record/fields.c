@@ -85,7 +85,7 @@ static const struct field FIELDS[] = {
     {OWN(largest_process_bytes, BYTES)},
     {OWN(virtual_bytes, BYTES)},
     {OWN(swap_high_bytes, BYTES)},
-    {OWN(coverage, CHOICE), CHOICES("whole", "gaps", "none", "attached")},
+    {OWN(coverage, CHOICE), CHOICES("whole", "gaps", "none", "attached", "some_ranks")},
     {OWN(unread_processes, INTEGER)},
     {OWN(left_running, INTEGER)},
     {OWN(outside_via, STRING)},

@@ -46,16 +46,18 @@ struct reference {
     bool in_mebibytes;
 };
 
-static struct reference look_up(const char *name, size_t length)
+static struct reference look_up(const struct field_table *table, const char *name, size_t length)
 {
-    const struct field *field = field_find(&RECORD_FIELDS, name, length);
+    if (!table)
+        return (struct reference){0};
+    const struct field *field = field_find(table, name, length);
     if (field)
         return (struct reference){field_is_scalar(field) ? field : NULL, false};
     size_t stem = length - strlen("_mib");
     if (length < strlen("_mib") || length > 64 || !starts_with(name + stem, "_mib"))
         return (struct reference){0};
     struct phrase in_bytes = phrase_of("%.*s_bytes", (int)stem, name);
-    return (struct reference){field_find(&RECORD_FIELDS, in_bytes.text, strlen(in_bytes.text)),
+    return (struct reference){field_find(table, in_bytes.text, strlen(in_bytes.text)),
                               true};
 }
 
@@ -73,23 +75,22 @@ bool format_names_fields(const char *format)
     return next_name(format) != NULL;
 }
 
-void format_add_names(struct text *out)
+static void add_names(struct text *out, const struct field_table *table)
 {
-    for (size_t i = 0; i < RECORD_FIELDS.count; i++) {
-        const struct field *field = &RECORD_FIELDS.fields[i];
-        if (field_is_scalar(field))
-            text_printf(out, "%s%s", i ? " " : "", field->name);
-    }
+    for (size_t i = 0; table && i < table->count; i++)
+        if (field_is_scalar(&table->fields[i]))
+            text_printf(out, "%s%s", out->length ? " " : "", table->fields[i].name);
 }
 
-bool format_check(const char *format)
+bool format_check(const char *format, const struct field_table *extra_fields)
 {
     for (const char *name = format; (name = next_name(name));) {
         int length = (int)strcspn(name, "}");
-        if (name[length] && look_up(name, (size_t)length).field)
+        if (name[length] && (look_up(&RECORD_FIELDS, name, (size_t)length).field || look_up(extra_fields, name, (size_t)length).field))
             continue;
         struct text names = {0};
-        format_add_names(&names);
+        add_names(&names, extra_fields);
+        add_names(&names, &RECORD_FIELDS);
         if (name[length])
             complain("unknown field %%{%.*s}; these are accepted, and _mib in place of _bytes: %s",
                      length < 64 ? length : 64, name, text_string(&names));
@@ -101,15 +102,17 @@ bool format_check(const char *format)
     return true;
 }
 
-static void add_field(struct text *out, struct reference reference, const struct record *record)
+static void add_field(struct text *out, struct reference reference, const void *object)
 {
     struct phrase scratch;
     const struct field *field = reference.field;
-    if (reference.in_mebibytes && field_is_known(field, record))
+    if (!field)
+        return;
+    if (reference.in_mebibytes && field_is_known(field, object))
         text_printf(out, "%" PRId64,
-                    divide_up(*(const int64_t *)value_at(record, field->offset), MIB));
+                    divide_up(*(const int64_t *)value_at(object, field->offset), MIB));
     else
-        escape_terminal(out, field_text(field, record, &scratch));
+        escape_terminal(out, field_text(field, object, &scratch));
 }
 
 /* Only a process that we did not start has unknown counters. */
@@ -189,11 +192,13 @@ static void add_termination(struct text *out, char letter, const struct record *
 }
 
 /* `at` is just past the percent sign. Returns what follows the directive. */
-static const char *add_directive(struct text *out, const char *at, const struct record *record)
+static const char *add_directive(struct text *out, const char *at, const struct format_source *source)
 {
+    const struct record *record = source->record;
     if (*at == '{') {
         size_t length = strcspn(at + 1, "}");
-        add_field(out, look_up(at + 1, length), record);
+        add_field(out, look_up(&RECORD_FIELDS, at + 1, length), record);
+        add_field(out, look_up(source->extra_fields, at + 1, length), source->extra);
         return at + length + 2;
     }
     if (*at == 'T' && at[1] && strchr("txnso", at[1])) {
@@ -218,7 +223,7 @@ static const char *add_escape(struct text *out, const char *at)
     return at + (*at != '\0');
 }
 
-void format_add(struct text *out, const char *format, const struct record *record)
+void format_add(struct text *out, const char *format, const struct format_source *source)
 {
     for (const char *at = format; *at;) {
         if (at[0] == '%' && at[1] == '\0') {
@@ -226,7 +231,7 @@ void format_add(struct text *out, const char *format, const struct record *recor
             return;
         }
         if (*at == '%')
-            at = add_directive(out, at + 1, record);
+            at = add_directive(out, at + 1, source);
         else if (*at == '\\')
             at = add_escape(out, at + 1);
         else

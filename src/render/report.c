@@ -165,8 +165,10 @@ static void add_rank_line(struct text *out, const struct record *record)
         text_printf(out, " of %" PRId64, record->ranks);
     bool partial = record->coverage > COVERAGE_WHOLE || record->unread_processes > 0 ||
                    record->state == STATE_RUNNING;
+    /* Shared memory that this rank does not map is most likely its peers'. */
+    bool own_doubt = record->ceiling_cause != DOUBT_UNMAPPED;
     text_printf(out, ": peak %s%s", partial && known(record->peak_bytes) ? "at least " : "",
-                peak_phrase(record).text);
+                (own_doubt ? peak_phrase(record) : size_phrase(record->peak_bytes)).text);
     if (known(record->gpu_peak_bytes))
         text_printf(out, ", gpu %s", size_phrase(record->gpu_peak_bytes).text);
     text_printf(out, ", %s%s\n", record->state == STATE_RUNNING ? "incomplete, " : "",

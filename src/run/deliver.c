@@ -76,7 +76,7 @@ static void add_result(struct text *out, const struct plan *plan, const struct r
         if (!plan->quiet && plan->format != GNU_PORTABLE_FORMAT &&
             !format_names_fields(plan->format))
             format_add_status_line(out, record);
-        format_add(out, plan->format, record);
+        format_add(out, plan->format, &(struct format_source){.record = record});
     }
     /* A command that could not be run has had its one line. */
     if (is_for_people(plan) && (known(record->peak_bytes) || !record_failed(record)))

@@ -12,5 +12,8 @@ struct advice_options {
 
 void advise(struct record *record, const struct advice_options *options);
 
+/* Only the request's figures and basis. */
+void advise_size(struct record *record, double margin_percent);
+
 /* In a few words, how the request came about: "peak + 18%". */
 struct phrase advice_reason(const struct record *record, bool of_virtual_size);

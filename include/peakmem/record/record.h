@@ -25,6 +25,7 @@ enum coverage {
     COVERAGE_GAPS,     /* sampling stalled or ended early */
     COVERAGE_NONE,     /* sampling was impossible */
     COVERAGE_ATTACHED, /* the process was running before we came */
+    COVERAGE_SOME_RANKS, /* only of a merged launch: records are missing */
 };
 
 struct program_use {

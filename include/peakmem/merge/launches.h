@@ -1,0 +1,10 @@
+/* Sorts records into runs: the ranks of one launch together, each other record by itself. */
+#pragma once
+
+#include "peakmem/merge/entry.h"
+
+/* Drops records that were given twice, and orders the rest so that each run's are adjacent and
+ * have the same `launch`. Returns how many are left. */
+size_t launches_sort(struct arena *arena, struct entry **entries, size_t count);
+
+int entries_by_rank(const void *a, const void *b);

@@ -1,0 +1,13 @@
+/* What peakmem-report prints for a person. */
+#pragma once
+
+#include "peakmem/merge/survey.h"
+
+/* Unless `shows_all`, long lists are cut to what stands out. */
+void survey_add_text(struct text *out, struct survey *survey, bool shows_all);
+
+/* The entries under a launch's and a group's heading. */
+void survey_add_launch(struct text *out, const struct job_run *run, bool shows_all);
+void survey_add_spread(struct text *out, const struct group *group);
+
+bool job_run_is_launch(const struct job_run *run);

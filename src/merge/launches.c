@@ -1,0 +1,148 @@
+#include "peakmem/merge/launches.h"
+
+#include <stdlib.h>
+
+#include "peakmem/base/array.h"
+
+/* The ranks of a launch start within this long of one another, or else overlap in time. */
+static const double TOGETHER_S = 2;
+
+#define RETURN_UNLESS_EQUAL(x, y)                                                                  \
+    do {                                                                                           \
+        if ((x) != (y))                                                                            \
+            return ORDER_OF(x, y);                                                                 \
+    } while (0)
+
+static const struct entry *entry_at(const void *element)
+{
+    return *(struct entry *const *)element;
+}
+
+/* With a launch id, ranks may run different programs; without one, that tells launches apart. */
+static int by_key(const struct entry *a, const struct entry *b)
+{
+    RETURN_UNLESS_EQUAL(known(a->rank), known(b->rank));
+    RETURN_UNLESS_EQUAL((uintptr_t)a->job_id, (uintptr_t)b->job_id);
+    RETURN_UNLESS_EQUAL(a->array_task_id, b->array_task_id);
+    RETURN_UNLESS_EQUAL((uintptr_t)a->launch_id, (uintptr_t)b->launch_id);
+    RETURN_UNLESS_EQUAL(a->ranks, b->ranks);
+    if (a->launch_id)
+        return 0;
+    RETURN_UNLESS_EQUAL((uintptr_t)a->label, (uintptr_t)b->label);
+    return ORDER_OF((uintptr_t)a->program, (uintptr_t)b->program);
+}
+
+static int by_identity(const struct entry *a, const struct entry *b)
+{
+    int order = by_key(a, b);
+    RETURN_UNLESS_EQUAL(order, 0);
+    RETURN_UNLESS_EQUAL(a->rank, b->rank);
+    RETURN_UNLESS_EQUAL(a->start, b->start);
+    RETURN_UNLESS_EQUAL(a->pid, b->pid);
+    return ORDER_OF((uintptr_t)a->host, (uintptr_t)b->host);
+}
+
+/* Of two copies of a record, the later comes first. */
+static int by_identity_then_age(const void *first, const void *second)
+{
+    const struct entry *a = entry_at(first);
+    const struct entry *b = entry_at(second);
+    int order = by_identity(a, b);
+    RETURN_UNLESS_EQUAL(order, 0);
+    RETURN_UNLESS_EQUAL(a->state == STATE_RUNNING, b->state == STATE_RUNNING);
+    RETURN_UNLESS_EQUAL(b->elapsed_s, a->elapsed_s);
+    RETURN_UNLESS_EQUAL(b->buckets, a->buckets);
+    return ORDER_OF(b->peak_bytes, a->peak_bytes);
+}
+
+int entries_by_rank(const void *a, const void *b)
+{
+    return ORDER_OF(entry_at(a)->rank, entry_at(b)->rank);
+}
+
+static int by_start(const void *a, const void *b)
+{
+    RETURN_UNLESS_EQUAL(entry_at(a)->start, entry_at(b)->start);
+    return entries_by_rank(a, b);
+}
+
+static int by_launch(const void *a, const void *b)
+{
+    return ORDER_OF(entry_at(a)->launch, entry_at(b)->launch);
+}
+
+/* How many entries, from the first, started one close upon another while some were running. */
+static size_t burst_length(struct entry **entries, size_t count)
+{
+    size_t length = 1;
+    for (double end = entry_end(entries[0]); length < count; length++) {
+        const struct entry *next = entries[length];
+        if (next->start > end || next->start - entries[length - 1]->start > TOGETHER_S)
+            break;
+        end = max_f64(end, entry_end(next));
+    }
+    return length;
+}
+
+/* Launch ids can be missing or repeat. A burst belongs to the latest launch if it comes in time
+ * and brings only ranks that the launch lacks; and a rank that repeats begins another launch.
+ * `joined` holds, for each rank, the last launch that it joined. */
+static uint32_t number_launches(struct entry **entries, size_t count, uint32_t *joined,
+                                uint32_t latest)
+{
+    double latest_end = -1e18;
+    qsort(entries, count, sizeof(struct entry *), by_start);
+    for (size_t first = 0, length = 0; first < count; first += length) {
+        length = burst_length(entries + first, count - first);
+        bool continues = entries[first]->start <= latest_end + TOGETHER_S;
+        for (size_t i = first; i < first + length; i++)
+            continues = continues && joined[entries[i]->rank_slot] != latest;
+        uint32_t earliest = latest + !continues;
+        latest_end = continues ? latest_end : entries[first]->start;
+        for (size_t i = first; i < first + length; i++) {
+            uint32_t *last = &joined[entries[i]->rank_slot];
+            entries[i]->launch = *last = *last >= earliest ? *last + 1 : earliest;
+            latest = *last > latest ? *last : latest;
+            latest_end = max_f64(latest_end, entry_end(entries[i]));
+        }
+    }
+    qsort(entries, count, sizeof(struct entry *), by_launch);
+    return latest;
+}
+
+/* For entries with one key, in order of rank. Returns the last launch number that it gave out. */
+static uint32_t split_into_launches(struct arena *arena, struct entry **entries, size_t count,
+                                    uint32_t latest)
+{
+    uint32_t slot = 0;
+    for (size_t i = 0; i < count; i++) {
+        slot += i > 0 && entries[i]->rank != entries[i - 1]->rank;
+        entries[i]->rank_slot = slot;
+        entries[i]->launch = known(entries[i]->rank) ? latest + 1 : latest + 1 + (uint32_t)i;
+    }
+    bool is_settled = !known(entries[0]->rank) || (entries[0]->launch_id && slot + 1 == count);
+    if (is_settled)
+        return entries[count - 1]->launch;
+    return number_launches(entries, count, arena_take(arena, slot + 1, sizeof(uint32_t)), latest);
+}
+
+size_t launches_sort(struct arena *arena, struct entry **entries, size_t count)
+{
+    qsort(entries, count, sizeof(struct entry *), by_identity_then_age);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        /* Without a start, nothing shows that two records are of the same run. */
+        bool repeats = kept > 0 && by_identity(entries[kept - 1], entries[i]) == 0 &&
+                       (entries[i]->start >= 0 ||
+                        entries[i]->peak_bytes == entries[kept - 1]->peak_bytes);
+        if (!repeats)
+            entries[kept++] = entries[i];
+    }
+    uint32_t latest = 0;
+    for (size_t first = 0, end = 0; first < kept; first = end) {
+        while (end < kept && by_key(entries[first], entries[end]) == 0)
+            end++;
+        latest = split_into_launches(arena, entries + first, end - first, latest);
+    }
+    return kept;
+}

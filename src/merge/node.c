@@ -1,0 +1,173 @@
+#include "peakmem/merge/node.h"
+
+#include <string.h>
+
+#define EACH_ENTRY(each, node)                                                                     \
+    for (struct entry * *(each) = (node)->entries; (each) < (node)->entries + (node)->ranks;       \
+         (each)++)
+
+/* Nonsense in ten thousand records must not overflow their sum. */
+static void add_to(int64_t *total_bytes, int64_t bytes)
+{
+    *total_bytes = min_i64(*total_bytes + or_zero(bytes), QUANTITY_MAX);
+}
+
+static size_t clamp_index(double position, size_t count)
+{
+    return (size_t)min_f64(max_f64(position, 0), (double)(count - 1));
+}
+
+static int64_t bytes_at(const struct shape *shape, unsigned level)
+{
+    return (int64_t)((double)shape->high_bytes * ((double)level / SHAPE_FULL));
+}
+
+static unsigned highest_level(const struct shape *shape, size_t first, size_t last)
+{
+    if (!shape->levels)
+        return SHAPE_FULL;
+    unsigned level = shape->levels[first];
+    for (size_t i = first + 1; i <= last; i++)
+        level = shape->levels[i] > level ? shape->levels[i] : level;
+    return level;
+}
+
+/* Each cell gets the highest of the buckets that overlap it. A rank that had not ended when it
+ * last wrote is taken to have kept its last level. */
+static void add_rank(const struct entry *entry, struct curve *sum, int64_t *largest_bytes)
+{
+    static const double EDGE = 1e-6; /* a bucket that only touches a cell does not overlap it */
+    double cell_s = max_f64(sum->to - sum->from, 1e-6) / CURVE_CELLS;
+    bool is_placed = entry->start >= 0 && entry->elapsed_s >= 0;
+    double offset_s = is_placed ? entry->start - sum->from : 0;
+    size_t first = clamp_index(offset_s / cell_s + EDGE, CURVE_CELLS);
+    size_t last = is_placed && entry->state != STATE_RUNNING
+                      ? clamp_index((offset_s + entry->elapsed_s) / cell_s - EDGE, CURVE_CELLS)
+                      : CURVE_CELLS - 1;
+    double buckets_per_cell = entry->buckets ? cell_s / entry->bucket_s : 0;
+    double offset_cells = offset_s / cell_s;
+    size_t buckets = entry->buckets ? entry->buckets : 1;
+    last = last < first ? first : last;
+    for (size_t cell = first; cell <= last; cell++) {
+        double position = ((double)cell - offset_cells) * buckets_per_cell;
+        size_t from = cell == first ? 0 : clamp_index(position + EDGE, buckets);
+        size_t to = cell == last ? buckets - 1 : clamp_index(position + buckets_per_cell - EDGE, buckets);
+        add_to(&sum->bytes[cell],
+               bytes_at(&entry->shared_out, highest_level(&entry->shared_out, from, to)));
+        if (largest_bytes)
+            largest_bytes[cell] = max_i64(
+                largest_bytes[cell], bytes_at(&entry->total, highest_level(&entry->total, from, to)));
+    }
+}
+
+void node_curve(const struct node *node, struct curve *curve)
+{
+    int64_t largest_bytes[CURVE_CELLS] = {0};
+    memset(curve->bytes, 0, sizeof curve->bytes);
+    EACH_ENTRY (entry, node)
+        add_rank(*entry, curve, largest_bytes);
+    for (size_t cell = 0; cell < CURVE_CELLS; cell++)
+        curve->bytes[cell] = max_i64(curve->bytes[cell], largest_bytes[cell]);
+}
+
+static int64_t highest_sum(const struct node *node)
+{
+    struct curve sum = {.from = 1e18};
+    EACH_ENTRY (entry, node) {
+        if ((*entry)->start >= 0)
+            sum.from = min_f64(sum.from, (*entry)->start);
+        sum.to = max_f64(sum.to, entry_end(*entry));
+    }
+    EACH_ENTRY (entry, node)
+        add_rank(*entry, &sum, NULL);
+    int64_t high_bytes = 0;
+    for (size_t cell = 0; cell < CURVE_CELLS; cell++)
+        high_bytes = max_i64(high_bytes, sum.bytes[cell]);
+    return high_bytes;
+}
+
+/* What the ranks say of the pages that they may share. */
+struct sharing {
+    int64_t most_mapped_bytes;
+    int64_t mapped_shares_bytes;
+    int64_t shmem_shares_bytes;
+    int64_t cgroup_shmem_bytes;
+    int64_t most_file_bytes;
+    int64_t doubt_bytes;
+    int64_t job_bytes;
+};
+
+static void note_sharing(struct sharing *sharing, const struct entry *entry)
+{
+    int64_t shmem_bytes = or_zero(entry->shmem_bytes);
+    int64_t file_bytes = or_zero(entry->file_bytes);
+    int64_t unmapped_bytes = or_zero(entry->unmapped_bytes);
+    int64_t shared_away_bytes = entry->peak_bytes - entry->pss_bytes;
+    if (shared_away_bytes <= shmem_bytes + file_bytes)
+        sharing->most_mapped_bytes = max_i64(sharing->most_mapped_bytes, shmem_bytes + file_bytes);
+    add_to(&sharing->mapped_shares_bytes, shmem_bytes + file_bytes - shared_away_bytes);
+    add_to(&sharing->shmem_shares_bytes,
+           min_i64(shmem_bytes, shmem_bytes + file_bytes - shared_away_bytes));
+    sharing->most_file_bytes = max_i64(sharing->most_file_bytes, file_bytes);
+    add_to(&sharing->doubt_bytes, entry->ceiling_bytes - entry->peak_bytes - unmapped_bytes);
+    /* Each rank sees the same tmpfs files and the same job, the other ranks included. */
+    if (unmapped_bytes > 0)
+        sharing->cgroup_shmem_bytes =
+            max_i64(sharing->cgroup_shmem_bytes, unmapped_bytes + shmem_bytes);
+    if (known(entry->other_bytes))
+        sharing->job_bytes = max_i64(sharing->job_bytes,
+                                     excess(entry->ceiling_bytes, file_bytes) + entry->other_bytes);
+}
+
+void node_add_up(struct node *node)
+{
+    const struct entry *first = node->entries[0];
+    struct sharing sharing = {.job_bytes = UNKNOWN};
+    node->peak_bytes = node->limit_bytes = UNKNOWN;
+    EACH_ENTRY (entry, node) {
+        node->peak_bytes = max_i64(node->peak_bytes, (*entry)->peak_bytes);
+        node->limit_bytes = max_i64(node->limit_bytes, (*entry)->limit_bytes);
+        note_sharing(&sharing, *entry);
+    }
+    node->ceiling_bytes = first->ceiling_bytes;
+    node->other_bytes = first->other_bytes;
+    if (node->ranks == 1 || !known(node->peak_bytes))
+        return;
+    /* Shares that went to processes outside the launch still have to be held. */
+    int64_t outsiders_bytes = excess(sharing.most_mapped_bytes, sharing.mapped_shares_bytes);
+    node->peak_bytes = max_i64(node->peak_bytes, highest_sum(node) + outsiders_bytes);
+    node->ceiling_bytes = node->peak_bytes + sharing.doubt_bytes +
+                          excess(sharing.cgroup_shmem_bytes, sharing.shmem_shares_bytes);
+    node->other_bytes =
+        known(sharing.job_bytes)
+            ? excess(sharing.job_bytes, node->ceiling_bytes - sharing.most_file_bytes)
+            : UNKNOWN;
+}
+
+int64_t node_need(const struct node *node)
+{
+    return known(node->peak_bytes) ? node->ceiling_bytes + or_zero(node->other_bytes) : UNKNOWN;
+}
+
+void node_report(const struct node *node, struct record *record)
+{
+    record->host = node->host;
+    record->peak_bytes = node->peak_bytes;
+    record->ceiling_bytes = node->ceiling_bytes;
+    record->other_bytes = node->other_bytes;
+    record->limit_bytes = node->limit_bytes;
+    EACH_ENTRY (each, node) {
+        const struct entry *entry = *each;
+        record->cpus = max_i64(record->cpus, entry->cpus);
+        record->node_bytes = max_i64(record->node_bytes, entry->node_bytes);
+        record->file_bytes = max_i64(record->file_bytes, entry->file_bytes);
+        record->limit_per_cpu = max_i64(record->limit_per_cpu, entry->limit_per_cpu);
+        if (entry->limit_bytes == node->limit_bytes)
+            record->limit_source = entry->limit_source;
+        if (entry->ceiling_cause)
+            record->ceiling_cause = entry->ceiling_cause;
+        if (known(entry->virtual_bytes))
+            record->virtual_bytes = min_i64(or_zero(record->virtual_bytes) + entry->virtual_bytes,
+                                            QUANTITY_MAX);
+    }
+}

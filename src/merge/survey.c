@@ -1,0 +1,181 @@
+#include "peakmem/merge/survey.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "peakmem/base/array.h"
+#include "peakmem/base/words.h"
+#include "peakmem/merge/launches.h"
+#include "peakmem/merge/spread.h"
+
+static const struct field FIELDS[] = {
+    {FIELD_OF(struct group, name, FIELD_STRING)},
+    {FIELD_OF(struct group, run_count, FIELD_INTEGER)},
+    {FIELD_OF(struct group, failed_runs, FIELD_INTEGER)},
+    {FIELD_OF(struct group, median_bytes, FIELD_BYTES)},
+    {FIELD_OF(struct group, p95_bytes, FIELD_BYTES)},
+    {FIELD_OF(struct group, max_bytes, FIELD_BYTES)},
+};
+
+const struct field_table GROUP_FIELDS = {FIELDS, COUNT_OF(FIELDS)};
+
+void survey_add(struct survey *survey, const struct record *record)
+{
+    if (survey->entry_count == survey->entry_capacity) {
+        survey->entry_capacity = 4 * survey->entry_capacity + 64;
+        struct entry **entries =
+            arena_take(&survey->arena, survey->entry_capacity, sizeof(struct entry *));
+        if (survey->entries)
+            memcpy(entries, survey->entries, survey->entry_count * sizeof(struct entry *));
+        survey->entries = entries;
+    }
+    survey->entries[survey->entry_count++] = entry_of(&survey->arena, record, survey->now);
+}
+
+static int by_start(const void *first, const void *second)
+{
+    const struct job_run *a = first;
+    const struct job_run *b = second;
+    if (a->start != b->start)
+        return ORDER_OF(a->start, b->start);
+    if (a->entries[0]->array_task_id != b->entries[0]->array_task_id)
+        return ORDER_OF(a->entries[0]->array_task_id, b->entries[0]->array_task_id);
+    int order = compare_strings(a->entries[0]->job_id, b->entries[0]->job_id);
+    return order ? order : ORDER_OF(a->nodes[0].peak_bytes, b->nodes[0].peak_bytes);
+}
+
+static int by_name_then_place(const void *first, const void *second)
+{
+    const struct job_run *a = *(struct job_run *const *)first;
+    const struct job_run *b = *(struct job_run *const *)second;
+    return a->name == b->name ? ORDER_OF(a, b) : compare_strings(a->name, b->name);
+}
+
+static int by_latest_run(const void *first, const void *second)
+{
+    const struct group *a = first;
+    const struct group *b = second;
+    return ORDER_OF(a->runs[a->run_count - 1], b->runs[b->run_count - 1]);
+}
+
+static void build_runs(struct survey *survey)
+{
+    struct entry **entries = survey->entries;
+    size_t count = survey->entry_count;
+    for (size_t i = 0; i < count; i++)
+        survey->run_count += i == 0 || entries[i]->launch != entries[i - 1]->launch;
+    struct job_run *run = survey->runs = arena_take(&survey->arena, survey->run_count, sizeof *run);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && entries[end]->launch == entries[first]->launch)
+            end++;
+        job_run_build(&survey->arena, entries + first, end - first, survey->advice.margin_percent,
+                      run++);
+    }
+    qsort(survey->runs, survey->run_count, sizeof *run, by_start);
+}
+
+bool job_run_failed(const struct job_run *run)
+{
+    return run->worst->fate >= FATE_LOST;
+}
+
+static bool asks_more(const struct job_run *a, const struct job_run *b)
+{
+    if (a->request_bytes != b->request_bytes)
+        return a->request_bytes > b->request_bytes;
+    if (a->request_basis != b->request_basis && (job_run_is_partial(a) || job_run_is_partial(b)))
+        return a->request_basis > b->request_basis;
+    return node_need(a->nodes) > node_need(b->nodes);
+}
+
+static struct group group_of(struct arena *arena, struct job_run **runs, size_t count)
+{
+    struct group group = {runs[0]->name, runs, (int64_t)count, .heaviest = runs[0], .deciding = runs[0]};
+    int64_t *peaks = arena_take(arena, count, sizeof *peaks);
+    size_t measured = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct job_run *run = runs[i];
+        if (known(run->nodes[0].peak_bytes))
+            peaks[measured++] = run->nodes[0].peak_bytes;
+        if (run->nodes[0].peak_bytes > group.heaviest->nodes[0].peak_bytes)
+            group.heaviest = run;
+        if (asks_more(run, group.deciding))
+            group.deciding = run;
+        group.failed_runs += job_run_failed(run);
+    }
+    struct spread spread = spread_of(peaks, measured);
+    group.median_bytes = spread.median_bytes;
+    group.p95_bytes = spread.p95_bytes;
+    group.max_bytes = spread.max_bytes;
+    return group;
+}
+
+static void build_groups(struct survey *survey)
+{
+    size_t count = survey->run_count;
+    struct job_run **runs = arena_take(&survey->arena, count, sizeof(struct job_run *));
+    for (size_t i = 0; i < count; i++)
+        runs[i] = &survey->runs[i];
+    qsort(runs, count, sizeof(struct job_run *), by_name_then_place);
+    survey->groups = arena_take(&survey->arena, count, sizeof *survey->groups);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && runs[end]->name == runs[first]->name)
+            end++;
+        survey->groups[survey->group_count++] = group_of(&survey->arena, runs + first, end - first);
+    }
+    qsort(survey->groups, survey->group_count, sizeof *survey->groups, by_latest_run);
+}
+
+void survey_merge(struct survey *survey, const struct advice_options *advice)
+{
+    survey->advice = *advice;
+    survey->entry_count = launches_sort(&survey->arena, survey->entries, survey->entry_count);
+    build_runs(survey);
+    build_groups(survey);
+}
+
+void survey_free(struct survey *survey)
+{
+    arena_free(&survey->arena);
+}
+
+/* Sizes that some syntaxes take from other figures than the peak must cover every run too. */
+static void cover_all_runs(const struct group *group, struct record *record)
+{
+    struct record other;
+    for (int64_t i = 0; i < group->run_count; i++) {
+        job_run_report(group->runs[i], &other);
+        record->virtual_bytes = max_i64(record->virtual_bytes, other.virtual_bytes);
+        record->gpu_peak_bytes = max_i64(record->gpu_peak_bytes, other.gpu_peak_bytes);
+        record->largest_process_bytes =
+            max_i64(record->largest_process_bytes, other.largest_process_bytes);
+    }
+}
+
+void group_report(const struct survey *survey, const struct group *group, struct record *record)
+{
+    struct advice_options advice = survey->advice;
+    advice.nodes = group->deciding->node_count;
+    job_run_report(group->deciding, record);
+    cover_all_runs(group, record);
+    advise(record, &advice);
+
+    int64_t partial = 0;
+    for (int64_t i = 0; i < group->run_count; i++) {
+        const struct job_run *run = group->runs[i];
+        partial += job_run_is_partial(run);
+        if (known(run->request_bytes) && known(record->request_s))
+            record->request_s = known(run->request_s) ? max_i64(record->request_s, run->request_s) : UNKNOWN;
+    }
+    if (partial > 0 && !job_run_is_partial(group->deciding)) {
+        record->request_basis = BASIS_LOWER_BOUND;
+        record_add_note(record, "partial_runs",
+                        record_keep(record,
+                                    "%" PRId64 " of the runs did not finish or could not be fully "
+                                    "measured, and may need more: run %s again.",
+                                    partial, partial == 1 ? "it" : "them"));
+    }
+    record->peak_bytes = group->max_bytes;
+    record->ceiling_bytes = max_i64(record->ceiling_bytes, group->max_bytes);
+}

@@ -1,0 +1,212 @@
+#include "peakmem/record/json_read.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "peakmem/base/array.h"
+#include "peakmem/base/duration.h"
+#include "peakmem/base/number.h"
+
+/* Three centuries, which keeps every sum of times in range. */
+static const double LONGEST_S = 1e10;
+
+static bool starts_number(char first)
+{
+    return first == '-' || (first >= '0' && first <= '9');
+}
+
+static bool take_word(struct json *json, const char *word, size_t length)
+{
+    bool is_there = json_peek(json) == word[0] && strncmp(json->at, word, length) == 0;
+    json->at += is_there ? length : 0;
+    return is_there;
+}
+
+#define TAKE_WORD(json, word) take_word(json, word, sizeof(word) - 1)
+
+/* Ids are numbers to some tools and strings to others, so either passes for the other. */
+static bool read_amount(struct json *json, double largest, double *amount)
+{
+    const char *string = NULL;
+    if (json_peek(json) == '"' && json_string(json, &string))
+        *amount = (double)parse_count(string);
+    else if (!starts_number(*json->at) || !json_number(json, amount))
+        return false;
+    return *amount >= 0 && *amount <= largest;
+}
+
+static bool read_integer(struct json *json, int64_t *integer)
+{
+    double amount = 0;
+    bool valid = read_amount(json, (double)QUANTITY_MAX, &amount);
+    *integer = valid ? round_up(amount) : UNKNOWN;
+    return valid;
+}
+
+static bool read_string(struct json *json, const char **string)
+{
+    if (json_peek(json) == '"')
+        return json_string(json, string);
+    const char *start = json->at;
+    double number = 0;
+    if (!starts_number(*start) || !json_number(json, &number))
+        return false;
+    size_t length = (size_t)(json->at - start);
+    *string = memcpy(json->strings, start, length);
+    json->strings[length] = '\0';
+    json->strings += length + 1;
+    return true;
+}
+
+/* A name that a later version added reads as unknown. */
+static bool read_choice(struct json *json, const struct field *field, unsigned *choice)
+{
+    const char *name = NULL;
+    if (json_peek(json) != '"' || !json_string(json, &name))
+        return false;
+    for (unsigned i = 1; field->choices[i]; i++)
+        if (strcmp(name, field->choices[i]) == 0)
+            *choice = i;
+    return true;
+}
+
+static bool read_scalar(struct json *json, const struct field *field, void *object)
+{
+    void *value = member_at(object, field->offset);
+    const char *string = NULL;
+    switch (field->type) {
+    case FIELD_DECIMAL:
+        return read_amount(json, LONGEST_S, value);
+    case FIELD_TIMESTAMP:
+        *(double *)value = read_string(json, &string) ? parse_timestamp(string) : UNKNOWN;
+        return *(double *)value >= 0;
+    case FIELD_STRING:
+        return read_string(json, value);
+    case FIELD_CHOICE:
+        return read_choice(json, field, value);
+    case FIELD_FLAG:
+        *(int64_t *)value = TAKE_WORD(json, "true");
+        return *(int64_t *)value || TAKE_WORD(json, "false") || read_integer(json, value);
+    default:
+        return read_integer(json, value);
+    }
+}
+
+static bool read_words(struct json *json, struct word_buffer *buffer, struct word_list *list)
+{
+    *list = (struct word_list){0};
+    for (size_t i = 0; json_next(json, ']', i); i++) {
+        const char **words = array_grow(buffer->words, i, &buffer->capacity, sizeof *words);
+        if (!words)
+            return false;
+        buffer->words = words;
+        *list = (struct word_list){i, words};
+        if (!read_string(json, &words[i]))
+            return false;
+        list->count++;
+    }
+    return true;
+}
+
+static bool read_series(struct json *json, struct series *series)
+{
+    for (series->count = 0; json_next(json, ']', series->count); series->count++)
+        if (series->count == TIMELINE_BUCKETS || !read_integer(json, &series->bytes[series->count]))
+            return false;
+    return true;
+}
+
+static bool read_item(struct json *json, const struct field_table *table, void *item)
+{
+    const char *name = NULL;
+    fields_clear(table, item);
+    if (!json_take(json, '{'))
+        return false;
+    for (size_t i = 0; json_next(json, '}', i) && json_name(json, &name); i++) {
+        const struct field *field = field_find(table, name, strlen(name));
+        if (!TAKE_WORD(json, "null") && !(field ? read_scalar(json, field, item) : json_skip(json, 3)))
+            return false;
+    }
+    return true;
+}
+
+static bool read_objects(struct json *json, const struct field *field, struct record *record)
+{
+    const struct object_list *list = field->list;
+    size_t *count = member_at(record, list->count_offset);
+    *count = 0;
+    for (size_t i = 0; json_next(json, ']', i); i++) {
+        void *item = member_at(record, field->offset + *count * list->item_size);
+        if (!(i < list->capacity ? read_item(json, &list->table, item) : json_skip(json, 2)))
+            return false;
+        *count += i < list->capacity;
+    }
+    return true;
+}
+
+static bool read_value(struct json *json, const struct field *field, struct word_buffer *words,
+                       struct record *record)
+{
+    if (TAKE_WORD(json, "null"))
+        return true;
+    if (field_is_scalar(field))
+        return read_scalar(json, field, record);
+    if (!json_take(json, '['))
+        return false;
+    if (field->type == FIELD_WORDS)
+        return read_words(json, words, member_at(record, field->offset));
+    if (field->type == FIELD_SERIES)
+        return read_series(json, member_at(record, field->offset));
+    return read_objects(json, field, record);
+}
+
+/* Fields nearly always come in the table's order, so the one after the last is tried first. */
+static const struct field *take_field(struct json *json, const struct field *last)
+{
+    const struct field *expected = last ? last + 1 : RECORD_FIELDS.fields;
+    if (expected == RECORD_FIELDS.fields + RECORD_FIELDS.count)
+        expected = TIMELINE_FIELDS.fields;
+    if (expected != TIMELINE_FIELDS.fields + TIMELINE_FIELDS.count && json_peek(json) == '"' &&
+        strncmp(json->at + 1, expected->name, expected->name_length) == 0 &&
+        json->at[expected->name_length + 1] == '"' && json->at[expected->name_length + 2] == ':') {
+        json->at += expected->name_length + 3;
+        return expected;
+    }
+    const char *name = NULL;
+    if (!json_name(json, &name))
+        return NULL;
+    const struct field *field = field_find(&RECORD_FIELDS, name, strlen(name));
+    return field ? field : field_find(&TIMELINE_FIELDS, name, strlen(name));
+}
+
+struct phrase json_read_record(struct json *json, struct word_buffer *words, struct record *record)
+{
+    const struct field *field = NULL;
+    const struct field *misfit = NULL;
+    bool has_peak = false;
+    record_init(record);
+    if (!json_take(json, '{'))
+        json_fail(json, "it is not a JSON object");
+    for (size_t i = 0; json_next(json, '}', i); i++) {
+        field = take_field(json, field);
+        struct json before = *json;
+        if (json->fault || (field && read_value(json, field, words, record))) {
+            has_peak = has_peak || (field && field->offset == offsetof(struct record, peak_bytes));
+            continue;
+        }
+        /* A newer schema may have changed the field, and the schema may come last. */
+        misfit = misfit ? misfit : field;
+        *json = before;
+        json_skip(json, 1);
+    }
+    if (json->fault)
+        return phrase_of("damaged record: %s", *json->at ? json->fault : "it ends too soon");
+    if (record->schema > RECORD_SCHEMA)
+        return phrase_of("schema %" PRId64 " is newer than this peakmem-report, which reads %d",
+                         record->schema, RECORD_SCHEMA);
+    if (misfit)
+        return phrase_of("damaged record: %s has a value that it cannot have", misfit->name);
+    if (record->schema < 1 || !has_peak)
+        return phrase_of("not a peakmem record: it has no %s", has_peak ? "schema" : "peak_bytes");
+    return (struct phrase){""};
+}

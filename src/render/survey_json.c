@@ -1,0 +1,157 @@
+#include "peakmem/render/survey_json.h"
+
+#include <inttypes.h>
+
+#include "peakmem/record/json_write.h"
+
+enum { MOST_MISSING_LISTED = 10000 };
+
+struct run_view {
+    const char *job_id;
+    const char *array_job_id;
+    int64_t array_task_id;
+    const char *launch_id;
+    double start;
+    const char *program;
+    const char *outcome;
+    int64_t exit_code;
+    int64_t signal;
+    double elapsed_s;
+    int64_t peak_bytes;
+    int64_t is_lower_bound;
+    int64_t limit_bytes;
+    int64_t request_bytes;
+    const char *heaviest_node;
+    int64_t ranks;
+    int64_t found_ranks;
+    int64_t smallest_rank;
+    int64_t smallest_rank_bytes;
+    int64_t median_rank_bytes;
+    int64_t largest_rank;
+    int64_t largest_rank_bytes;
+    int64_t missing_rank_count;
+};
+
+#define VIEWED(member, type) FIELD_OF(struct run_view, member, FIELD_##type)
+
+static const struct field RUN_FIELDS[] = {
+    {VIEWED(job_id, STRING)},
+    {VIEWED(array_job_id, STRING)},
+    {VIEWED(array_task_id, INTEGER)},
+    {VIEWED(launch_id, STRING)},
+    {VIEWED(start, TIMESTAMP)},
+    {VIEWED(program, STRING)},
+    {VIEWED(outcome, STRING)},
+    {VIEWED(exit_code, INTEGER)},
+    {VIEWED(signal, INTEGER)},
+    {VIEWED(elapsed_s, DECIMAL)},
+    {VIEWED(peak_bytes, BYTES)},
+    {VIEWED(is_lower_bound, FLAG)},
+    {VIEWED(limit_bytes, BYTES)},
+    {VIEWED(request_bytes, BYTES)},
+    {VIEWED(heaviest_node, STRING)},
+    {VIEWED(ranks, INTEGER)},
+    {VIEWED(found_ranks, INTEGER)},
+    {VIEWED(smallest_rank, INTEGER)},
+    {VIEWED(smallest_rank_bytes, BYTES)},
+    {VIEWED(median_rank_bytes, BYTES)},
+    {VIEWED(largest_rank, INTEGER)},
+    {VIEWED(largest_rank_bytes, BYTES)},
+    {VIEWED(missing_rank_count, INTEGER)},
+};
+
+static const struct field NODE_FIELDS[] = {
+    {FIELD_OF(struct node, host, FIELD_STRING)},
+    {FIELD_OF(struct node, ranks, FIELD_INTEGER)},
+    {FIELD_OF(struct node, peak_bytes, FIELD_BYTES)},
+    {FIELD_OF(struct node, ceiling_bytes, FIELD_BYTES)},
+    {FIELD_OF(struct node, other_bytes, FIELD_BYTES)},
+    {FIELD_OF(struct node, limit_bytes, FIELD_BYTES)},
+};
+
+static struct run_view view_of(const struct job_run *run)
+{
+    static const char *const OUTCOMES[] = {
+        [FATE_SUCCEEDED] = "succeeded", [FATE_UNKNOWN] = NULL,    [FATE_RUNNING] = "running",
+        [FATE_LOST] = "lost",           [FATE_FAILED] = "failed", [FATE_KILLED] = "killed",
+        [FATE_OOM] = "oom"};
+    const struct entry *first = run->entries[0];
+    return (struct run_view){
+        .job_id = first->job_id,
+        .array_job_id = first->array_job_id,
+        .array_task_id = first->array_task_id,
+        .launch_id = first->launch_id,
+        .start = run->start,
+        .program = first->program,
+        .outcome = OUTCOMES[run->worst->fate],
+        .exit_code = run->worst->exit_code,
+        .signal = run->worst->signal,
+        .elapsed_s = run->elapsed_s,
+        .peak_bytes = run->nodes[0].peak_bytes,
+        .is_lower_bound = job_run_is_partial(run),
+        .limit_bytes = run->nodes[0].limit_bytes,
+        .request_bytes = run->request_bytes,
+        .heaviest_node = run->nodes[0].host,
+        .ranks = run->ranks,
+        .found_ranks = run->found_ranks,
+        .smallest_rank = run->smallest->rank,
+        .smallest_rank_bytes = run->smallest->peak_bytes,
+        .median_rank_bytes = run->median_rank_bytes,
+        .largest_rank = run->largest->rank,
+        .largest_rank_bytes = run->largest->peak_bytes,
+        .missing_rank_count = run->missing_ranks,
+    };
+}
+
+static void add_run(struct text *out, const struct job_run *run)
+{
+    struct run_view view = view_of(run);
+    json_add_fields(out, &(struct field_table){RUN_FIELDS, COUNT_OF(RUN_FIELDS)}, &view);
+    text_add(out, ",\"missing_ranks\":[");
+    int64_t listed = 0;
+    for (struct rank_gap gap = {0}; job_run_next_gap(run, &gap);)
+        for (int64_t i = 0; i < gap.count && listed < MOST_MISSING_LISTED; i++)
+            text_printf(out, "%s%" PRId64, listed++ ? "," : "", gap.first + i);
+    text_add(out, "],\"nodes\":[");
+    for (int64_t i = 0; i < run->node_count; i++) {
+        text_add(out, i ? ",{" : "{");
+        json_add_fields(out, &(struct field_table){NODE_FIELDS, COUNT_OF(NODE_FIELDS)},
+                        &run->nodes[i]);
+        text_add_char(out, '}');
+    }
+    text_add_char(out, ']');
+}
+
+static void add_group(struct text *out, const struct survey *survey, const struct group *group)
+{
+    struct record record;
+    group_report(survey, group, &record);
+    json_add_fields(out, &GROUP_FIELDS, group);
+    text_add_char(out, ',');
+    json_add_fields(out, &RECORD_FIELDS, &record);
+    text_add(out, ",\"failed_array_tasks\":[");
+    for (int64_t i = 0, listed = 0; i < group->run_count; i++) {
+        int64_t task = group->runs[i]->worst->array_task_id;
+        if (job_run_failed(group->runs[i]) && known(task))
+            text_printf(out, "%s%" PRId64, listed++ ? "," : "", task);
+    }
+    text_add(out, "],\"runs\":[");
+    for (int64_t i = 0; i < group->run_count; i++) {
+        text_add(out, i ? ",{" : "{");
+        add_run(out, group->runs[i]);
+        text_add_char(out, '}');
+    }
+    text_add_char(out, ']');
+}
+
+void survey_add_json(struct text *out, const struct survey *survey, int64_t skipped)
+{
+    text_printf(out, "{\"schema\":%d,\"records\":%zu,\"skipped\":%" PRId64 ",\"groups\":[",
+                RECORD_SCHEMA, survey->entry_count, skipped);
+    for (size_t i = 0; i < survey->group_count; i++) {
+        text_add(out, i ? ",{" : "{");
+        add_group(out, survey, &survey->groups[i]);
+        text_add_char(out, '}');
+    }
+    text_add(out, "]}\n");
+}

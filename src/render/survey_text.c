@@ -1,0 +1,253 @@
+#include "peakmem/render/survey_text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "peakmem/base/array.h"
+#include "peakmem/base/escape.h"
+#include "peakmem/base/size.h"
+#include "peakmem/base/words.h"
+#include "peakmem/render/layout.h"
+#include "peakmem/render/run_table.h"
+
+enum { MOST_ROWS = 40, MOST_LAUNCHES = 6, MOST_NODES = 8, MOST_RANGES = 40, MOST_OUTLIERS = 5 };
+enum { HOST_COLUMNS = 64, COMMAND_COLUMNS = 160 };
+
+/* Builds "3, 5-9" from ascending numbers. Start one as {0}. */
+struct ranges {
+    struct text text;
+    size_t last_at;
+    int64_t first;
+    int64_t last;
+    int64_t count;
+    int64_t left_out;
+};
+
+static void ranges_add(struct ranges *ranges, int64_t first, int64_t count)
+{
+    bool extends = ranges->count > 0 && first <= ranges->last + 1;
+    if (!extends && ranges->count == MOST_RANGES) {
+        ranges->left_out += count;
+        return;
+    }
+    if (!extends) {
+        text_add(&ranges->text, ranges->count++ ? ", " : "");
+        ranges->last_at = ranges->text.length;
+        ranges->first = first;
+    }
+    ranges->last = first + count - 1;
+    text_truncate(&ranges->text, ranges->last_at);
+    text_printf(&ranges->text, "%" PRId64, ranges->first);
+    if (ranges->last > ranges->first)
+        text_printf(&ranges->text, "%c%" PRId64, '-', ranges->last);
+}
+
+static void ranges_finish(struct text *out, struct ranges *ranges, const char *label,
+                          const char *noun, const char *ending)
+{
+    if (ranges->left_out)
+        text_printf(&ranges->text, " and %" PRId64 " more", ranges->left_out);
+    if (ranges->count)
+        layout_entry(out, label, "%s%s %s%s", noun,
+                     ranges->count > 1 || ranges->last > ranges->first ? "s" : "",
+                     text_string(&ranges->text), ending);
+    text_free(&ranges->text);
+}
+
+static const char *fate_words(enum fate fate)
+{
+    static const char *const WORDS[] = {[FATE_LOST] = "lost",
+                                        [FATE_FAILED] = "exited with an error",
+                                        [FATE_KILLED] = "killed",
+                                        [FATE_OOM] = "killed for memory"};
+    return WORDS[fate];
+}
+
+static struct phrase host_phrase(const char *host)
+{
+    return escaped_phrase(host ? host : "unknown host", HOST_COLUMNS);
+}
+
+static void add_nodes(struct text *out, const struct job_run *run, bool shows_all)
+{
+    int64_t shown = shows_all || run->node_count <= 2 * (int64_t)MOST_NODES ? run->node_count : MOST_NODES;
+    for (int64_t i = 0; i < shown; i++) {
+        const struct node *node = &run->nodes[i];
+        layout_entry(out, i ? "" : "nodes", "%9s  %s, %" PRId64 " rank%s%s",
+                     size_phrase(node->peak_bytes).text, host_phrase(node->host).text, node->ranks,
+                     plural(node->ranks, "s"), i == 0 && run->node_count > 1 ? ": the heaviest" : "");
+    }
+    if (shown < run->node_count)
+        layout_entry(out, "", "and %" PRId64 " more, from %s down to %s", run->node_count - shown,
+                     size_phrase(run->nodes[shown].peak_bytes).text,
+                     size_phrase(run->nodes[run->node_count - 1].peak_bytes).text);
+}
+
+static void add_outliers(struct text *out, const struct job_run *run)
+{
+    const struct entry *largest[MOST_OUTLIERS + 1] = {0};
+    int64_t count = 0;
+    for (int64_t i = 0; i < run->found_ranks; i++) {
+        const struct entry *entry = run->entries[i];
+        if (entry->peak_bytes <= run->median_rank_bytes * 3 / 2 + 16 * MIB)
+            continue;
+        int64_t place = min_i64(count++, MOST_OUTLIERS);
+        for (; place > 0 && largest[place - 1]->peak_bytes < entry->peak_bytes; place--)
+            largest[place] = largest[place - 1];
+        largest[place] = entry;
+    }
+    for (int64_t i = 0; i < min_i64(count, MOST_OUTLIERS); i++)
+        layout_entry(out, i ? "" : "outliers", "%9s  rank %" PRId64 " on %s",
+                     size_phrase(largest[i]->peak_bytes).text, largest[i]->rank,
+                     host_phrase(largest[i]->host).text);
+    if (count > MOST_OUTLIERS)
+        layout_entry(out, "", "and %" PRId64 " more above 1.5 times the median",
+                     count - MOST_OUTLIERS);
+}
+
+static void add_absent_ranks(struct text *out, const struct job_run *run)
+{
+    struct ranges missing = {0};
+    for (struct rank_gap gap = {0}; job_run_next_gap(run, &gap);)
+        ranges_add(&missing, gap.first, gap.count);
+    ranges_finish(out, &missing, "missing", "rank", "");
+    for (enum fate fate = FATE_OOM; fate >= FATE_LOST; fate--) {
+        struct ranges failed = {0};
+        for (int64_t i = 0; i < run->found_ranks; i++)
+            if (run->entries[i]->fate == fate)
+                ranges_add(&failed, run->entries[i]->rank, 1);
+        ranges_finish(out, &failed, "failed", "rank", phrase_of(": %s", fate_words(fate)).text);
+    }
+}
+
+bool job_run_is_launch(const struct job_run *run)
+{
+    return run->found_ranks + run->missing_ranks > 1;
+}
+
+void survey_add_launch(struct text *out, const struct job_run *run, bool shows_all)
+{
+    layout_entry(out, "ranks",
+                 "smallest %s (rank %" PRId64 "), median %s, largest %s (rank %" PRId64 ")",
+                 size_phrase(run->smallest->peak_bytes).text, run->smallest->rank,
+                 size_phrase(run->median_rank_bytes).text,
+                 size_phrase(run->largest->peak_bytes).text, run->largest->rank);
+    add_outliers(out, run);
+    add_nodes(out, run, shows_all);
+    add_absent_ranks(out, run);
+}
+
+static int by_array_fate_task(const void *first, const void *second)
+{
+    const struct entry *a = *(const struct entry *const *)first;
+    const struct entry *b = *(const struct entry *const *)second;
+    int order = compare_strings(a->array_job_id, b->array_job_id);
+    if (order == 0)
+        order = ORDER_OF(b->fate, a->fate);
+    return order ? order : ORDER_OF(a->array_task_id, b->array_task_id);
+}
+
+static void add_failed(struct text *out, const struct group *group)
+{
+    const struct entry **tasks = calloc((size_t)group->run_count, sizeof(struct entry *));
+    size_t count = 0;
+    for (int64_t i = 0; tasks && i < group->run_count; i++)
+        if (job_run_failed(group->runs[i]) && known(group->runs[i]->worst->array_task_id))
+            tasks[count++] = group->runs[i]->worst;
+    if (count > 0)
+        qsort(tasks, count, sizeof(struct entry *), by_array_fate_task);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        struct ranges ids = {0};
+        const char *array = tasks[first]->array_job_id;
+        while (end < count && tasks[end]->array_job_id == array &&
+               tasks[end]->fate == tasks[first]->fate)
+            ranges_add(&ids, tasks[end++]->array_task_id, 1);
+        ranges_finish(out, &ids, first ? "" : "failed", "array task",
+                      phrase_of("%s%s: %s", array ? " of job " : "",
+                                escaped_phrase(array ? array : "", 32).text,
+                                fate_words(tasks[first]->fate))
+                          .text);
+    }
+    free(tasks);
+    int64_t others = group->failed_runs - (int64_t)count;
+    if (others > 0 && group->run_count > 1)
+        layout_entry(out, count ? "" : "failed", "%" PRId64 " %srun%s", others,
+                     count ? "other " : "", plural(others, "s"));
+}
+
+void survey_add_spread(struct text *out, const struct group *group)
+{
+    const struct job_run *heaviest = group->heaviest;
+    if (group->run_count > 1)
+        layout_entry(out, "peak", "median %s, 95th percentile %s, maximum %s",
+                     size_phrase(group->median_bytes).text, size_phrase(group->p95_bytes).text,
+                     run_cell(heaviest, COLUMN_PEAK).text);
+    else
+        layout_entry(out, "peak", "%s%s on %s%s", job_run_is_partial(heaviest) ? "at least " : "",
+                     size_phrase(group->max_bytes).text, host_phrase(heaviest->nodes[0].host).text,
+                     heaviest->node_count > 1 ? ", the heaviest node" : "");
+    add_failed(out, group);
+}
+
+static void add_launch_heading(struct text *out, const struct job_run *run)
+{
+    text_add(out, "\nlaunch of ");
+    escape_terminal_cut(out, run->entries[0]->command, COMMAND_COLUMNS);
+    if (run->entries[0]->job_id)
+        text_printf(out, ", job %s", run_cell(run, COLUMN_JOB).text);
+    text_printf(out, ", %s\n", run_cell(run, COLUMN_START).text);
+}
+
+static bool decides_a_request(const struct survey *survey, const struct job_run *run)
+{
+    for (size_t i = 0; i < survey->group_count; i++)
+        if (survey->groups[i].deciding == run)
+            return true;
+    return false;
+}
+
+static void add_launches(struct text *out, const struct survey *survey,
+                         const struct run_table *table, bool shows_all)
+{
+    size_t launches = 0;
+    size_t left_out = 0;
+    for (size_t i = 0; i < table->row_count; i++)
+        launches += job_run_is_launch(table->rows[i]);
+    for (size_t i = 0; i < table->row_count; i++) {
+        const struct job_run *run = table->rows[i];
+        if (!job_run_is_launch(run))
+            continue;
+        if (shows_all || launches <= MOST_LAUNCHES || decides_a_request(survey, run)) {
+            add_launch_heading(out, run);
+            survey_add_launch(out, run, shows_all);
+        } else {
+            left_out++;
+        }
+    }
+    if (left_out)
+        text_add(out, "\n(only launches that decide a request are detailed; --all shows every one)\n");
+}
+
+static void add_group(struct text *out, const struct survey *survey, const struct group *group)
+{
+    struct record record;
+    group_report(survey, group, &record);
+    text_add_char(out, '\n');
+    escape_terminal_cut(out, group->name, COMMAND_COLUMNS);
+    text_printf(out, ": %" PRId64 " run%s\n", group->run_count, plural(group->run_count, "s"));
+    survey_add_spread(out, group);
+    if (known(record.gpu_peak_bytes))
+        layout_entry(out, "gpu", "%s, the most of any one rank on one device",
+                     size_phrase(record.gpu_peak_bytes).text);
+    layout_advice(out, &record, group->deciding->node_count,
+                  group->run_count > 1 ? "the longest run" : "this command alone");
+}
+
+void survey_add_text(struct text *out, struct survey *survey, bool shows_all)
+{
+    struct run_table table = run_table_of(survey, shows_all ? survey->run_count : MOST_ROWS);
+    run_table_add(out, &table, survey->run_count);
+    add_launches(out, survey, &table, shows_all);
+    for (size_t i = 0; i < survey->group_count; i++)
+        add_group(out, survey, &survey->groups[i]);
+}
