@@ -5,13 +5,17 @@
 #include "peakmem/advice/notes.h"
 #include "peakmem/advice/request.h"
 
+/* The part of the margin that the present limit must still have, to be advised again. */
+static const double MARGIN_KEPT = 0.85;
+
 static int64_t whole_mebibytes(int64_t bytes)
 {
     return divide_up(bytes, MIB) * MIB;
 }
 
 /* Mapped files fill whatever room there is, so counting them beyond the present limit would make
- * each request larger than the last. Nor is a limit raised that already has the whole margin. */
+ * each request larger than the last. Nor is a limit raised over the little by which one run
+ * differs from the next. */
 static int64_t measured_request(const struct record *record)
 {
     int64_t request_bytes = request_for(need_of(record), record->margin_percent);
@@ -19,8 +23,8 @@ static int64_t measured_request(const struct record *record)
     if (!known(record->limit_bytes) || request_bytes <= limit_bytes)
         return request_bytes;
     int64_t firm_bytes = excess(need_of(record), or_zero(record->file_bytes));
-    bool suffices =
-        (double)limit_bytes >= (double)firm_bytes * (100 + record->margin_percent) / 100;
+    bool suffices = (double)limit_bytes >=
+                    (double)firm_bytes * (100 + record->margin_percent * MARGIN_KEPT) / 100;
     return suffices ? max_i64(limit_bytes, SMALLEST_REQUEST_BYTES)
                     : request_for(firm_bytes, record->margin_percent);
 }
@@ -68,7 +72,7 @@ void advise(struct record *record, const struct advice_options *options)
     if (known(record->request_bytes)) {
         record->request = record_keep(record, "%" PRId64 "M", record->request_bytes / MIB);
         record->directive =
-            record_keep(record, "%s", syntax_write(record, options->nodes).memory.line.text);
+            record_keep(record, "%s", syntax_write(record, options->reach).memory.line.text);
     }
     notes_add(record);
 }
@@ -86,7 +90,9 @@ struct phrase advice_reason(const struct record *record, bool of_virtual_size)
         return phrase_of("a guess: twice the %s",
                          known(record->limit_bytes) && !of_virtual_size ? "limit" : "peak");
     if (record->request_basis == BASIS_LOWER_BOUND)
-        return phrase_of("a lower bound");
+        return phrase_of("%s", request_bytes > measured_request(record) && !of_virtual_size
+                                   ? "the present limit: the peak is a lower bound"
+                                   : "a lower bound");
     if (of_virtual_size) {
         need_bytes = record->virtual_bytes;
         request_bytes = request_for(need_bytes, record->margin_percent);
@@ -96,7 +102,7 @@ struct phrase advice_reason(const struct record *record, bool of_virtual_size)
         return phrase_of("the floor: less is never advised");
     if (of_virtual_size)
         return margin_over("virtual size", request_bytes, need_bytes);
-    if (ratio(request_bytes, need_bytes) < 0.995 + record->margin_percent / 100)
+    if (ratio(request_bytes, need_bytes) < 0.98 + record->margin_percent * MARGIN_KEPT / 100)
         return phrase_of("mapped files counted only up to the limit");
     if (has_notable_other(record))
         return margin_over("whole job", request_bytes, need_bytes);

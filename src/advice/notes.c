@@ -8,12 +8,16 @@
 #include "peakmem/base/size.h"
 #include "peakmem/base/words.h"
 
-#define NOTE(record, code, ...) record_add_note(record, code, record_keep(record, __VA_ARGS__))
-
 /* A shell reports its child's death by signal N as 128 + N. */
 static bool died_of(const struct record *record, int signal_number)
 {
     return record->signal == signal_number || record->exit_code == 128 + signal_number;
+}
+
+/* A record that a kill cut short may be a tenth behind. */
+static bool is_near_limit(const struct record *record)
+{
+    return ratio(need_of(record), record->limit_bytes) >= 0.85;
 }
 
 static void note_oom(struct record *record)
@@ -38,7 +42,7 @@ static void note_sudden_death(struct record *record)
              "%s ended the command, with no memory limit in sight: look at the node's free memory, "
              "%s.",
              name, elsewhere);
-    else if (ratio(need_of(record), record->limit_bytes) >= 0.9)
+    else if (is_near_limit(record))
         NOTE(record, "killed_near_limit",
              "%s ended the command near its limit of %s, so it probably ran out of memory: ask for "
              "more.",
@@ -62,8 +66,10 @@ static void note_ending(struct record *record)
                                              : "was allowed");
     else if (record->state == STATE_RUNNING)
         NOTE(record, "incomplete",
-             "The command had not finished, so this is a lower bound: if the job was cut short, "
-             "give it more time and measure again.");
+             "The command had not finished, so this is a lower bound: if the job ended here, %s.",
+             is_near_limit(record)
+                 ? "this near its limit, it probably ran out of memory, so ask for more"
+                 : "look at its time limit");
     else if (died_of(record, SIGKILL) || died_of(record, SIGBUS))
         note_sudden_death(record);
     else if (record_failed(record))
@@ -115,13 +121,14 @@ static void note_ceiling(struct record *record)
     };
     if (has_wide_ceiling(record))
         NOTE(record, "ceiling",
-             "The peak may have been as high as %s, since %s: ask for that much.",
+             "The peak may have been as high as %s, since %s: keep to the request, which allows "
+             "for that.",
              size_phrase(record->ceiling_bytes).text, CAUSES[record->ceiling_cause]);
 }
 
 static void note_outside(struct record *record)
 {
-    const char *via = record->outside_via;
+    const char *via = record->outside_via ? record->outside_via : record->partly_via;
     if (!via)
         return;
     static const char *const SUBMITTERS[] = {"sbatch", "qsub", "bsub", "condor_submit", NULL};

@@ -80,7 +80,7 @@ struct phrase syntax_names(void)
 struct filling {
     struct phrase value;
     int64_t cpus;
-    int64_t nodes;
+    struct reach reach;
 };
 
 static struct phrase fill(const char *prefix, const char *pattern, const struct filling *filling)
@@ -89,7 +89,7 @@ static struct phrase fill(const char *prefix, const char *pattern, const struct 
     for (const char *at; (at = strchr(pattern, '@')); pattern = at + 2) {
         struct phrase value = filling->value;
         if (at[1] == 'c' || at[1] == 'n')
-            value = phrase_of("%" PRId64, at[1] == 'c' ? filling->cpus : filling->nodes);
+            value = phrase_of("%" PRId64, at[1] == 'c' ? filling->cpus : filling->reach.nodes);
         line = phrase_of("%s%.*s%s", line.text, (int)(at - pattern), pattern, value.text);
     }
     return phrase_of("%s%s", line.text, pattern);
@@ -118,7 +118,12 @@ static int64_t megabytes_for(const struct syntax *syntax, enum scope scope,
     int64_t parts = scope == PER_CPU || scope == VIRTUAL_PER_CPU ? filling->cpus : 1;
     int64_t megabytes = request_in_units(request_bytes, syntax->mega_bytes * parts,
                                          measured ? need_bytes : 0, record->margin_percent);
-    return scope == WHOLE_JOB ? megabytes * filling->nodes : megabytes;
+    if (scope == WHOLE_JOB)
+        return max_i64(megabytes * filling->reach.nodes,
+                       divide_up(filling->reach.per_job_bytes, MIB));
+    return max_i64(megabytes, scope == PER_CPU || scope == VIRTUAL_PER_CPU
+                                  ? filling->reach.per_cpu_bytes / MIB
+                                  : 0);
 }
 
 static struct directive write_form(const struct syntax *syntax, const char *prefix,
@@ -150,10 +155,10 @@ static struct phrase time_phrase(int64_t seconds, enum time_style style)
     return phrase_of("%02" PRId64 ":%02d:00", hours, minutes);
 }
 
-struct directives syntax_write(const struct record *record, int64_t nodes)
+struct directives syntax_write(const struct record *record, struct reach reach)
 {
     const struct syntax *syntax = syntax_find(record->syntax);
-    struct filling filling = {.cpus = clamp_i64(record->cpus, 1, INT32_MAX), .nodes = nodes};
+    struct filling filling = {.cpus = clamp_i64(record->cpus, 1, INT32_MAX), .reach = reach};
     struct form first = syntax->memory;
     struct form second = syntax->alternative;
     if (syntax->memory_with_cpus && record->cpus > 0)
@@ -171,6 +176,9 @@ struct directives syntax_write(const struct record *record, int64_t nodes)
         .comment = syntax->comment,
         .is_virtual = first.scope == VIRTUAL_PER_CPU && record->virtual_bytes > need_of(record),
     };
+    if (first.scope == VIRTUAL_PER_CPU && !known(record->virtual_bytes))
+        lines.assumption =
+            "h_vmem limits virtual size, which is unknown here and may be far larger";
     if (second.pattern && (!has_per_cpu || record->cpus > 1))
         lines.alternative = write_form(syntax, "or ", second, record, filling);
     if (syntax->time && known(record->request_s)) {

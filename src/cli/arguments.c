@@ -164,6 +164,8 @@ static bool take_option(int key, const char *value, void *state)
 /* Job scripts use $TIME for other things, so only the name `time` reads it. */
 static bool settle_format(struct plan *plan)
 {
+    if (plan->format && !format_check(plan->format, NULL))
+        return false;
     if (plan->verbose && plan->output != OUTPUT_JSON) {
         plan->output = OUTPUT_FORMAT;
         plan->format = GNU_VERBOSE_FORMAT;
@@ -171,8 +173,9 @@ static bool settle_format(struct plan *plan)
         const char *from_environment = getenv("TIME");
         plan->output = OUTPUT_FORMAT;
         plan->format = from_environment ? from_environment : GNU_DEFAULT_FORMAT;
+        return format_check(plan->format, NULL);
     }
-    return plan->output != OUTPUT_FORMAT || format_check(plan->format, NULL);
+    return true;
 }
 
 static bool settle_command(struct settings *settings, char **words, size_t count)

@@ -103,11 +103,11 @@ bool options_take_syntax(const char *value, struct advice_options *advice)
     return advice->syntax != NULL;
 }
 
-struct advice_options options_default_advice(void)
+struct advice_options options_default_advice(bool warns)
 {
     const char *name = getenv("PEAKMEM_SYNTAX");
     const struct syntax *fallback = syntax_find(name);
-    if (name && *name && !fallback)
+    if (warns && name && *name && !fallback)
         complain("ignoring PEAKMEM_SYNTAX='%s'; these are accepted: %s", name, syntax_names().text);
-    return (struct advice_options){DEFAULT_MARGIN_PERCENT, NULL, fallback, 1};
+    return (struct advice_options){DEFAULT_MARGIN_PERCENT, NULL, fallback, ONE_NODE};
 }

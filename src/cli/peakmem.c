@@ -42,7 +42,7 @@ int main(int argc, char **argv)
     plan.persona = persona_of(argv[0]);
     plan.program = plan.persona == PERSONA_PEAKMEM ? "peakmem" : argv[0];
     complain_as(plan.program);
-    plan.advice = options_default_advice();
+    plan.advice = options_default_advice(plan.persona == PERSONA_PEAKMEM);
 
     int status = plan.persona == PERSONA_MEMUSAGE ? arguments_parse_memusage(argc, argv, &plan)
                                                   : arguments_parse(argc, argv, &plan);

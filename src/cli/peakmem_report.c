@@ -5,12 +5,14 @@
 #include "peakmem/base/clock.h"
 #include "peakmem/base/complain.h"
 #include "peakmem/base/file.h"
+#include "peakmem/base/words.h"
 #include "peakmem/cli/inputs.h"
 #include "peakmem/cli/options.h"
 #include "peakmem/render/format.h"
 #include "peakmem/render/html.h"
 #include "peakmem/render/survey_json.h"
 #include "peakmem/render/survey_text.h"
+#include "peakmem/run/descriptors.h"
 
 enum { EXIT_WHOLE, EXIT_SKIPPED, EXIT_WRONG_USE };
 enum { KEY_JSON = FIRST_LONG_KEY, KEY_HTML, KEY_ALL, KEY_MARGIN, KEY_SYNTAX };
@@ -45,6 +47,11 @@ static bool take_option(int key, const char *value, void *state)
         return options_take_margin(value, &settings->advice);
     if (key == KEY_SYNTAX)
         return options_take_syntax(value, &settings->advice);
+    /* As in `--html mem/run.json ...`, where the page's name was forgotten. */
+    if (key == KEY_HTML && inputs_is_record_name(base_name(value))) {
+        complain("--html takes the name of the page to write, and %s looks like a record", value);
+        return false;
+    }
     if (key == KEY_HTML)
         settings->html_path = value;
     if (key == 'f' || key == KEY_JSON) {
@@ -62,8 +69,21 @@ static void add_formatted(struct text *out, const struct survey *survey, const c
     for (size_t i = 0; i < survey->group_count; i++) {
         struct record record;
         group_report(survey, &survey->groups[i], &record);
-        format_add(out, format, &(struct format_source){&record, &GROUP_FIELDS, &survey->groups[i]});
+        format_add(out, format,
+                   &(struct format_source){&record, &GROUP_FIELDS, &survey->groups[i]});
     }
+}
+
+static int write_page(struct survey *survey, const struct settings *settings)
+{
+    int fd = descriptors_open_output(settings->html_path, false);
+    if (fd < 0)
+        return -errno;
+    struct text page = {0};
+    html_add_page(&page, survey, settings->shows_all);
+    int status = descriptors_write(fd, &page, -1);
+    text_free(&page);
+    return close(fd) != 0 && status == 0 ? -errno : status;
 }
 
 static bool write_outputs(struct survey *survey, const struct settings *settings, int64_t skipped)
@@ -76,17 +96,14 @@ static bool write_outputs(struct survey *survey, const struct settings *settings
     else
         survey_add_text(&out, survey, settings->shows_all);
 
-    struct text page = {0};
-    if (settings->html_path)
-        html_add_page(&page, survey, settings->shows_all);
-    int status = settings->html_path ? file_write(settings->html_path, &page) : 0;
+    int status = settings->html_path ? write_page(survey, settings) : 0;
     if (status != 0)
         complain("cannot write %s: %s", settings->html_path, strerror(-status));
     int printed = out.failed ? -ENOMEM : write_all(STDOUT_FILENO, out.data, out.length);
     if (printed != 0)
         complain("cannot write the report: %s", strerror(-printed));
     text_free(&out);
-    text_free(&page);
+
     return status == 0 && printed == 0;
 }
 
@@ -116,7 +133,7 @@ static int report(const struct settings *settings, char **paths)
 int main(int argc, char **argv)
 {
     complain_as("peakmem-report");
-    struct settings settings = {.advice = options_default_advice()};
+    struct settings settings = {.advice = options_default_advice(true)};
     int first = options_parse(&TABLE, argc, argv, take_option, &settings);
     if (first < 0)
         return EXIT_WRONG_USE;

@@ -1,5 +1,6 @@
 #include "peakmem/kernel/proc_parse.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "peakmem/base/number.h"
@@ -79,6 +80,7 @@ bool parse_status(const char *text, struct proc_status *status)
         {"VmPTE", &status->page_table_bytes},
         {"VmSize", &status->virtual_bytes},
         {"VmPeak", &status->virtual_high_bytes},
+        {"voluntary_ctxt_switches", &status->waits},
     };
     keyed_parse(text, keys, COUNT_OF(keys));
     return known(status->rss_bytes);
@@ -156,6 +158,15 @@ bool parse_smaps(const char *text, struct proc_shares *shares)
     }
     add_mapping(shares, &mapping);
     return shares->anon_pss_bytes + shares->mapped_pss_bytes + shares->swap_bytes > 0;
+}
+
+bool parse_expects_signal(const char *text, int signal_number)
+{
+    unsigned long long mask = 0;
+    for (const char *line = text; line; line = next_line(line))
+        if (starts_with(line, "SigCgt:") || starts_with(line, "SigBlk:"))
+            mask |= strtoull(line + strlen("SigCgt:"), NULL, 16);
+    return signal_number >= 1 && signal_number <= 64 && (mask >> (signal_number - 1) & 1);
 }
 
 int64_t parse_last_pid(const char *text)

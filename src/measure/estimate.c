@@ -77,8 +77,9 @@ static void add_unmapped(struct range *shmem, const struct surroundings *around,
         return;
     *launch_bytes = min_i64(*launch_bytes, level_bytes);
     int64_t rise_bytes = level_bytes - *launch_bytes;
-    if (rise_bytes < MIB)
-        rise_bytes = 0;
+    baseline->staged_bytes = min_i64(max_i64(baseline->staged_bytes, shmem->firm - rise_bytes),
+                                     min_i64(shmem->firm, *launch_bytes));
+    rise_bytes = rise_bytes < MIB ? 0 : rise_bytes + baseline->staged_bytes;
     if (around->is_ours) {
         shmem->firm = max_i64(shmem->firm, rise_bytes);
         shmem->borne = max_i64(shmem->borne, rise_bytes);
@@ -148,19 +149,40 @@ static int64_t resident_bytes(const struct gauge *gauge)
     return gauge->anon_bytes - or_zero(gauge->swap_bytes) + or_zero(gauge->shmem_bytes);
 }
 
-int64_t gauge_spike_bytes(const struct gauge *before, const struct gauge *after, int64_t page_bytes)
+int64_t gauge_cache_bytes(const struct gauge *gauge)
 {
-    if (!known(before->peak_bytes) || after->peak_bytes <= before->peak_bytes ||
-        !known(before->anon_bytes) || !known(after->anon_bytes) || !known(before->usage_bytes) ||
-        !known(after->usage_bytes))
+    return gauge->usage_bytes - resident_bytes(gauge);
+}
+
+static bool shows_peak(const struct gauge *gauge)
+{
+    return known(gauge->peak_bytes) && known(gauge->usage_bytes) && known(gauge->anon_bytes);
+}
+
+int64_t gauge_headroom_bytes(const struct gauge *before, const struct gauge *after)
+{
+    if (!shows_peak(before) || !shows_peak(after) || after->swap_bytes > 0)
+        return UNKNOWN;
+    return excess(after->peak_bytes - min_i64(gauge_cache_bytes(before), gauge_cache_bytes(after)),
+                  max_i64(resident_bytes(before), resident_bytes(after)));
+}
+
+int64_t gauge_spike_bytes(const struct gauge *before, const struct gauge *after, int64_t page_bytes,
+                          int64_t cache_churn_bytes)
+{
+    if (!shows_peak(before) || !shows_peak(after) || after->peak_bytes <= before->peak_bytes)
         return 0;
-    int64_t cache_bytes = max_i64(before->usage_bytes - resident_bytes(before),
-                                  after->usage_bytes - resident_bytes(after));
-    /* A file written and removed between two readings raises the peak too, but without faults. */
-    int64_t faulted_bytes = excess(after->faults, before->faults) * page_bytes +
-                            excess(after->huge_faults, before->huge_faults) * HUGE_PAGE_BYTES;
+    int64_t seen_bytes = max_i64(resident_bytes(before), resident_bytes(after));
     int64_t high_bytes =
-        min_i64(after->peak_bytes - cache_bytes, resident_bytes(before) + faulted_bytes);
-    int64_t spike_bytes = high_bytes - max_i64(resident_bytes(before), resident_bytes(after));
+        after->peak_bytes - max_i64(gauge_cache_bytes(before), gauge_cache_bytes(after));
+
+    /* A file written and removed between two readings raises the peak too, but without faults.
+     * v1 does not count huge faults apart, so there any may be one, unless files are in play. */
+    int64_t faults = excess(after->faults, before->faults);
+    int64_t huge_faults = excess(after->huge_faults, before->huge_faults);
+    if (!known(after->huge_faults) && cache_churn_bytes < (high_bytes - seen_bytes) / 4)
+        huge_faults = faults;
+    int64_t faulted_bytes = faults * page_bytes + huge_faults * HUGE_PAGE_BYTES;
+    int64_t spike_bytes = min_i64(high_bytes, resident_bytes(before) + faulted_bytes) - seen_bytes;
     return spike_bytes > noise_bytes(high_bytes) ? spike_bytes : 0;
 }

@@ -55,18 +55,26 @@ static void note_forks(struct ledger *ledger)
 }
 
 /* Faults made by processes after we last read them, or that we never saw at all, tell how much
- * they may have held. A parent's count of reaped faults includes those that we did see. */
+ * they may have held. A parent's count of reaped faults includes those that we did see. Huge pages
+ * leave too few faults to go by, so such growth is taken to have gone on for one more tick. */
 static int64_t unseen_bytes(struct ledger *ledger)
 {
     int64_t last_faults = 0;
     int64_t reaped_faults = 0;
     int64_t seen_faults = 0;
+    int64_t huge_bytes = 0;
+    int64_t waits = 0;
     EACH_MEMBER (member, &ledger->roster) {
+        huge_bytes += member_leaves(member) ? member->huge_growth_bytes : 0;
         if (member->gone) {
             seen_faults += member->was.faults + member->was.reaped_faults;
             continue;
         }
-        reaped_faults += excess(member->now.reaped_faults, member->was.reaped_faults);
+        if (member->now.reaped_faults > member->was.reaped_faults) {
+            reaped_faults += member->now.reaped_faults - member->was.reaped_faults;
+            waits +=
+                member->now.waits > 0 ? excess(member->now.waits, member->was.waits) : INT32_MAX;
+        }
         if (!member->now.has_memory && !member->trail.is_alias)
             last_faults += excess(member->now.faults, member->was.faults);
     }
@@ -75,7 +83,10 @@ static int64_t unseen_bytes(struct ledger *ledger)
     ledger->owed_faults = excess(seen_faults, excess(reaped_faults, ledger->owed_faults));
     if (ledger->came_late)
         return 0;
-    return (last_faults + unexplained / max_i64(ledger->unseen_births, 1)) * ledger->page_bytes;
+    /* Many short children share the faults. Births are counted over the whole machine, but a
+     * parent has not run more children in turn than it has waited times. */
+    int64_t children = clamp_i64(ledger->unseen_births, 1, waits);
+    return (last_faults + unexplained / children) * ledger->page_bytes + huge_bytes;
 }
 
 /* Takes what each member let go out of the floor, and returns the sum. */
@@ -202,7 +213,8 @@ static void book_growth(struct ledger *ledger, struct member *member, int64_t tr
 {
     const struct reading *was = &member->was;
     const struct reading *now = &member->now;
-    int64_t copied_bytes = excess(now->faults, was->faults) * ledger->page_bytes;
+    int64_t faulted_bytes = excess(now->faults, was->faults) * ledger->page_bytes;
+    int64_t copied_bytes = faulted_bytes;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         int64_t grown_bytes = excess(now->held_bytes[kind], was->held_bytes[kind]);
         member->accounts[kind].exclusive_bytes += grown_bytes;
@@ -213,16 +225,22 @@ static void book_growth(struct ledger *ledger, struct member *member, int64_t tr
     anon->own_bytes += grown_bytes;
     ledger->bounds.interval.grown_bytes += grown_bytes;
     anon->exclusive_bytes += or_zero(copied_bytes);
+    member->huge_growth_bytes = min_i64(or_zero(-copied_bytes), grown_bytes);
     if (!member->just_forked)
         anon->exclusive_bytes = min_i64(anon->exclusive_bytes, now->held_bytes[KIND_ANON]);
+    /* A spike below an older high mark leaves no trace but its faults. */
     if (now->rss_high_bytes > was->rss_high_bytes)
         book_spike(ledger, member, min_i64(reading_rss(was), reading_rss(now)), trough_bytes);
+    else
+        ledger->bounds.interval.spike_extra_bytes +=
+            excess(min_i64(now->rss_high_bytes, reading_rss(was) + faulted_bytes),
+                   max_i64(reading_rss(was), reading_rss(now)));
 }
 
 static void book_gains(struct ledger *ledger, int64_t trough_bytes)
 {
     EACH_MEMBER (member, &ledger->roster) {
-        member->spike_bytes = 0;
+        member->spike_bytes = member->huge_growth_bytes = 0;
         if (member->booked)
             book_growth(ledger, member, trough_bytes);
         else if (member_joins(member))
@@ -245,6 +263,7 @@ static void total_member(struct ledger *ledger, struct member *member)
         pool_count(ledger_pool(ledger, member, kind), &member->accounts[kind],
                    reading->held_bytes[kind]);
     bounds->processes++;
+    bounds->huge_growth_bytes += member->huge_growth_bytes;
     bounds->data_file_bytes += excess(reading->held_bytes[KIND_FILE], PROGRAM_FILE_BYTES);
     bounds->summed_bytes += kinds_total(reading->held_bytes) + reading->page_table_bytes;
     bounds->swap_bytes += reading->swap_bytes;

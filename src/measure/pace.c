@@ -4,6 +4,9 @@ static const double FASTEST_S = 0.002;
 static const double AFTER_BIRTH_S = 0.008;
 static const double QUIET_S = 0.05;
 static const double LONGEST_QUIET_S = 0.25;
+/* However dear the ticks, a tree of up to 100 processes gets ten a second, and any tree one. */
+static const double SLOWEST_PER_PROCESS_S = 0.001;
+static const double SLOWEST_FOR_FEW_S = 0.1;
 static const double SLOWEST_S = 1;
 
 /* A process fills memory at about 1 GiB/s, and five times that with huge pages. */
@@ -55,8 +58,8 @@ static void keep_accounts(struct pace *pace, const struct pace_input *input, dou
     pace->busy_cores += (input->tree_cpu_s / elapsed_s - pace->busy_cores) * weight;
     pace->tick_cost_s += (input->cost_s - pace->tick_cost_s) / 4;
     double earned_s = cores_of(pace) * elapsed_s;
-    pace->tick_credit_s = clamp_f64(pace->tick_credit_s + TICK_SHARE * earned_s - input->cost_s,
-                                    0, TICK_CREDIT_S);
+    pace->tick_credit_s =
+        clamp_f64(pace->tick_credit_s + TICK_SHARE * earned_s - input->cost_s, 0, TICK_CREDIT_S);
     pace->walk_credit_s = min_f64(pace->walk_credit_s + WALK_SHARE * earned_s, WALK_CREDIT_S);
 }
 
@@ -68,7 +71,7 @@ static double interval_by_risk(const struct pace *pace, const struct pace_input 
     double interval_s =
         clamp_f64((double)input->peak_bytes / 10 / FILL_BYTES_PER_S, QUIET_S, LONGEST_QUIET_S);
     interval_s = min_f64(interval_s, input->reshaped ? AFTER_BIRTH_S : 2 * pace->interval_s);
-    int64_t grown_bytes = ceiling_of(input) - ceiling_of(&pace->last);
+    int64_t grown_bytes = excess(ceiling_of(input), ceiling_of(&pace->last)) + input->spike_bytes;
     if (input->processes > 1 && grown_bytes > 0) {
         int64_t room_bytes = excess(input->peak_bytes, ceiling_of(input)) / 2 +
                              max_i64(input->peak_bytes / 100, MIB);
@@ -82,14 +85,16 @@ static double interval_by_risk(const struct pace *pace, const struct pace_input 
 }
 
 /* Most of the credit is kept for climbs to a new high, so that churn cannot use it up. */
-static double interval_by_budget(const struct pace *pace, bool climbing)
+static double interval_by_budget(const struct pace *pace, int64_t processes, bool climbing)
 {
     double reserve_s = climbing ? 0 : TICK_CREDIT_S * 0.75;
     if (pace->tick_credit_s > reserve_s)
         return 0;
     /* A little slower than the share allows, which earns the credit back. */
     double share = climbing ? CLIMBING_SHARE : TICK_SHARE * cores_of(pace) / 1.1;
-    return min_f64(pace->tick_cost_s / share, SLOWEST_S);
+    double slowest_s =
+        clamp_f64((double)processes * SLOWEST_PER_PROCESS_S, SLOWEST_FOR_FEW_S, SLOWEST_S);
+    return min_f64(pace->tick_cost_s / share, climbing ? slowest_s / 2 : slowest_s);
 }
 
 static bool doubt_matters(const struct pace *pace, const struct pace_input *input)
@@ -152,9 +157,11 @@ struct pace_decision pace_next(struct pace *pace, const struct pace_input *input
     pace->interval_s = interval_by_risk(pace, input, elapsed_s);
     if (walk_soon)
         pace->interval_s = min_f64(pace->interval_s, 1.2 * STEADY_S);
-    bool climbing = ceiling_of(input) > ceiling_of(&pace->last) &&
-                    ceiling_of(input) > pace->highest_bytes + pace->highest_bytes / 1000;
-    decision.interval_s = max_f64(pace->interval_s, interval_by_budget(pace, climbing));
+    /* A walk may have brought the ceiling down, so a new peak counts as well as a new ceiling. */
+    bool climbing = ceiling_of(input) > pace->highest_bytes + pace->highest_bytes / 1000 ||
+                    input->peak_bytes > pace->last.peak_bytes + pace->last.peak_bytes / 1000;
+    decision.interval_s =
+        max_f64(pace->interval_s, interval_by_budget(pace, input->processes, climbing));
     pace->highest_bytes = max_i64(pace->highest_bytes, ceiling_of(input));
     pace->last = *input;
     return decision;
@@ -171,6 +178,4 @@ void pace_walked(struct pace *pace, double cost_s, int64_t doubt_left_bytes)
     pace->walked.mapped_bytes = last->mapped_bytes;
     pace->walked.faults = last->faults;
     pace->doubt_since_s = UNKNOWN;
-    /* The ceiling that the walk brought down is the one to climb from. */
-    pace->highest_bytes = last->peak_bytes;
 }

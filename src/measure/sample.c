@@ -111,6 +111,7 @@ enum sample_result sample_member(struct procfs *procfs, const struct roster *ros
     trail->is_alias = stat.virtual_bytes > 0 && is_alias(procfs, roster, member, &stat);
     if (!trail->is_alias && procfs_status(procfs, member->pid, trail->thread, &status)) {
         take_status(&reading, &status);
+        reading.waits = stat.threads == 1 ? status.waits : UNKNOWN;
         *unsplit = *unsplit || !known(status.shmem_bytes);
     }
     same = same && same_reading(&reading, &member->now);

@@ -44,7 +44,13 @@ static bool offer(struct tree *tree, pid_t pid, pid_t parent, struct activity *a
     bool of_reaper = tree->lineage.reaper != 0 && parent == tree->lineage.reaper;
     bool belongs =
         of_reaper ? !is_stranger(tree, pid) : !!roster_find(&tree->ledger.roster, parent);
-    return belongs && tree_adopt(tree, pid, parent, activity);
+    if (!belongs || !tree_adopt(tree, pid, parent, activity))
+        return false;
+    struct roster *roster = &tree->ledger.roster;
+    const struct member *elder = roster_find(roster, parent);
+    roster->members[roster->count - 1].trail.may_be_stranger =
+        elder ? elder->trail.may_be_stranger : known(tree->lineage.launch_ticks);
+    return true;
 }
 
 /* The clock also tells a process from a thread, whose id /proc accepts as well. */

@@ -47,6 +47,7 @@ static void judge(struct pool *pool)
 {
     struct pool_walk *walk = &pool->walk;
     int64_t floor_bytes = walked_bytes(walk) - walk->turmoil_bytes;
+    /* Their shares of the walked members' pages stay when they leave, so they count as common. */
     int64_t unsure_bytes = walk->unwalked_bytes + walk->newcomer_bytes;
     walk->lifts_floor = floor_bytes > pool_floor(pool);
     /* A walk above the ceiling overrules it: older kernels copy a huge page in one fault. */
@@ -55,7 +56,7 @@ static void judge(struct pool *pool)
     if (walk->lifts_floor)
         pool->spare_bytes = walked_bytes(walk) - walk->private_bytes - walk->most_shared_bytes;
     if (walk->lowers_ceiling)
-        pool->common_bytes = walked_bytes(walk) - walk->private_bytes + walk->newcomer_bytes;
+        pool->common_bytes = walked_bytes(walk) - walk->private_bytes + unsure_bytes;
 }
 
 static void rewrite_account(struct pool *pool, struct member *member, enum kind kind)
@@ -65,7 +66,7 @@ static void rewrite_account(struct pool *pool, struct member *member, enum kind 
     int64_t held_bytes = member->was.held_bytes[kind];
     int64_t private_bytes = member->walked ? member->shares[kind].private_bytes : 0;
     if (walk->lowers_ceiling)
-        account->exclusive_bytes = member->walked ? private_bytes : held_bytes;
+        account->exclusive_bytes = private_bytes;
     if (!walk->lifts_floor)
         return;
     account->own_bytes = member == walk->most_sharing ? held_bytes : private_bytes;

@@ -90,7 +90,8 @@ void summary_report(const struct summary *summary, struct record *record)
     record->largest_process_bytes = tally->largest_bytes;
     record->other_bytes = tally_other_bytes(tally);
     if (!record->outside_via)
-        record->outside_via = summary->outside_via;
+        record->outside_via = summary->outside.launcher;
+    record->partly_via = record->outside_via ? NULL : summary->outside.sender;
     if (!tally->sampled)
         return;
     record->virtual_bytes = tally->virtual_bytes;

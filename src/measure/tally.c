@@ -62,9 +62,14 @@ static struct moment firm_high(const struct tally *tally, const struct estimate 
         bool fits = moment_total(&nearest) <= bounds->interval.spike_bytes;
         high = lifted_to(fits ? nearest : high, bounds->interval.spike_bytes);
     }
+    /* The tree has held at least what any one process has, even before we came. */
+    if (bounds->largest_bytes > max_i64(tally->largest_bytes, moment_total(&high))) {
+        high = lifted_to(high, bounds->largest_bytes);
+        high.source = SOURCE_PROCESS;
+    }
     if (around->is_ours && around->was_still) {
-        int64_t spike_bytes =
-            gauge_spike_bytes(&tally->around.gauge, &around->gauge, tally->page_bytes);
+        int64_t spike_bytes = gauge_spike_bytes(&tally->around.gauge, &around->gauge,
+                                                tally->page_bytes, tally->cache_churn_bytes);
         if (spike_bytes > 0 && moment_total(&nearest) + spike_bytes > moment_total(&high)) {
             high = lifted_to(nearest, moment_total(&nearest) + spike_bytes);
             high.source = SOURCE_CGROUP;
@@ -74,7 +79,7 @@ static struct moment firm_high(const struct tally *tally, const struct estimate 
 }
 
 static void raise_ceilings(struct tally *tally, const struct estimate *now,
-                           const struct interval *interval)
+                           const struct interval *interval, const struct surroundings *around)
 {
     int64_t firm_bytes = moment_total(&now->firm);
     int64_t unmapped_bytes = now->unmapped_bytes;
@@ -85,6 +90,8 @@ static void raise_ceilings(struct tally *tally, const struct estimate *now,
                   (struct ceiling){firm_bytes + unmapped_bytes, unmapped_bytes, DOUBT_UNMAPPED});
 
     int64_t passed_bytes = interval->spike_extra_bytes + interval->unseen_bytes;
+    passed_bytes =
+        min_known(passed_bytes, gauge_headroom_bytes(&tally->around.gauge, &around->gauge));
     const struct estimate *nearest =
         tally->now.ceiling_bytes > now->ceiling_bytes ? &tally->now : now;
     if (passed_bytes > nearest->ceiling_bytes - moment_total(&nearest->borne))
@@ -125,6 +132,7 @@ static void observe_extremes(struct tally *tally, const struct bounds *bounds)
     tally->most_processes = max_i64(tally->most_processes, bounds->processes);
     tally->sampled = tally->sampled || bounds->processes > 0;
     tally->faults = bounds->faults;
+    tally->huge_growth_bytes = bounds->huge_growth_bytes;
 }
 
 void tally_observe(struct tally *tally, double at_s, const struct bounds *bounds,
@@ -134,11 +142,17 @@ void tally_observe(struct tally *tally, double at_s, const struct bounds *bounds
     now.firm.at_s = now.borne.at_s = at_s;
     observe_job(tally, &now, around->job_bytes);
 
+    if (known(around->gauge.usage_bytes) && known(tally->around.gauge.usage_bytes)) {
+        int64_t moved_bytes =
+            gauge_cache_bytes(&around->gauge) - gauge_cache_bytes(&tally->around.gauge);
+        tally->cache_churn_bytes =
+            max_i64(max_i64(moved_bytes, -moved_bytes), tally->cache_churn_bytes * 3 / 4);
+    }
     tally->high = firm_high(tally, &now, bounds, around);
     raise_moment(&tally->firm, &tally->high);
     raise_moment(&tally->borne, &now.borne);
     raise_moment(&tally->high, &now.borne);
-    raise_ceilings(tally, &now, &bounds->interval);
+    raise_ceilings(tally, &now, &bounds->interval, around);
 
     tally->now = now;
     if (known(around->gauge.anon_bytes))
@@ -213,9 +227,12 @@ void tally_close(struct tally *tally, const struct last_interval *last)
         if (tally->now.firm.processes > 1 || last->births > 0)
             nobody.interval.unseen_bytes =
                 excess(last->faults, tally->faults) * tally->page_bytes / max_i64(last->births, 1);
+        if (tally->now.firm.processes > 1)
+            nobody.interval.unseen_bytes += tally->huge_growth_bytes;
         struct surroundings around = tally->around;
         around.gauge = last->gauge;
         around.job_bytes = UNKNOWN;
+        around.is_ours = around.was_still = last->is_ours;
         tally_observe(tally, last->at_s, &nobody, &around);
     }
     close_with_largest(tally, last);

@@ -2,7 +2,6 @@
 
 #include "peakmem/kernel/process.h"
 #include "peakmem/measure/sample.h"
-#include "peakmem/site/outside.h"
 
 /* A running process's CPU clock moves only at the scheduler's tick, every 10 ms at the slowest. */
 static const double CLOCK_LAG_S = 0.012;
@@ -36,8 +35,7 @@ static void sample(struct tree *tree, struct member *member, bool thorough,
     if (result != SAMPLE_CHANGED)
         return;
     activity->changed = true;
-    if (!tree->outside_via)
-        tree->outside_via = outside_process(member->trail.stat.name);
+    outside_note_process(&tree->outside, member->trail.stat.name);
 }
 
 static void visit(struct tree *tree, struct member *member, struct activity *activity)
@@ -118,6 +116,8 @@ struct activity tree_refresh(struct tree *tree, double at_s)
     /* A sleeper that woke without its turn may have forked: the search has to look for itself. */
     if (!visited_all)
         tree->search.ticks_left = tree->search.ticks_left ? tree->search.ticks_left : 1;
+    /* Growth is followed up, so that the ledger learns when it has stopped. */
+    activity.changed = activity.changed || tree->ledger.bounds.huge_growth_bytes > 0;
     search_run(tree, &activity);
     /* Readings from different moments must not be added up. */
     if (activity.changed && !visited_all) {
@@ -139,8 +139,7 @@ int64_t tree_living(const struct tree *tree)
 {
     int64_t living = 0;
     EACH_MEMBER (member, &tree->ledger.roster)
-        living += !member->gone &&
-                  (member->now.has_memory || member->trail.is_alias || member->trail.is_hidden);
+        living += member_is_alive(member);
     return living;
 }
 

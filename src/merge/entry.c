@@ -66,6 +66,7 @@ static void take_names(struct arena *arena, const struct record *record, struct 
     entry->job_name = arena_intern(arena, record->job_name);
     entry->array_job_id = arena_intern(arena, record->array_job_id);
     entry->launch_id = arena_intern(arena, record->launch_id);
+    entry->partly_via = arena_intern(arena, record->partly_via);
     entry->outside_via = arena_intern(arena, record->outside_via);
 }
 
@@ -90,10 +91,12 @@ struct entry *entry_of(struct arena *arena, const struct record *record, double 
         .ceiling_cause = record->ceiling_cause,
         .limit_source = record->limit_source,
         .limit_per_cpu = (int)min_i64(record->limit_per_cpu, 1),
+        .gpu_fault = record->gpu_fault,
+        .left_running = record->left_running > 0,
         .has_unread = record->unread_processes > 0,
         .peak_bytes = record->peak_bytes,
-        .pss_bytes = known(record->peak_bytes) ? min_known(record->pss_bytes, record->peak_bytes)
-                                               : UNKNOWN,
+        .pss_bytes =
+            known(record->peak_bytes) ? min_known(record->pss_bytes, record->peak_bytes) : UNKNOWN,
         .ceiling_bytes = max_i64(record->ceiling_bytes, record->peak_bytes),
         .unmapped_bytes = record->unmapped_bytes,
         .other_bytes = record->other_bytes,
@@ -106,6 +109,10 @@ struct entry *entry_of(struct arena *arena, const struct record *record, double 
         .limit_bytes = record->limit_bytes > 0 ? record->limit_bytes : UNKNOWN,
         .node_bytes = record->node_bytes,
     };
+    /* A record may know a reason to be a lower bound that this version does not. */
+    if (record->request_basis == BASIS_LOWER_BOUND && entry->fate == FATE_SUCCEEDED &&
+        entry->coverage <= COVERAGE_WHOLE && !entry->has_unread)
+        entry->coverage = COVERAGE_GAPS;
     take_names(arena, record, entry);
     take_shapes(arena, record, entry);
     return entry;

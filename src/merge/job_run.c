@@ -63,7 +63,8 @@ static void survey_ranks(struct arena *arena, struct job_run *run)
             run->start = entry->start;
         end = max_f64(end, entry_end(entry));
     }
-    run->elapsed_s = run->found_ranks == 1 || run->start < 0 ? run->worst->elapsed_s : end - run->start;
+    run->elapsed_s =
+        run->found_ranks == 1 || run->start < 0 ? run->worst->elapsed_s : end - run->start;
     run->median_rank_bytes = spread_of(peaks, measured).median_bytes;
 }
 
@@ -108,6 +109,20 @@ void job_run_build(struct arena *arena, struct entry **entries, size_t count, do
     run->request_basis = record.request_basis;
 }
 
+int64_t job_run_per_cpu_bytes(const struct job_run *run)
+{
+    int64_t most_bytes = 0;
+    for (const struct node *node = run->nodes; node < run->nodes + run->node_count; node++) {
+        int64_t bytes =
+            scale(or_zero(run->request_bytes), ratio(node_need(node), node_need(run->nodes)));
+        if (run->request_basis == BASIS_GUESS && node->host == run->worst->host)
+            bytes = max_i64(bytes, 2 * node->limit_bytes);
+        if (node->cpus > 0)
+            most_bytes = max_i64(most_bytes, bytes / node->cpus);
+    }
+    return most_bytes;
+}
+
 bool job_run_is_partial(const struct job_run *run)
 {
     return run->request_basis >= BASIS_LOWER_BOUND;
@@ -118,11 +133,18 @@ static void report_extremes(const struct job_run *run, struct record *record)
     record->coverage = run->missing_ranks ? COVERAGE_SOME_RANKS : COVERAGE_UNKNOWN;
     for (int64_t i = 0; i < run->found_ranks; i++) {
         const struct entry *entry = run->entries[i];
-        enum coverage coverage = known(entry->peak_bytes) ? entry->coverage : COVERAGE_SOME_RANKS;
+        bool is_absent = !known(entry->peak_bytes) && run->found_ranks > 1;
+        enum coverage coverage = is_absent ? COVERAGE_SOME_RANKS : entry->coverage;
         if (coverage > record->coverage)
             record->coverage = coverage;
         if (entry->has_unread)
             record->unread_processes = or_zero(record->unread_processes) + 1;
+        if (entry->left_running)
+            record->left_running = or_zero(record->left_running) + 1;
+        if (entry->gpu_fault)
+            record->gpu_fault = entry->gpu_fault;
+        if (entry->partly_via)
+            record->partly_via = entry->partly_via;
         if (entry->outside_via)
             record->outside_via = entry->outside_via;
         record->swap_high_bytes = max_i64(record->swap_high_bytes, entry->swap_high_bytes);
@@ -155,4 +177,6 @@ void job_run_report(const struct job_run *run, struct record *record)
     record->ranks = run->ranks;
     node_report(&run->nodes[0], record);
     report_extremes(run, record);
+    if (record->killed_for == KILLED_FOR_OOM && known(run->worst->limit_bytes))
+        record->limit_bytes = run->worst->limit_bytes;
 }

@@ -7,6 +7,9 @@
 /* The ranks of a launch start within this long of one another, or else overlap in time. */
 static const double TOGETHER_S = 2;
 
+/* With a launch id, even nodes whose clocks disagree by this much belong together. */
+static const double ID_HOLDS_S = 7200;
+
 #define RETURN_UNLESS_EQUAL(x, y)                                                                  \
     do {                                                                                           \
         if ((x) != (y))                                                                            \
@@ -60,8 +63,9 @@ int entries_by_rank(const void *a, const void *b)
     return ORDER_OF(entry_at(a)->rank, entry_at(b)->rank);
 }
 
-static int by_start(const void *a, const void *b)
+static int by_program_then_start(const void *a, const void *b)
 {
+    RETURN_UNLESS_EQUAL((uintptr_t)entry_at(a)->program, (uintptr_t)entry_at(b)->program);
     RETURN_UNLESS_EQUAL(entry_at(a)->start, entry_at(b)->start);
     return entries_by_rank(a, b);
 }
@@ -91,7 +95,6 @@ static uint32_t number_launches(struct entry **entries, size_t count, uint32_t *
                                 uint32_t latest)
 {
     double latest_end = -1e18;
-    qsort(entries, count, sizeof(struct entry *), by_start);
     for (size_t first = 0, length = 0; first < count; first += length) {
         length = burst_length(entries + first, count - first);
         bool continues = entries[first]->start <= latest_end + TOGETHER_S;
@@ -110,6 +113,17 @@ static uint32_t number_launches(struct entry **entries, size_t count, uint32_t *
     return latest;
 }
 
+static double start_span_s(struct entry **entries, size_t count)
+{
+    double earliest = entries[0]->start;
+    double latest = earliest;
+    for (size_t i = 1; i < count; i++) {
+        earliest = min_f64(earliest, entries[i]->start);
+        latest = max_f64(latest, entries[i]->start);
+    }
+    return latest - earliest;
+}
+
 /* For entries with one key, in order of rank. Returns the last launch number that it gave out. */
 static uint32_t split_into_launches(struct arena *arena, struct entry **entries, size_t count,
                                     uint32_t latest)
@@ -120,10 +134,19 @@ static uint32_t split_into_launches(struct arena *arena, struct entry **entries,
         entries[i]->rank_slot = slot;
         entries[i]->launch = known(entries[i]->rank) ? latest + 1 : latest + 1 + (uint32_t)i;
     }
-    bool is_settled = !known(entries[0]->rank) || (entries[0]->launch_id && slot + 1 == count);
-    if (is_settled)
+    if (!known(entries[0]->rank) ||
+        (entries[0]->launch_id && slot + 1 == count && start_span_s(entries, count) < ID_HOLDS_S))
         return entries[count - 1]->launch;
-    return number_launches(entries, count, arena_take(arena, slot + 1, sizeof(uint32_t)), latest);
+
+    /* An id that has been used again says no more than none, so programs are told apart. */
+    uint32_t *joined = arena_take(arena, slot + 1, sizeof *joined);
+    qsort(entries, count, sizeof(struct entry *), by_program_then_start);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && entries[end]->program == entries[first]->program)
+            end++;
+        latest = number_launches(entries + first, end - first, joined, latest);
+    }
+    return latest;
 }
 
 size_t launches_sort(struct arena *arena, struct entry **entries, size_t count)
@@ -132,9 +155,9 @@ size_t launches_sort(struct arena *arena, struct entry **entries, size_t count)
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         /* Without a start, nothing shows that two records are of the same run. */
-        bool repeats = kept > 0 && by_identity(entries[kept - 1], entries[i]) == 0 &&
-                       (entries[i]->start >= 0 ||
-                        entries[i]->peak_bytes == entries[kept - 1]->peak_bytes);
+        bool repeats =
+            kept > 0 && by_identity(entries[kept - 1], entries[i]) == 0 &&
+            (entries[i]->start >= 0 || entries[i]->peak_bytes == entries[kept - 1]->peak_bytes);
         if (!repeats)
             entries[kept++] = entries[i];
     }

@@ -51,12 +51,14 @@ static void add_rank(const struct entry *entry, struct curve *sum, int64_t *larg
     for (size_t cell = first; cell <= last; cell++) {
         double position = ((double)cell - offset_cells) * buckets_per_cell;
         size_t from = cell == first ? 0 : clamp_index(position + EDGE, buckets);
-        size_t to = cell == last ? buckets - 1 : clamp_index(position + buckets_per_cell - EDGE, buckets);
+        size_t to =
+            cell == last ? buckets - 1 : clamp_index(position + buckets_per_cell - EDGE, buckets);
         add_to(&sum->bytes[cell],
                bytes_at(&entry->shared_out, highest_level(&entry->shared_out, from, to)));
         if (largest_bytes)
-            largest_bytes[cell] = max_i64(
-                largest_bytes[cell], bytes_at(&entry->total, highest_level(&entry->total, from, to)));
+            largest_bytes[cell] =
+                max_i64(largest_bytes[cell],
+                        bytes_at(&entry->total, highest_level(&entry->total, from, to)));
     }
 }
 
@@ -93,6 +95,7 @@ struct sharing {
     int64_t shmem_shares_bytes;
     int64_t cgroup_shmem_bytes;
     int64_t most_file_bytes;
+    int64_t file_shares_bytes;
     int64_t doubt_bytes;
     int64_t job_bytes;
 };
@@ -109,6 +112,7 @@ static void note_sharing(struct sharing *sharing, const struct entry *entry)
     add_to(&sharing->shmem_shares_bytes,
            min_i64(shmem_bytes, shmem_bytes + file_bytes - shared_away_bytes));
     sharing->most_file_bytes = max_i64(sharing->most_file_bytes, file_bytes);
+    add_to(&sharing->file_shares_bytes, file_bytes - shared_away_bytes);
     add_to(&sharing->doubt_bytes, entry->ceiling_bytes - entry->peak_bytes - unmapped_bytes);
     /* Each rank sees the same tmpfs files and the same job, the other ranks included. */
     if (unmapped_bytes > 0)
@@ -123,25 +127,28 @@ void node_add_up(struct node *node)
 {
     const struct entry *first = node->entries[0];
     struct sharing sharing = {.job_bytes = UNKNOWN};
-    node->peak_bytes = node->limit_bytes = UNKNOWN;
+    node->peak_bytes = node->limit_bytes = node->cpus = UNKNOWN;
     EACH_ENTRY (entry, node) {
         node->peak_bytes = max_i64(node->peak_bytes, (*entry)->peak_bytes);
         node->limit_bytes = max_i64(node->limit_bytes, (*entry)->limit_bytes);
+        node->cpus = max_i64(node->cpus, (*entry)->cpus);
         note_sharing(&sharing, *entry);
     }
     node->ceiling_bytes = first->ceiling_bytes;
     node->other_bytes = first->other_bytes;
+    node->file_bytes = first->file_bytes;
     if (node->ranks == 1 || !known(node->peak_bytes))
         return;
     /* Shares that went to processes outside the launch still have to be held. */
     int64_t outsiders_bytes = excess(sharing.most_mapped_bytes, sharing.mapped_shares_bytes);
     node->peak_bytes = max_i64(node->peak_bytes, highest_sum(node) + outsiders_bytes);
+    node->file_bytes =
+        min_i64(max_i64(sharing.most_file_bytes, sharing.file_shares_bytes), node->peak_bytes);
     node->ceiling_bytes = node->peak_bytes + sharing.doubt_bytes +
                           excess(sharing.cgroup_shmem_bytes, sharing.shmem_shares_bytes);
-    node->other_bytes =
-        known(sharing.job_bytes)
-            ? excess(sharing.job_bytes, node->ceiling_bytes - sharing.most_file_bytes)
-            : UNKNOWN;
+    node->other_bytes = known(sharing.job_bytes)
+                            ? excess(sharing.job_bytes, node->ceiling_bytes - node->file_bytes)
+                            : UNKNOWN;
 }
 
 int64_t node_need(const struct node *node)
@@ -156,18 +163,18 @@ void node_report(const struct node *node, struct record *record)
     record->ceiling_bytes = node->ceiling_bytes;
     record->other_bytes = node->other_bytes;
     record->limit_bytes = node->limit_bytes;
+    record->file_bytes = node->file_bytes;
+    record->cpus = node->cpus;
     EACH_ENTRY (each, node) {
         const struct entry *entry = *each;
-        record->cpus = max_i64(record->cpus, entry->cpus);
         record->node_bytes = max_i64(record->node_bytes, entry->node_bytes);
-        record->file_bytes = max_i64(record->file_bytes, entry->file_bytes);
         record->limit_per_cpu = max_i64(record->limit_per_cpu, entry->limit_per_cpu);
         if (entry->limit_bytes == node->limit_bytes)
             record->limit_source = entry->limit_source;
         if (entry->ceiling_cause)
             record->ceiling_cause = entry->ceiling_cause;
         if (known(entry->virtual_bytes))
-            record->virtual_bytes = min_i64(or_zero(record->virtual_bytes) + entry->virtual_bytes,
-                                            QUANTITY_MAX);
+            record->virtual_bytes =
+                min_i64(or_zero(record->virtual_bytes) + entry->virtual_bytes, QUANTITY_MAX);
     }
 }

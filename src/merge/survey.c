@@ -75,6 +75,46 @@ static void build_runs(struct survey *survey)
     qsort(survey->runs, survey->run_count, sizeof *run, by_start);
 }
 
+static int by_job_and_node(const struct job_run *a, const struct job_run *b)
+{
+    int order = compare_strings(a->entries[0]->job_id, b->entries[0]->job_id);
+    if (order == 0)
+        order = ORDER_OF(a->entries[0]->array_task_id, b->entries[0]->array_task_id);
+    return order ? order : compare_strings(a->nodes[0].host, b->nodes[0].host);
+}
+
+static int by_job_and_node_then_place(const void *first, const void *second)
+{
+    const struct job_run *a = *(struct job_run *const *)first;
+    const struct job_run *b = *(struct job_run *const *)second;
+    int order = by_job_and_node(a, b);
+    return order ? order : ORDER_OF(a, b);
+}
+
+static struct job_run **sorted_runs(struct survey *survey, int (*order)(const void *, const void *))
+{
+    struct job_run **runs = arena_take(&survey->arena, survey->run_count, sizeof(struct job_run *));
+    for (size_t i = 0; i < survey->run_count; i++)
+        runs[i] = &survey->runs[i];
+    qsort(runs, survey->run_count, sizeof(struct job_run *), order);
+    return runs;
+}
+
+static void find_company(struct survey *survey)
+{
+    struct job_run **runs = sorted_runs(survey, by_job_and_node_then_place);
+    struct job_run *longest = runs[0];
+    for (size_t i = 1; i < survey->run_count; i++) {
+        struct job_run *run = runs[i];
+        bool is_same_job = run->entries[0]->job_id && by_job_and_node(longest, run) == 0;
+        double end = longest->start + longest->elapsed_s;
+        if (is_same_job && run->start < end)
+            run->has_company = longest->has_company = true;
+        if (!is_same_job || run->start + run->elapsed_s > end)
+            longest = run;
+    }
+}
+
 bool job_run_failed(const struct job_run *run)
 {
     return run->worst->fate >= FATE_LOST;
@@ -91,7 +131,8 @@ static bool asks_more(const struct job_run *a, const struct job_run *b)
 
 static struct group group_of(struct arena *arena, struct job_run **runs, size_t count)
 {
-    struct group group = {runs[0]->name, runs, (int64_t)count, .heaviest = runs[0], .deciding = runs[0]};
+    struct group group = {runs[0]->name, runs, (int64_t)count, .heaviest = runs[0],
+                          .deciding = runs[0]};
     int64_t *peaks = arena_take(arena, count, sizeof *peaks);
     size_t measured = 0;
     for (size_t i = 0; i < count; i++) {
@@ -103,7 +144,12 @@ static struct group group_of(struct arena *arena, struct job_run **runs, size_t 
         if (asks_more(run, group.deciding))
             group.deciding = run;
         group.failed_runs += job_run_failed(run);
+        group.reach.per_cpu_bytes = max_i64(group.reach.per_cpu_bytes, job_run_per_cpu_bytes(run));
+        group.reach.per_job_bytes =
+            max_i64(group.reach.per_job_bytes,
+                    min_i64(run->request_bytes, QUANTITY_MAX / run->node_count) * run->node_count);
     }
+    group.reach.nodes = group.deciding->node_count;
     struct spread spread = spread_of(peaks, measured);
     group.median_bytes = spread.median_bytes;
     group.p95_bytes = spread.p95_bytes;
@@ -114,10 +160,7 @@ static struct group group_of(struct arena *arena, struct job_run **runs, size_t 
 static void build_groups(struct survey *survey)
 {
     size_t count = survey->run_count;
-    struct job_run **runs = arena_take(&survey->arena, count, sizeof(struct job_run *));
-    for (size_t i = 0; i < count; i++)
-        runs[i] = &survey->runs[i];
-    qsort(runs, count, sizeof(struct job_run *), by_name_then_place);
+    struct job_run **runs = sorted_runs(survey, by_name_then_place);
     survey->groups = arena_take(&survey->arena, count, sizeof *survey->groups);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && runs[end]->name == runs[first]->name)
@@ -132,6 +175,7 @@ void survey_merge(struct survey *survey, const struct advice_options *advice)
     survey->advice = *advice;
     survey->entry_count = launches_sort(&survey->arena, survey->entries, survey->entry_count);
     build_runs(survey);
+    find_company(survey);
     build_groups(survey);
 }
 
@@ -140,42 +184,63 @@ void survey_free(struct survey *survey)
     arena_free(&survey->arena);
 }
 
-/* Sizes that some syntaxes take from other figures than the peak must cover every run too. */
+/* What some syntaxes and notes take from other figures than the peak must cover every run too. */
 static void cover_all_runs(const struct group *group, struct record *record)
 {
     struct record other;
     for (int64_t i = 0; i < group->run_count; i++) {
         job_run_report(group->runs[i], &other);
         record->virtual_bytes = max_i64(record->virtual_bytes, other.virtual_bytes);
+        record->swap_high_bytes = max_i64(record->swap_high_bytes, other.swap_high_bytes);
         record->gpu_peak_bytes = max_i64(record->gpu_peak_bytes, other.gpu_peak_bytes);
         record->largest_process_bytes =
             max_i64(record->largest_process_bytes, other.largest_process_bytes);
     }
 }
 
+static void weigh_other_runs(const struct group *group, struct record *record)
+{
+    int64_t partial = 0;
+    int64_t finished_request_bytes = UNKNOWN;
+    bool has_unmeasured_company = false;
+    for (int64_t i = 0; i < group->run_count; i++) {
+        const struct job_run *run = group->runs[i];
+        partial += job_run_is_partial(run);
+        if (!job_run_is_partial(run))
+            finished_request_bytes = max_i64(finished_request_bytes, run->request_bytes);
+        if (known(run->request_bytes) && known(record->request_s))
+            record->request_s =
+                known(run->request_s) ? max_i64(record->request_s, run->request_s) : UNKNOWN;
+        has_unmeasured_company |= run->has_company && !known(run->nodes[0].other_bytes);
+    }
+    if (partial > 0 && !job_run_is_partial(group->deciding)) {
+        record->request_basis = BASIS_LOWER_BOUND;
+        NOTE(record, "partial_runs",
+             "%" PRId64 " of the runs did not finish or could not be fully measured, and may need "
+             "more: run %s again.",
+             partial, partial == 1 ? "it" : "them");
+    } else if (partial > 0 && known(finished_request_bytes)) {
+        NOTE(record, "finished_runs",
+             "The runs that finished would do with %" PRId64 "M: if the other%s no longer "
+             "count%s, remove %s and report again.",
+             finished_request_bytes / MIB, plural(partial, "s"), partial == 1 ? "s" : "",
+             partial == 1 ? "its record" : "their records");
+    }
+    if (has_unmeasured_company && known(record->request_bytes))
+        NOTE(record, "concurrent_runs",
+             "Runs of one job shared a node at the same time, and this "
+             "request is for one of them: add up those that run together.");
+}
+
 void group_report(const struct survey *survey, const struct group *group, struct record *record)
 {
     struct advice_options advice = survey->advice;
-    advice.nodes = group->deciding->node_count;
+    advice.reach = group->reach;
     job_run_report(group->deciding, record);
     cover_all_runs(group, record);
     advise(record, &advice);
 
-    int64_t partial = 0;
-    for (int64_t i = 0; i < group->run_count; i++) {
-        const struct job_run *run = group->runs[i];
-        partial += job_run_is_partial(run);
-        if (known(run->request_bytes) && known(record->request_s))
-            record->request_s = known(run->request_s) ? max_i64(record->request_s, run->request_s) : UNKNOWN;
-    }
-    if (partial > 0 && !job_run_is_partial(group->deciding)) {
-        record->request_basis = BASIS_LOWER_BOUND;
-        record_add_note(record, "partial_runs",
-                        record_keep(record,
-                                    "%" PRId64 " of the runs did not finish or could not be fully "
-                                    "measured, and may need more: run %s again.",
-                                    partial, partial == 1 ? "it" : "them"));
-    }
+    weigh_other_runs(group, record);
     record->peak_bytes = group->max_bytes;
     record->ceiling_bytes = max_i64(record->ceiling_bytes, group->max_bytes);
 }

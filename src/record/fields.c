@@ -89,6 +89,7 @@ static const struct field FIELDS[] = {
     {OWN(unread_processes, INTEGER)},
     {OWN(left_running, INTEGER)},
     {OWN(outside_via, STRING)},
+    {OWN(partly_via, STRING)},
     {OWN(kill_above_bytes, BYTES)},
 
     {OWN(processes, INTEGER)},

@@ -124,7 +124,8 @@ static bool read_item(struct json *json, const struct field_table *table, void *
         return false;
     for (size_t i = 0; json_next(json, '}', i) && json_name(json, &name); i++) {
         const struct field *field = field_find(table, name, strlen(name));
-        if (!TAKE_WORD(json, "null") && !(field ? read_scalar(json, field, item) : json_skip(json, 3)))
+        if (!TAKE_WORD(json, "null") &&
+            !(field ? read_scalar(json, field, item) : json_skip(json, 3)))
             return false;
     }
     return true;

@@ -18,7 +18,7 @@ struct stream {
     bool has_ended;
     int status;
     size_t at;
-    int64_t line;    /* the line that `counted` is on */
+    int64_t line; /* the line that `counted` is on */
     size_t counted;
 };
 
@@ -87,20 +87,29 @@ static int64_t find_start(struct stream *stream)
     }
 }
 
-/* The next record starts a line, and is indented no further than the damaged one was. */
-static void skip_damage(struct stream *stream, int64_t indent)
+/* The next record starts as ours do, or else starts a line and is indented no further than the
+ * damaged one was. Returns the last line that was skipped. */
+static int64_t skip_damage(struct stream *stream, int64_t indent)
 {
-    for (int64_t column = UNKNOWN; unread_bytes(stream) > 0 || fetch_more(stream);) {
-        if (unread_bytes(stream) == 0)
-            continue;
+    static const char OPENING[] = "{\"schema\":";
+    int64_t line = line_now(stream);
+    int64_t last_line = line;
+    stream->at++;
+    for (int64_t column = UNKNOWN;; stream->at++) {
+        if (unread_bytes(stream) < sizeof OPENING)
+            fetch_more(stream);
         char character = *position(stream);
-        if (character == '{' && known(column) && column <= indent)
-            return;
-        stream->at++;
+        if (unread_bytes(stream) == 0 ||
+            (character == '{' &&
+             ((known(column) && column <= indent) || starts_with(position(stream), OPENING))))
+            return last_line;
+        line += character == '\n';
+        last_line = (unsigned char)character > ' ' ? line : last_line;
         if (character == '\n')
             column = 0;
         else
-            column = known(column) && (character == ' ' || character == '\t') ? column + 1 : UNKNOWN;
+            column =
+                known(column) && (character == ' ' || character == '\t') ? column + 1 : UNKNOWN;
     }
 }
 
@@ -122,14 +131,13 @@ static void read_one(struct stream *stream, int64_t indent)
                           (int)(RECORD_SIZE_MAX / MIB));
     else if (starts_with(position(stream), "\xff\xfe") || starts_with(position(stream), "\xfe\xff"))
         wrong = phrase_of("the text is UTF-16; convert it with iconv -f UTF-16 -t UTF-8");
+    int64_t line = wrong.text[0] ? line_now(stream) : UNKNOWN;
+    int64_t last_line = json.fault ? skip_damage(stream, indent) : line;
+    stream->at += json.fault ? 0 : length;
     if (wrong.text[0])
-        reader->on_damage(reader->state, line_now(stream), wrong.text);
+        reader->on_damage(reader->state, line, last_line, wrong.text);
     else
         reader->on_record(reader->state, &reader->record);
-    if (json.fault)
-        skip_damage(stream, indent);
-    else
-        stream->at += length;
 }
 
 int reader_read(struct reader *reader, int fd)

@@ -45,6 +45,25 @@ bool record_failed(const struct record *record)
            record->killed_for != KILLED_FOR_NOTHING;
 }
 
+#define WORD_ENDS BLANKS ";|&<>()"
+
+/* Past brackets, VAR=value and whole commands such as `cd folder &&`. */
+static const char *first_program(const char *line)
+{
+    static const char *const PREPARING[] = {"cd", "export", "set",    "source",
+                                            ".",  "module", "ulimit", NULL};
+    for (const char *word = line;;) {
+        word += strspn(word, BLANKS ";&({");
+        size_t length = strcspn(word, WORD_ENDS);
+        if (find_word(phrase_of("%.*s", (int)length, word).text, PREPARING))
+            word += strcspn(word, ";&\n");
+        else if (memchr(word, '=', length))
+            word += length;
+        else
+            return length ? word : line;
+    }
+}
+
 struct phrase record_program(const struct record *record)
 {
     if (record->command.count == 0)
@@ -52,11 +71,8 @@ struct phrase record_program(const struct record *record)
     const char *word = record->command.words[0];
     size_t length = strlen(word);
     if (record->command.count == 1) {
-        length = 0;
-        do { /* past any VAR=value */
-            word += length + strspn(word + length, BLANKS);
-            length = strcspn(word, BLANKS ";|&<>");
-        } while (memchr(word, '=', length));
+        word = first_program(word);
+        length = strcspn(word, WORD_ENDS);
     }
     const char *slash = memrchr(word, '/', length);
     const char *name = slash ? slash + 1 : word;

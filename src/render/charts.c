@@ -7,7 +7,14 @@
 #include "peakmem/base/size.h"
 #include "peakmem/render/run_table.h"
 
-enum { WIDTH = 880, LEFT = 70, RIGHT = 20, TOP = 20, BOTTOM = 28, PLOT_WIDTH = WIDTH - LEFT - RIGHT };
+enum {
+    WIDTH = 880,
+    LEFT = 70,
+    RIGHT = 20,
+    TOP = 20,
+    BOTTOM = 28,
+    PLOT_WIDTH = WIDTH - LEFT - RIGHT
+};
 enum { TALL = 280, SHORT = 180, MOST_LINES = 48, MOST_BARS = 200, MOST_LABELS = 8 };
 
 struct frame {
@@ -77,8 +84,9 @@ static void close_frame(struct text *out, const struct frame *frame, int64_t lim
 
 static void add_time_axis(struct text *out, double span_s)
 {
-    static const double STEPS_S[] = {0.002, 0.01, 0.05, 0.1,  0.2,  0.5,  1,     2,     5,    10,  30,
-                                     60,    120,  300,  600, 1800, 3600, 7200, 21600, 43200, 86400};
+    static const double STEPS_S[] = {0.002, 0.01, 0.05, 0.1,  0.2,   0.5,   1,
+                                     2,     5,    10,   30,   60,    120,   300,
+                                     600,   1800, 3600, 7200, 21600, 43200, 86400};
     double step_s = STEPS_S[0];
     for (size_t i = 1; span_s > MOST_LABELS * step_s; i++)
         step_s = i < COUNT_OF(STEPS_S) ? STEPS_S[i] : 2 * step_s;
@@ -155,8 +163,9 @@ static void add_bars(struct text *out, const struct frame *frame, bar_source sou
         struct bar bar = bar_for(source, items, i * stretch, min_i64((i + 1) * stretch, count));
         double middle = LEFT + pitch * ((double)i + 0.5);
         double y = y_of(frame, or_zero(bar.bytes));
-        text_printf(out, "<rect class=\"%s\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\"><title>",
-                    bar.is_bad ? "bad" : "bar", middle - width / 2, y, width, y_of(frame, 0) - y);
+        text_printf(
+            out, "<rect class=\"%s\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\"><title>",
+            bar.is_bad ? "bad" : "bar", middle - width / 2, y, width, y_of(frame, 0) - y);
         escape_html(out, bar.label.text);
         text_printf(out, ": %s</title></rect>", size_phrase(bar.bytes).text);
         if (i % divide_up(bars, MOST_LABELS) == 0)

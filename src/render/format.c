@@ -57,8 +57,7 @@ static struct reference look_up(const struct field_table *table, const char *nam
     if (length < strlen("_mib") || length > 64 || !starts_with(name + stem, "_mib"))
         return (struct reference){0};
     struct phrase in_bytes = phrase_of("%.*s_bytes", (int)stem, name);
-    return (struct reference){field_find(table, in_bytes.text, strlen(in_bytes.text)),
-                              true};
+    return (struct reference){field_find(table, in_bytes.text, strlen(in_bytes.text)), true};
 }
 
 /* The name after the next "%{", or NULL. */
@@ -86,7 +85,8 @@ bool format_check(const char *format, const struct field_table *extra_fields)
 {
     for (const char *name = format; (name = next_name(name));) {
         int length = (int)strcspn(name, "}");
-        if (name[length] && (look_up(&RECORD_FIELDS, name, (size_t)length).field || look_up(extra_fields, name, (size_t)length).field))
+        if (name[length] && (look_up(&RECORD_FIELDS, name, (size_t)length).field ||
+                             look_up(extra_fields, name, (size_t)length).field))
             continue;
         struct text names = {0};
         add_names(&names, extra_fields);
@@ -192,7 +192,8 @@ static void add_termination(struct text *out, char letter, const struct record *
 }
 
 /* `at` is just past the percent sign. Returns what follows the directive. */
-static const char *add_directive(struct text *out, const char *at, const struct format_source *source)
+static const char *add_directive(struct text *out, const char *at,
+                                 const struct format_source *source)
 {
     const struct record *record = source->record;
     if (*at == '{') {

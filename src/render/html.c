@@ -64,9 +64,9 @@ static void add_lines(struct text *out, const char *class, struct text *lines)
     text_free(lines);
 }
 
-static void add_directives(struct text *out, const struct record *record, int64_t nodes)
+static void add_directives(struct text *out, const struct record *record, struct reach reach)
 {
-    struct directives directives = syntax_write(record, nodes);
+    struct directives directives = syntax_write(record, reach);
     struct text lines = {0};
     text_printf(&lines, "%s\n%s", directives.memory.line.text, directives.time.line.text);
     add_lines(out, "paste", &lines);
@@ -92,8 +92,8 @@ static void add_request(struct text *out, const struct survey *survey, const str
     escape_html(out, group->name);
     text_add(out, "</h2>\n");
     if (known(record.request_bytes))
-        add_directives(out, &record, group->deciding->node_count);
-    survey_add_spread(&lines, group);
+        add_directives(out, &record, group->reach);
+    survey_add_spread(&lines, group, &record);
     add_lines(out, "facts", &lines);
     for (size_t i = 0; i < record.note_count; i++)
         add_element(out, "p", record.notes[i].text);

@@ -7,7 +7,9 @@
 #include <string.h>
 
 #include "peakmem/advice/advise.h"
+#include "peakmem/advice/request.h"
 #include "peakmem/base/escape.h"
+#include "peakmem/base/size.h"
 
 enum { PAGE_COLUMNS = 80, LABEL_COLUMNS = 11, DIRECTIVE_COLUMNS = 26 };
 
@@ -53,6 +55,13 @@ void layout_command(struct text *out, const struct record *record, size_t column
     text_free(&command);
 }
 
+void layout_rest_of_job(struct text *out, const struct record *record)
+{
+    if (has_notable_other(record))
+        layout_entry(out, "job", "%s more was held by the rest of the job on that node",
+                     size_phrase(record->other_bytes).text);
+}
+
 /* Where the syntax has comments the remark is one, so that the whole line can be pasted. */
 static void add_directive(struct text *out, const char *label, const struct directive *directive,
                           const char *comment)
@@ -77,10 +86,10 @@ static void add_directive(struct text *out, const char *label, const struct dire
     text_add_char(out, '\n');
 }
 
-static void add_request(struct text *out, const struct record *record, int64_t nodes,
+static void add_request(struct text *out, const struct record *record, struct reach reach,
                         const char *time_remark)
 {
-    struct directives lines = syntax_write(record, nodes);
+    struct directives lines = syntax_write(record, reach);
     struct phrase *remark = &lines.memory.remark;
     *remark = phrase_of("%s%s%s", advice_reason(record, lines.is_virtual).text,
                         *remark->text ? ", " : "", remark->text);
@@ -92,11 +101,11 @@ static void add_request(struct text *out, const struct record *record, int64_t n
         layout_entry(out, "", "(%s)", lines.assumption);
 }
 
-void layout_advice(struct text *out, const struct record *record, int64_t nodes,
+void layout_advice(struct text *out, const struct record *record, struct reach reach,
                    const char *time_remark)
 {
     if (known(record->request_bytes))
-        add_request(out, record, nodes, time_remark);
+        add_request(out, record, reach, time_remark);
     for (size_t i = 0; i < record->note_count; i++)
         layout_entry(out, "note", "%s", record->notes[i].text);
 }

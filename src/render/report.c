@@ -88,7 +88,7 @@ static struct phrase limit_origin(const struct record *record)
 {
     static const char *const TITLES[] = {"Slurm",    "PBS",        "Torque", "LSF",
                                          "HTCondor", "Kubernetes", "SGE"};
-    if (record->limit_source == LIMIT_OPTION && !record->job_id)
+    if (record->limit_source == LIMIT_OPTION)
         return phrase_of("--allocated");
     for (size_t i = 0; i < COUNT_OF(TITLES) && record->scheduler; i++)
         if (record->limit_source != LIMIT_CGROUP && strcasecmp(TITLES[i], record->scheduler) == 0)
@@ -99,9 +99,7 @@ static struct phrase limit_origin(const struct record *record)
 
 static void add_limit(struct text *out, const struct record *record)
 {
-    if (has_notable_other(record))
-        layout_entry(out, "job", "%s more was held by the rest of the job on this node",
-                     size_phrase(record->other_bytes).text);
+    layout_rest_of_job(out, record);
     if (!known(record->limit_bytes))
         return;
     struct phrase used = {""};
@@ -191,5 +189,11 @@ void report_add(struct text *out, const struct record *record, struct report_sty
     add_gpus(out, record);
     add_run(out, record);
     add_limit(out, record);
-    layout_advice(out, record, 1, "this command alone");
+    if (record_is_rank(record))
+        layout_entry(
+            out, "rank",
+            "%" PRId64
+            " of a launch, which has one request: add --record=DIR, then run peakmem-report DIR",
+            record->rank);
+    layout_advice(out, record, ONE_NODE, "this command alone");
 }

@@ -15,8 +15,8 @@ enum { NAME_COLUMNS = 24 };
 
 const char *column_title(enum column column)
 {
-    static const char *const TITLES[COLUMN_COUNT] = {"job",  "start", "program", "ranks",   "nodes",
-                                                     "peak", "limit", "used",    "elapsed", "outcome"};
+    static const char *const TITLES[COLUMN_COUNT] = {
+        "job", "start", "program", "ranks", "nodes", "peak", "limit", "used", "elapsed", "outcome"};
     return TITLES[column];
 }
 
@@ -85,7 +85,8 @@ struct phrase run_cell(const struct job_run *run, enum column column)
         return known(node->limit_bytes) ? round_size_phrase(node->limit_bytes) : NOTHING;
     case COLUMN_USED:
         return known(node->limit_bytes) && known(node->peak_bytes)
-                   ? percent_phrase(node->peak_bytes + or_zero(node->other_bytes), node->limit_bytes)
+                   ? percent_phrase(node->peak_bytes + or_zero(node->other_bytes),
+                                    node->limit_bytes)
                    : NOTHING;
     case COLUMN_ELAPSED:
         return run->elapsed_s >= 0 ? clock_phrase(run->elapsed_s) : NOTHING;
@@ -190,7 +191,8 @@ void run_table_add(struct text *out, const struct run_table *table, size_t run_c
         text_printf(out, "%s\n", cell_at(table, row, COLUMN_OUTCOME).text);
     }
     if (table->row_count < run_count)
-        text_printf(out, "(%zu of %zu runs: the failed, the heaviest and the latest; --all shows "
-                         "every one)\n",
+        text_printf(out,
+                    "(%zu of %zu runs: the failed, the heaviest and the latest; --all shows "
+                    "every one)\n",
                     table->row_count, run_count);
 }

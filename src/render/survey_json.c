@@ -71,10 +71,13 @@ static const struct field NODE_FIELDS[] = {
 
 static struct run_view view_of(const struct job_run *run)
 {
-    static const char *const OUTCOMES[] = {
-        [FATE_SUCCEEDED] = "succeeded", [FATE_UNKNOWN] = NULL,    [FATE_RUNNING] = "running",
-        [FATE_LOST] = "lost",           [FATE_FAILED] = "failed", [FATE_KILLED] = "killed",
-        [FATE_OOM] = "oom"};
+    static const char *const OUTCOMES[] = {[FATE_SUCCEEDED] = "succeeded",
+                                           [FATE_UNKNOWN] = NULL,
+                                           [FATE_RUNNING] = "running",
+                                           [FATE_LOST] = "lost",
+                                           [FATE_FAILED] = "failed",
+                                           [FATE_KILLED] = "killed",
+                                           [FATE_OOM] = "oom"};
     const struct entry *first = run->entries[0];
     return (struct run_view){
         .job_id = first->job_id,

@@ -70,12 +70,14 @@ static struct phrase host_phrase(const char *host)
 
 static void add_nodes(struct text *out, const struct job_run *run, bool shows_all)
 {
-    int64_t shown = shows_all || run->node_count <= 2 * (int64_t)MOST_NODES ? run->node_count : MOST_NODES;
+    int64_t shown =
+        shows_all || run->node_count <= 2 * (int64_t)MOST_NODES ? run->node_count : MOST_NODES;
     for (int64_t i = 0; i < shown; i++) {
         const struct node *node = &run->nodes[i];
         layout_entry(out, i ? "" : "nodes", "%9s  %s, %" PRId64 " rank%s%s",
                      size_phrase(node->peak_bytes).text, host_phrase(node->host).text, node->ranks,
-                     plural(node->ranks, "s"), i == 0 && run->node_count > 1 ? ": the heaviest" : "");
+                     plural(node->ranks, "s"),
+                     i == 0 && run->node_count > 1 ? ": the heaviest" : "");
     }
     if (shown < run->node_count)
         layout_entry(out, "", "and %" PRId64 " more, from %s down to %s", run->node_count - shown,
@@ -175,7 +177,7 @@ static void add_failed(struct text *out, const struct group *group)
                      count ? "other " : "", plural(others, "s"));
 }
 
-void survey_add_spread(struct text *out, const struct group *group)
+void survey_add_spread(struct text *out, const struct group *group, const struct record *record)
 {
     const struct job_run *heaviest = group->heaviest;
     if (group->run_count > 1)
@@ -186,6 +188,10 @@ void survey_add_spread(struct text *out, const struct group *group)
         layout_entry(out, "peak", "%s%s on %s%s", job_run_is_partial(heaviest) ? "at least " : "",
                      size_phrase(group->max_bytes).text, host_phrase(heaviest->nodes[0].host).text,
                      heaviest->node_count > 1 ? ", the heaviest node" : "");
+    layout_rest_of_job(out, record);
+    if (known(record->gpu_peak_bytes))
+        layout_entry(out, "gpu", "%s, the most of any one rank on one device",
+                     size_phrase(record->gpu_peak_bytes).text);
     add_failed(out, group);
 }
 
@@ -225,7 +231,8 @@ static void add_launches(struct text *out, const struct survey *survey,
         }
     }
     if (left_out)
-        text_add(out, "\n(only launches that decide a request are detailed; --all shows every one)\n");
+        text_add(out,
+                 "\n(only launches that decide a request are detailed; --all shows every one)\n");
 }
 
 static void add_group(struct text *out, const struct survey *survey, const struct group *group)
@@ -235,11 +242,8 @@ static void add_group(struct text *out, const struct survey *survey, const struc
     text_add_char(out, '\n');
     escape_terminal_cut(out, group->name, COMMAND_COLUMNS);
     text_printf(out, ": %" PRId64 " run%s\n", group->run_count, plural(group->run_count, "s"));
-    survey_add_spread(out, group);
-    if (known(record.gpu_peak_bytes))
-        layout_entry(out, "gpu", "%s, the most of any one rank on one device",
-                     size_phrase(record.gpu_peak_bytes).text);
-    layout_advice(out, &record, group->deciding->node_count,
+    survey_add_spread(out, group, &record);
+    layout_advice(out, &record, group->reach,
                   group->run_count > 1 ? "the longest run" : "this command alone");
 }
 

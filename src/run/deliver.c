@@ -89,12 +89,12 @@ static void write_result(struct run *run, const struct findings *findings)
     struct text out = {0};
     findings_record(findings, &run->context, &run->plan->advice, &record);
     add_result(&out, run->plan, &record);
-    int status = descriptors_write(run->output_fd, &out, -1);
+    int status = descriptors_write_last(run->output_fd, &out);
     if (run->output_fd != STDERR_FILENO) {
         if (close(run->output_fd) != 0 && status == 0)
             status = -errno;
         run->output_fd = STDERR_FILENO;
-        if (status != 0 && status != -EAGAIN)
+        if (status != 0)
             complain("cannot write the report to %s: %s", run->plan->output_path,
                      strerror(-status));
     }

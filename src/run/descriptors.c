@@ -12,7 +12,7 @@
 #include "peakmem/kernel/procfs.h"
 #include "peakmem/run/signals.h"
 
-enum { PATIENCE_STEP_MS = 200 };
+static const double LAST_PATIENCE_S = 1;
 
 void descriptors_plug_standard(void)
 {
@@ -75,12 +75,7 @@ int descriptors_open_output(const char *path, bool keeps_content)
 static bool await_room(int fd, double timeout_s)
 {
     struct pollfd room = {.fd = fd, .events = POLLOUT};
-    if (timeout_s >= 0)
-        return poll(&room, 1, (int)(timeout_s * 1000)) != 0;
-    while (poll(&room, 1, PATIENCE_STEP_MS) == 0)
-        if (signals_want_us_gone())
-            return false;
-    return true;
+    return poll(&room, 1, (int)(timeout_s * 1000)) != 0;
 }
 
 int descriptors_write(int fd, const struct text *text, double timeout_s)
@@ -94,4 +89,17 @@ int descriptors_write(int fd, const struct text *text, double timeout_s)
         done += wrote > 0 ? (size_t)wrote : 0;
     }
     return text->failed ? -ENOMEM : 0;
+}
+
+int descriptors_write_last(int fd, const struct text *text)
+{
+    if (await_room(fd, LAST_PATIENCE_S))
+        return descriptors_write(fd, text, -1);
+    if (fork() == 0) {
+        descriptors_release_pipes();
+        signals_allow(SIGTERM);
+        signals_allow(SIGHUP);
+        _exit(descriptors_write(fd, text, -1) != 0);
+    }
+    return 0;
 }

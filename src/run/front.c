@@ -24,7 +24,6 @@ static const double LAST_WORDS_AFTER_S = 0.5;
 /* A program that tidies up before it stops does so within this long. */
 static const double STOP_FOLLOWS_WITHIN_S = 2;
 
-static const double RELAY_STEP_S = 0.001;
 static const double NEVER_S = 1e12;
 
 struct front {
@@ -79,7 +78,7 @@ static bool is_for_command(const struct front *front, const siginfo_t *info)
     if (info->si_signo != SIGCHLD)
         return info->si_code > 0 || info->si_pid != run->front;
     return info->si_code <= 0 && info->si_pid != run->board->helpers[HELPER_OBSERVER] &&
-           getppid() == front->parent;
+           info->si_pid != run->board->helpers[HELPER_WITNESS] && getppid() == front->parent;
 }
 
 static bool is_in_batch_job(const struct run *run)
@@ -94,12 +93,12 @@ static void take_signal(struct front *front, const siginfo_t *info)
     if (!is_for_command(front, info))
         return;
     relay_hold(&front->relay, info);
-    if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU) {
+    if (is_stop_signal(number)) {
         front->stop_signal = number;
         front->stop_signal_at_s = at_s;
     } else if (number == SIGCONT) {
         front->stop_signal = 0;
-        front->run.continued_s = at_s;
+        run_note_continued(&front->run);
     } else if (number == SIGTERM && is_in_batch_job(&front->run)) {
         front->last_words_at_s = min_f64(front->last_words_at_s, at_s + LAST_WORDS_AFTER_S);
     }
@@ -152,10 +151,13 @@ static void wait_for_event(struct front *front)
     double next_s = min_f64(min_f64(front->cgroup_at_s, front->observe_at_s),
                             front->has_spoken ? NEVER_S : front->last_words_at_s);
     double timeout_s = next_s == NEVER_S ? -1 : max_f64(next_s - run_elapsed_s(&front->run), 0);
+    double relay_s = relay_timeout_s(&front->relay, front->run.board);
+    if (relay_s >= 0 && (timeout_s < 0 || relay_s < timeout_s))
+        timeout_s = relay_s;
     siginfo_t info;
     if (front->relay.count == RELAY_QUEUE)
-        signals_wait_for(SIGCHLD, RELAY_STEP_S);
-    else if (signals_wait(&info, front->relay.count ? RELAY_STEP_S : timeout_s))
+        signals_wait_for(SIGCHLD, timeout_s);
+    else if (signals_wait(&info, timeout_s))
         take_signal(front, &info);
 }
 

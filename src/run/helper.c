@@ -46,7 +46,7 @@ void helper_become(struct run *run, enum helper helper)
 
 void helper_start(struct run *run, enum helper helper)
 {
-    run->helper_states[helper] = (struct helper_state){.was_started = true};
+    run->helper_states[helper] = (struct helper_state){0};
     pid_t pid = run->board_is_shared ? fork() : -1;
     if (pid == 0)
         helper_become(run, helper);
@@ -59,11 +59,12 @@ bool run_has_scribe_work(const struct run *run)
     return run->keeps_record || run->log_fd >= 0 || run->plan->live;
 }
 
-/* The observer comes last, so that it knows the others; the scribe reports on the GPU watcher. */
+/* The observer comes last, so that it never meets a helper that it does not know. */
 void helpers_start_measuring(struct run *run)
 {
     if (!run->measures)
         return;
+    run->is_observed = true;
     if (gpu_devices_exist("/dev"))
         helper_start(run, HELPER_GPU);
     if (run_has_scribe_work(run))

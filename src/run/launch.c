@@ -25,7 +25,10 @@ static _Noreturn void become_command(struct run *run, const struct signal_state 
     int cause = errno;
     run->board->exec_errno = cause;
     signal(SIGPIPE, SIG_IGN);
-    complain("cannot run %s: %s", plan->command[0], strerror(cause));
+    bool looks_like_shell =
+        cause == ENOENT && plan->persona == PERSONA_PEAKMEM && strpbrk(plan->command[0], " =|;");
+    complain("cannot run %s: %s%s", plan->command[0], strerror(cause),
+             looks_like_shell ? "; for a shell line, use -c 'LINE'" : "");
     _exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 

@@ -14,6 +14,7 @@ static const double LONGEST_WALK_S = 1;
 static const double WHILE_KILLING_S = 0.01;
 static const double GAP_S = 0.5;
 static const double NEAR_LIMIT = 0.85;
+enum { FRONT_WAKES_WITHIN_MS = 20 };
 
 struct observer {
     struct run *run;
@@ -68,7 +69,8 @@ static void settle(struct observer *observer, int64_t pss_bytes, double cost_s)
     pace_walked(&observer->pace, cost_s, summary->tally.now.doubt_bytes);
 }
 
-/* While the whole job is stopped we are late too, but then nothing has happened meanwhile. */
+/* A lone process keeps its own high mark. And while the whole job is stopped we are late too, but
+ * then the front has been continued as well. */
 static bool missed_something(const struct observer *observer, double at_s)
 {
     const struct summary *summary = &observer->seen.summary;
@@ -76,9 +78,11 @@ static bool missed_something(const struct observer *observer, double at_s)
     const struct bounds *bounds = &observer->tree.ledger.bounds;
     bool is_alone =
         tally->most_processes <= 1 && bounds->processes <= 1 && bounds->interval.unseen_bytes == 0;
-    int64_t faulted_bytes = (bounds->faults - tally->faults) * tally->page_bytes;
-    return tally->sampled && !is_alone && at_s - summary->next_at_s > GAP_S &&
-           faulted_bytes > max_i64(moment_total(tally_peak(tally)) / 10, 128 * MIB);
+    if (!tally->sampled || is_alone || bounds->faults == tally->faults ||
+        at_s - summary->next_at_s <= GAP_S)
+        return false;
+    poll(NULL, 0, FRONT_WAKES_WITHIN_MS);
+    return run_continued_s(observer->run) < summary->at_s;
 }
 
 static void book(struct observer *observer, double at_s)
@@ -104,7 +108,8 @@ static void book(struct observer *observer, double at_s)
     summary->last_pid = tree->search.last_pid;
     summary->unread_processes = tree->unread_processes;
     summary->unsplit = observer->seen.row.unsplit = tree->unsplit;
-    summary->outside_via = tree->outside_via;
+    summary->outside = tree->outside;
+    observer->seen.ancestry = observer->enclosure.ancestry;
     if (activity->reshaped && observer->run->board->helpers[HELPER_GPU])
         post_members(observer);
 }
@@ -145,6 +150,7 @@ static struct pace_decision decide(struct observer *observer)
         .tree_cpu_s = observer->activity.cpu_s,
         .now_bytes = moment_total(&tally->now.firm),
         .doubt_bytes = tally->now.doubt_bytes,
+        .spike_bytes = observer->tree.ledger.bounds.interval.spike_extra_bytes,
         .summed_bytes = observer->tree.ledger.bounds.summed_bytes,
         .mapped_bytes = moment_mapped(&tally->now.firm),
         .peak_bytes = moment_total(&tally->firm),
@@ -231,12 +237,12 @@ static void sleep_until(struct observer *observer, double at_s)
         observer->root_fd = -1;
 }
 
-static bool is_over(struct observer *observer)
+static bool is_over(struct observer *observer, bool is_killing)
 {
     struct tree *tree = &observer->tree;
     const struct member *root = roster_find(&tree->ledger.roster, tree->lineage.root);
     bool root_has_ended = !root || (root->trail.stat.state == 'Z' && root->trail.stat.threads <= 1);
-    if (observer->tripwire.was_tripped ? tree_living(tree) > 0 || observer->activity.reshaped
+    if (observer->tripwire.was_tripped ? is_killing || observer->activity.reshaped
                                        : !observer->run->plan->watched_pid || !root_has_ended)
         return false;
     observer->run->board->root_has_ended = true;
@@ -254,6 +260,7 @@ static bool open_observer(struct observer *observer, struct run *run)
         return false;
     struct lineage lineage = helper_lineage(run);
     tree_open(&observer->tree, &observer->procfs, &lineage);
+    observer->tree.outside.job_spans_nodes = outside_job_spans_nodes(environ, run->context.host);
     enclosure_open(&observer->enclosure, &run->cgroup, &observer->tree);
     pace_init(&observer->pace);
     tally_init(&observer->seen.summary.tally, observer->procfs.page_bytes, &run->launch_gauge,
@@ -277,14 +284,15 @@ void observer_main(struct run *run)
         tick(&observer, next.walk);
         next = decide(&observer);
         int64_t held_bytes = moment_total(&summary->tally.now.firm);
+        bool is_killing = false;
         if (tripwire_is_crossed(&observer.tripwire, held_bytes)) {
             run->board->was_tripped = true;
-            tripwire_enforce(&observer.tripwire, &observer.tree, held_bytes);
+            is_killing = tripwire_enforce(&observer.tripwire, &observer.tree, held_bytes);
             next = (struct pace_decision){WHILE_KILLING_S, false};
         }
         summary->next_at_s = summary->at_s + (next.walk ? LONGEST_WALK_S : next.interval_s);
         spread_news(&observer);
-        if (is_over(&observer))
+        if (is_over(&observer, is_killing))
             return;
         if (!next.walk)
             sleep_until(&observer, run->log_fd < 0

@@ -20,11 +20,21 @@ double run_elapsed_s(const struct run *run)
     return monotonic_s() - run->started_s;
 }
 
+void run_note_continued(struct run *run)
+{
+    run->board->continued_ms = (int64_t)(run_elapsed_s(run) * 1000);
+}
+
+double run_continued_s(const struct run *run)
+{
+    return (double)run->board->continued_ms / 1000;
+}
+
 static enum coverage coverage_of(const struct run *run, const struct summary *summary,
                                  double elapsed_s)
 {
     const struct helper_state *observer = &run->helper_states[HELPER_OBSERVER];
-    double late_s = elapsed_s - max_f64(summary->next_at_s, run->continued_s);
+    double late_s = elapsed_s - max_f64(summary->next_at_s, run_continued_s(run));
     bool overdue = late_s > (observer->is_stopped ? OVERDUE_WHILE_STOPPED_S : OVERDUE_S);
     if (observer->could_not_start || run->board->is_blind)
         return COVERAGE_NONE;
@@ -36,13 +46,12 @@ static enum coverage coverage_of(const struct run *run, const struct summary *su
 static void fetch(struct run *run, struct findings *findings)
 {
     struct summary *summary = &findings->observation.summary;
-    if (!run->helper_states[HELPER_OBSERVER].was_started ||
-        !FETCH(run->board->observations, &findings->observation)) {
+    if (!run->is_observed || !FETCH(run->board->observations, &findings->observation)) {
         findings->observation = (struct observation){0};
         tally_init(&summary->tally, sysconf(_SC_PAGESIZE), &run->launch_gauge,
                    run->launch_job_bytes);
     }
-    if (!run->helper_states[HELPER_GPU].was_started || !FETCH(run->board->gpus, &findings->gpus)) {
+    if (!run->is_observed || !FETCH(run->board->gpus, &findings->gpus)) {
         findings->gpus.fault = GPU_FAULT_NONE;
         findings->gpus.highs.count = 0;
     }
@@ -98,12 +107,14 @@ static struct last_interval read_last_interval(struct run *run, const struct fin
         .faults = usage->ru_minflt + usage->ru_majflt,
         .gauge = GAUGE_UNKNOWN,
     };
-    /* After a gap the interval is too long for either to mean anything. */
-    if (!summary->tally.sampled || findings->outcome.coverage != COVERAGE_WHOLE) {
+    /* After a gap the faults are too many to mean anything. */
+    if (findings->outcome.coverage != COVERAGE_WHOLE)
         last.faults = 0;
+    if (!summary->tally.sampled)
         return last;
-    }
-    last.gauge = cgroup_read_gauge(&run->cgroup, summary->tally.around.is_ours);
+    last.is_ours =
+        summary->tally.around.is_ours && ancestry_is_still(&findings->observation.ancestry);
+    last.gauge = cgroup_read_gauge(&run->cgroup, last.is_ours);
     struct procfs procfs;
     if (procfs_open_own(&procfs))
         last.births = excess(procfs_last_pid(&procfs), summary->last_pid);

@@ -61,12 +61,14 @@ int signals_wait_for(int signal_number, double timeout_s)
     return wait_among(only(signal_number), NULL, timeout_s);
 }
 
-bool signals_want_us_gone(void)
+bool signals_are_pending(void)
 {
     sigset_t pending;
     sigpending(&pending);
-    return sigismember(&pending, SIGTERM) || sigismember(&pending, SIGINT) ||
-           sigismember(&pending, SIGHUP) || sigismember(&pending, SIGQUIT);
+    for (int number = 1; number < NSIG; number++)
+        if (sigismember(&pending, number) == 1)
+            return true;
+    return false;
 }
 
 void signals_allow(int signal_number)

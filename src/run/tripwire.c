@@ -15,7 +15,7 @@ static void send(struct tree *tree, const struct member *member, int signal_numb
     process_signal(tree->procfs, member->pid, member->trail.stat.start_ticks, signal_number);
 }
 
-void tripwire_enforce(struct tripwire *tripwire, struct tree *tree, int64_t held_bytes)
+bool tripwire_enforce(struct tripwire *tripwire, struct tree *tree, int64_t held_bytes)
 {
     if (!tripwire->was_tripped)
         tripwire->tripped_at_s = tree->refreshed_s;
@@ -24,9 +24,11 @@ void tripwire_enforce(struct tripwire *tripwire, struct tree *tree, int64_t held
     int64_t overrun_bytes = max_i64(tripwire->limit_bytes / 4, 256 * MIB);
     bool is_final = tree->refreshed_s - tripwire->tripped_at_s >= TRIPWIRE_GRACE_S ||
                     (tripwire->warned.count && held_bytes > tripwire->limit_bytes + overrun_bytes);
+    bool any_left = false;
     EACH_MEMBER (member, &tree->ledger.roster) {
-        if (member->gone || !member->trail.is_read)
+        if (!member_is_alive(member) || !member->trail.is_read || member->trail.may_be_stranger)
             continue;
+        any_left = true;
         if (is_final) {
             send(tree, member, SIGKILL);
         } else if (!pid_list_has(&tripwire->warned, member->pid)) {
@@ -37,4 +39,5 @@ void tripwire_enforce(struct tripwire *tripwire, struct tree *tree, int64_t held
         }
     }
     tree_search_fully(tree);
+    return any_left;
 }

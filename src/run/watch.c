@@ -81,7 +81,7 @@ static void await_end(struct run *run)
         if (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT)
             return;
         if (number == SIGCONT)
-            run->continued_s = run_elapsed_s(run);
+            run_note_continued(run);
         int status = 0;
         for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;)
             helper_changed(run, pid, status);

@@ -1,5 +1,7 @@
 /* Sits in our process group and notes each signal that reaches it. Nobody knows its pid, so those
- * are the ones sent to the whole group. Nothing that it does can stall. */
+ * are the ones sent to the whole group. It waits on nothing but the front. */
+#include <poll.h>
+
 #include "peakmem/base/clock.h"
 #include "peakmem/run/descriptors.h"
 #include "peakmem/run/helper.h"
@@ -15,9 +17,12 @@ static void take_pending(struct run *run, double timeout_s)
     for (; signals_wait(&info, timeout_s); timeout_s = 0) {
         if (info.si_pid == run->front)
             continue;
+        while (board->sighting_count - board->sightings_retired == SIGHTINGS)
+            poll(NULL, 0, 1);
         board->sightings[board->sighting_count % SIGHTINGS] =
             (struct sighting){info.si_signo, info.si_pid, monotonic_s()};
         board->sighting_count++;
+        kill(run->front, SIGCHLD);
     }
 }
 

@@ -1,7 +1,10 @@
 #include "peakmem/site/environment.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "peakmem/base/file.h"
 #include "peakmem/base/number.h"
 
 const char *environment_get(environment variables, const char *name)
@@ -21,4 +24,12 @@ int64_t environment_count(environment variables, const char *name, int64_t small
 {
     int64_t count = parse_count(environment_get(variables, name));
     return count >= smallest ? count : UNKNOWN;
+}
+
+const char *site_file(const char *path, struct text *buffer)
+{
+    struct stat file;
+    bool plausible =
+        path && stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size <= 16 * MIB;
+    return plausible && file_read(AT_FDCWD, path, buffer) == 0 ? buffer->data : "";
 }

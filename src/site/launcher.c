@@ -41,8 +41,9 @@ static const struct launcher LAUNCHERS[] = {
     {"PMI_ID", .id_parts = {"I_MPI_HYDRA_UUID", "PMI_PORT"}},
     /* Flux */
     {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", .id_parts = {"FLUX_JOB_ID"}},
-    /* srun. A batch script has SLURM_PROCID=0 too, but no step, or one numbered below 0. */
-    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", .needs = "SLURM_STEP_ID",
+    /* srun. A batch script has SLURM_PROCID=0 too, but no step, or one numbered below 0.
+     * Under srun --pty it is a person who starts commands. */
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", .needs = "SLURM_STEP_ID", .unless = "SLURM_PTY_PORT",
      .id_parts = {"SLURM_JOB_ID", "SLURM_STEP_ID"}},
 };
 

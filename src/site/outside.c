@@ -1,95 +1,121 @@
 #include "peakmem/site/outside.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#include "peakmem/base/file.h"
 #include "peakmem/base/words.h"
+#include "peakmem/site/hosts.h"
 
 static const char *const LAUNCHERS[] = {"srun", "aprun", "jsrun", "ibrun", NULL};
 static const char *const SENDERS[] = {"sbatch", "qsub", "bsub", "condor_submit", "ssh", NULL};
 static const char *const CONTAINER_CLIENTS[] = {"docker", "kubectl", NULL};
-static const char *const MPI_LAUNCHERS[] = {"mpiexec", "mpirun", NULL};
-
 static const char *const CONTAINER_VERBS[] = {"run", "exec", "start", "build", "compose", NULL};
-static const char *const HOST_OPTIONS[] = {"-H", "-host", "--host", "-hosts", "--hosts", NULL};
-static const char *const HOST_FILE_OPTIONS[] = {"-f",           "-hostfile",     "--hostfile",
-                                                "-machinefile", "--machinefile", NULL};
 
-static bool is_this_host(const char *name, const char *host)
-{
-    size_t length = strcspn(name, ".:, \t\r\n");
-    if (starts_with(name, "localhost") || starts_with(name, "127.") || *name == '#' || length == 0)
-        return true;
-    return host && length == strcspn(host, ".") && strncmp(name, host, length) == 0;
-}
+/* Programs that only run the command that follows their own options. */
+static const char *const PREFIXES[] = {"env",  "time",   "timeout", "nice", "nohup",
+                                       "exec", "stdbuf", "sudo",    NULL};
 
-/* Entries such as "node1:4" or "node1 slots=4", between commas or on lines. */
-static bool names_another_host(const char *list, const char *host)
+enum { WORDS_MAX = 64 };
+
+/* mpiexec.hydra and mpirun_rsh too. */
+static const char *mpi_launcher(const char *name)
 {
-    for (const char *at = list; *at; at += strcspn(at, *at == '#' ? "\n" : ",\n")) {
-        at += strspn(at, "," BLANKS);
-        if (!is_this_host(at, host))
-            return true;
-    }
-    return false;
+    static const char *const NAMES[] = {"mpiexec", "mpirun", NULL};
+    return name[0] == 'm' ? find_word(phrase_of("%.*s", (int)strcspn(name, "._"), name).text, NAMES)
+                          : NULL;
 }
 
 static bool file_names_another_host(const char *path, const char *host)
 {
-    struct text hosts = {0};
-    struct stat file;
-    /* A pipe's content belongs to the command. */
-    bool another = path && stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
-                   file.st_size <= 16 * MIB && file_read(AT_FDCWD, path, &hosts) == 0 &&
-                   names_another_host(hosts.data, host);
-    text_free(&hosts);
+    struct text buffer = {0};
+    bool another = hosts_name_another(site_file(path, &buffer), host);
+    text_free(&buffer);
     return another;
 }
 
-static bool spans_nodes(environment variables, const struct record *record)
+bool outside_job_spans_nodes(environment variables, const char *host)
 {
-    const char *const *words = record->command.words;
-    for (size_t i = 1; i + 1 < record->command.count; i++) {
-        if (find_word(words[i], HOST_OPTIONS))
-            return names_another_host(words[i + 1], record->host);
-        if (find_word(words[i], HOST_FILE_OPTIONS))
-            return file_names_another_host(words[i + 1], record->host);
-        /* Two words without a dash: the program has begun, and the options are its own. */
-        if (words[i][0] != '-' && (i == 1 || words[i - 1][0] != '-'))
-            break;
-    }
     return known(environment_count(variables, "SLURM_JOB_NUM_NODES", 2)) ||
            known(environment_count(variables, "NHOSTS", 2)) ||
-           file_names_another_host(environment_get(variables, "PBS_NODEFILE"), record->host) ||
-           file_names_another_host(environment_get(variables, "LSB_DJOB_HOSTFILE"), record->host);
+           file_names_another_host(environment_get(variables, "PBS_NODEFILE"), host) ||
+           file_names_another_host(environment_get(variables, "LSB_DJOB_HOSTFILE"), host);
 }
 
-static bool has_container_verb(const struct word_list *command)
+/* `words` are mpiexec's and its program's, and end in NULL. */
+static bool spans_nodes(environment variables, const char *const *words, const char *host)
 {
-    for (size_t i = 1; i < command->count; i++)
-        if (find_word(command->words[i], CONTAINER_VERBS))
-            return true;
-    return command->count == 1 && strchr(command->words[0], ' ');
+    static const char *const LISTS[] = {"H", "host", "hosts", NULL};
+    static const char *const FILES[] = {"hostfile", "machinefile", NULL};
+    bool in_own_options = true; /* after them, -f is more likely the program's */
+    for (size_t i = 1; words[i]; i++) {
+        const char *option = words[i] + strspn(words[i], "-");
+        if (option == words[i]) {
+            in_own_options = in_own_options && words[i - 1][0] == '-';
+            continue;
+        }
+        size_t length = strcspn(option, "=");
+        struct phrase name = phrase_of("%.*s", (int)length, option);
+        const char *value = option[length] ? option + length + 1 : words[i + 1];
+        if (value && find_word(name.text, LISTS))
+            return hosts_name_another(value, host);
+        if (find_word(name.text, FILES) || (in_own_options && strcmp(name.text, "f") == 0))
+            return file_names_another_host(value, host);
+    }
+    return outside_job_spans_nodes(variables, host);
+}
+
+static const char *const *past_prefixes(const char *const *words)
+{
+    for (bool in_prefix = false; *words; words++) {
+        bool is_option = in_prefix && strchr("-0123456789", **words);
+        if (find_word(base_name(*words), PREFIXES))
+            in_prefix = true;
+        else if (!is_option && !strchr(*words, '='))
+            break;
+    }
+    return words;
+}
+
+static const char *outside_words(environment variables, const char *const *words, const char *host)
+{
+    words = past_prefixes(words);
+    const char *name = *words ? base_name(*words) : "";
+    if (mpi_launcher(name))
+        return spans_nodes(variables, words, host) ? mpi_launcher(name) : NULL;
+    for (size_t i = 1; find_word(name, CONTAINER_CLIENTS) && words[i]; i++)
+        if (find_word(words[i], CONTAINER_VERBS))
+            return find_word(name, CONTAINER_CLIENTS);
+    const char *launcher = find_word(name, LAUNCHERS);
+    return launcher ? launcher : find_word(name, SENDERS);
 }
 
 const char *outside_command(environment variables, const struct record *record)
 {
-    struct phrase program = record_program(record);
-    const char *via = find_word(program.text, LAUNCHERS);
-    if (!via)
-        via = find_word(program.text, SENDERS);
-    if (!via && has_container_verb(&record->command))
-        via = find_word(program.text, CONTAINER_CLIENTS);
-    if (via)
-        return via;
-    program.text[strcspn(program.text, "._")] = '\0'; /* mpiexec.hydra, mpirun_rsh */
-    const char *mpi = find_word(program.text, MPI_LAUNCHERS);
-    return mpi && spans_nodes(variables, record) ? mpi : NULL;
+    const char *words[WORDS_MAX + 1] = {0};
+    const struct word_list *command = &record->command;
+    for (size_t i = 0; i < command->count && i < WORDS_MAX; i++)
+        words[i] = command->words[i];
+    /* A shell line of several commands is judged by the processes that it starts. */
+    if (command->count != 1 || !strchr(words[0], ' ') || strpbrk(words[0], "|&;\n"))
+        return outside_words(variables, words, record->host);
+
+    struct text line = {0};
+    char *rest = NULL;
+    text_add(&line, words[0]);
+    for (size_t i = 0; i < WORDS_MAX && line.data; i++)
+        words[i] = strtok_r(i ? NULL : line.data, BLANKS, &rest);
+    const char *via = outside_words(variables, words, record->host);
+    text_free(&line);
+    return via;
 }
 
-const char *outside_process(const char *name)
+void outside_note_process(struct outside *outside, const char *name)
 {
-    return find_word(name, LAUNCHERS);
+    if (!outside->launcher)
+        outside->launcher = find_word(name, LAUNCHERS);
+    if (!outside->launcher && outside->job_spans_nodes)
+        outside->launcher = mpi_launcher(name);
+    if (!outside->sender)
+        outside->sender = find_word(name, SENDERS);
+    if (!outside->sender)
+        outside->sender = find_word(name, CONTAINER_CLIENTS);
 }

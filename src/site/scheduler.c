@@ -1,17 +1,15 @@
 #include "peakmem/site/scheduler.h"
 
 #include <ctype.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
-#include "peakmem/base/file.h"
 #include "peakmem/base/number.h"
 #include "peakmem/base/size.h"
 #include "peakmem/base/words.h"
+#include "peakmem/site/hosts.h"
 
 enum { JOB_ID_MAX = 128 };
 
@@ -43,12 +41,15 @@ static void add_slurm(environment variables, struct record *record)
 }
 
 /* "rusage[mem=4096.00]". The unit is the site's: megabytes unless it says otherwise. */
-static int64_t lsf_reserved_bytes(environment variables)
+static int64_t lsf_reserved_bytes(environment variables, int64_t slots)
 {
     const char *request = environment_get(variables, "LSB_EFFECTIVE_RSRCREQ");
     const char *usage = request ? strstr(request, "rusage[") : NULL;
-    const char *amount = usage ? strstr(usage, "mem=") : NULL;
-    if (!amount || isalpha((unsigned char)amount[-1]) || amount[-1] == '_')
+    const char *amount = usage ? usage + strlen("rusage[") : "";
+    while (*amount && *amount != ']' &&
+           !(starts_with(amount, "mem=") && strchr("[:, ", amount[-1])))
+        amount++;
+    if (*amount != 'm')
         return UNKNOWN;
     amount += strlen("mem=");
     int length = (int)strcspn(amount, ":,/] ");
@@ -56,6 +57,8 @@ static int64_t lsf_reserved_bytes(environment variables)
     int64_t bytes = parse_size(phrase_of("%.*s", length, amount).text);
     if (!known(bytes))
         bytes = parse_size(phrase_of("%.*s%s", length, amount, unit ? unit : "M").text);
+    if (starts_with(amount + length, "/task"))
+        return product_of(bytes, slots);
     /* "mem=4" at a site that counts in gigabytes is not a job of 4 MiB. */
     return bytes >= 100 * MIB ? bytes : UNKNOWN;
 }
@@ -66,7 +69,26 @@ static void add_lsf(environment variables, struct record *record)
     char *end = NULL;
     int64_t bytes = hexadecimal ? strtoll(hexadecimal, &end, 0) : UNKNOWN;
     bool valid = end && rest_is(end, "") && bytes > 0 && bytes <= QUANTITY_MAX;
-    record->limit_bytes = valid ? bytes : lsf_reserved_bytes(variables);
+    record->limit_bytes = valid ? bytes : lsf_reserved_bytes(variables, record->cpus);
+}
+
+/* "node1 4 node2 2" */
+static int64_t lsf_slots_here(environment variables, const char *host, int64_t in_all)
+{
+    const char *list = environment_get(variables, "LSB_MCPU_HOSTS");
+    return list ? hosts_slots_on(list, host, false) : in_all;
+}
+
+/* A line for each host: "node1 4 all.q@node1 UNDEFINED" */
+static int64_t grid_engine_slots_here(environment variables, const char *host, int64_t in_all)
+{
+    if (!known(environment_count(variables, "NHOSTS", 2)))
+        return in_all;
+    struct text buffer = {0};
+    const char *lines = site_file(environment_get(variables, "PE_HOSTFILE"), &buffer);
+    int64_t slots = hosts_slots_on(lines, host, true);
+    text_free(&buffer);
+    return slots;
 }
 
 static void add_grid_engine(environment variables, struct record *record)
@@ -90,22 +112,15 @@ static int64_t ad_integer(const char *ad, const char *name)
     return UNKNOWN;
 }
 
-static const char *read_ad(const char *path, struct text *ad)
-{
-    struct stat file;
-    bool plausible = path && stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size <= MIB;
-    return plausible && file_read(AT_FDCWD, path, ad) == 0 ? ad->data : "";
-}
-
 static void add_htcondor(environment variables, struct record *record)
 {
     struct text buffer = {0};
-    const char *ad = read_ad(environment_get(variables, "_CONDOR_MACHINE_AD"), &buffer);
+    const char *ad = site_file(environment_get(variables, "_CONDOR_MACHINE_AD"), &buffer);
     if (!known(record->cpus))
         record->cpus = product_of(ad_integer(ad, "Cpus"), 1);
     record->limit_bytes = product_of(ad_integer(ad, "Memory"), MIB);
 
-    ad = read_ad(environment_get(variables, "_CONDOR_JOB_AD"), &buffer);
+    ad = site_file(environment_get(variables, "_CONDOR_JOB_AD"), &buffer);
     int64_t cluster = ad_integer(ad, "ClusterId");
     int64_t process = ad_integer(ad, "ProcId");
     if (known(cluster) && known(process))
@@ -123,6 +138,7 @@ struct scheduler {
     const char *array_task_id;
     int first_task;
     const char *cpus[2];
+    int64_t (*cpus_here)(environment, const char *host, int64_t in_all); /* if `cpus` spans hosts */
     void (*add_rest)(environment, struct record *);
 };
 
@@ -157,6 +173,7 @@ static const struct scheduler SCHEDULERS[] = {
      .array_task_id = "LSB_JOBINDEX",
      .first_task = 1,
      .cpus = {"LSB_DJOB_NUMPROC", "LSB_MAX_NUM_PROCESSORS"},
+     .cpus_here = lsf_slots_here,
      .add_rest = add_lsf},
     {.name = "sge",
      .marks = {"JOB_ID"},
@@ -165,6 +182,7 @@ static const struct scheduler SCHEDULERS[] = {
      .job_name = "JOB_NAME",
      .array_task_id = "SGE_TASK_ID",
      .cpus = {"NSLOTS"},
+     .cpus_here = grid_engine_slots_here,
      .add_rest = add_grid_engine},
     {.name = "htcondor",
      .marks = {"_CONDOR_JOB_AD", "_CONDOR_MACHINE_AD"},
@@ -204,9 +222,12 @@ static void describe(environment variables, const struct scheduler *scheduler,
     record->array_job_id = job_id_in(variables, scheduler->array_job_id);
     if (!scheduler->array_job_id && known(record->array_task_id) && record->job_id)
         record->array_job_id =
-            record_keep(record, "%.*s", (int)strcspn(record->job_id, "[."), record->job_id);
+            record_keep(record, "%.*s", (int)strcspn(record->job_id, "[-."), record->job_id);
+    bool were_given = known(record->cpus);
     for (size_t i = 0; i < COUNT_OF(scheduler->cpus) && !known(record->cpus); i++)
         record->cpus = environment_count(variables, scheduler->cpus[i], 1);
+    if (scheduler->cpus_here && !were_given)
+        record->cpus = scheduler->cpus_here(variables, record->host, record->cpus);
     if (scheduler->add_rest)
         scheduler->add_rest(variables, record);
     if (known(record->limit_bytes))

@@ -7,7 +7,7 @@ struct advice_options {
     double margin_percent;
     const struct syntax *syntax;   /* asked for, or NULL */
     const struct syntax *fallback; /* outside a job, or NULL for Slurm's */
-    int64_t nodes;
+    struct reach reach;
 };
 
 void advise(struct record *record, const struct advice_options *options);

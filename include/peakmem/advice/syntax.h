@@ -26,5 +26,14 @@ struct directives {
     bool is_virtual;
 };
 
-/* For a record that has a request, on each of `nodes` nodes. */
-struct directives syntax_write(const struct record *record, int64_t nodes);
+/* What a request must cover besides the one node that its record describes. */
+struct reach {
+    int64_t nodes;
+    int64_t per_cpu_bytes; /* at least; a node with few CPUs may need more of it than that one */
+    int64_t per_job_bytes;
+};
+
+#define ONE_NODE ((struct reach){.nodes = 1})
+
+/* For a record that has a request. */
+struct directives syntax_write(const struct record *record, struct reach reach);

@@ -23,5 +23,8 @@ struct inputs {
 void inputs_open(struct inputs *inputs, struct survey *survey, const char *output_path);
 void inputs_close(struct inputs *inputs);
 
+/* Whether a folder's file of this name is read. */
+bool inputs_is_record_name(const char *name);
+
 /* A folder, a file, or "-" for standard input. */
 void inputs_read(struct inputs *inputs, const char *path);

@@ -34,5 +34,5 @@ int options_print_version(const char *program);
 bool options_take_margin(const char *value, struct advice_options *advice);
 bool options_take_syntax(const char *value, struct advice_options *advice);
 
-/* With PEAKMEM_SYNTAX read. */
-struct advice_options options_default_advice(void);
+/* With PEAKMEM_SYNTAX read. A bad one is passed over, in silence unless `warns`. */
+struct advice_options options_default_advice(bool warns);

@@ -36,6 +36,7 @@ struct proc_status {
     int64_t page_table_bytes;
     int64_t virtual_bytes;
     int64_t virtual_high_bytes;
+    int64_t waits; /* voluntary context switches, of one thread only */
 };
 
 /* A page walk: how much is shared, and how much falls to this process when that is divided up. */
@@ -60,6 +61,9 @@ bool parse_statm(const char *text, int64_t page_bytes, struct proc_status *statu
 
 /* Takes smaps or smaps_rollup. */
 bool parse_smaps(const char *text, struct proc_shares *shares);
+
+/* Whether status shows a handler for the signal, or shows it blocked. */
+bool parse_expects_signal(const char *text, int signal_number);
 
 /* The last field of /proc/loadavg. */
 int64_t parse_last_pid(const char *text);

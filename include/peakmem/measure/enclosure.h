@@ -5,20 +5,31 @@
 #include "peakmem/measure/estimate.h"
 #include "peakmem/measure/tree.h"
 
+enum { ANCESTORS_MAX = 32 };
+
+/* The front's ancestors inside the cgroup. No stranger is born there unless one of them runs. */
+struct ancestry {
+    size_t count;
+    pid_t pids[ANCESTORS_MAX];
+    int64_t cpu_ns;
+};
+
+bool ancestry_is_still(const struct ancestry *ancestry);
+
 struct enclosure {
     struct cgroup *cgroup;
     bool is_ours; /* once lost, for good: a stranger's share of the baseline is unknown */
-    struct pid_list ancestors;
-    struct pid_list inmates;
-    int64_t ancestors_cpu_ns;
+    struct ancestry ancestry;
     int64_t ancestors_anon_bytes;
+    struct pid_list inmates;
+    int64_t shmem_bytes;
+    bool is_stale; /* the tree has been active since the last reading */
     double listed_s;
     double gauged_s;
     double job_gauged_s;
 };
 
 void enclosure_open(struct enclosure *enclosure, struct cgroup *cgroup, struct tree *tree);
-void enclosure_close(struct enclosure *enclosure);
 
 /* Reads what is worth reading at this tick; the rest is UNKNOWN. */
 struct surroundings enclosure_read(struct enclosure *enclosure, struct tree *tree,

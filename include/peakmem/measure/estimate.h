@@ -30,6 +30,7 @@ struct surroundings {
 struct baseline {
     struct gauge launch;
     int64_t others_bytes[KIND_COUNT];
+    int64_t staged_bytes; /* shared memory from before launch that the tree has mapped */
     int64_t unmapped_bytes;
 };
 
@@ -46,8 +47,14 @@ struct estimate estimate_now(const struct bounds *bounds, const struct surroundi
                              struct baseline *baseline);
 
 /* How far a rise in the cgroup's peak passed what both readings show, less cache; else 0. */
-int64_t gauge_spike_bytes(const struct gauge *before, const struct gauge *after,
-                          int64_t page_bytes);
+int64_t gauge_spike_bytes(const struct gauge *before, const struct gauge *after, int64_t page_bytes,
+                          int64_t cache_churn_bytes);
+
+/* The most by which anything can have passed both readings, going by the cgroup's peak. */
+int64_t gauge_headroom_bytes(const struct gauge *before, const struct gauge *after);
+
+/* All that is charged besides anonymous and shared memory. */
+int64_t gauge_cache_bytes(const struct gauge *gauge);
 
 /* Below this, a difference from `total_bytes` is counter noise. */
 int64_t noise_bytes(int64_t total_bytes);

@@ -26,6 +26,7 @@ struct bounds {
     int64_t virtual_high_bytes;
     int64_t largest_bytes; /* the highest RSS that any member has had */
     int64_t largest_page_table_bytes;
+    int64_t huge_growth_bytes;
     int64_t processes;
     int64_t faults; /* of the members and all whom they have reaped */
 

@@ -15,6 +15,7 @@ struct reading {
     int64_t virtual_high_bytes;
     int64_t faults;
     int64_t reaped_faults;
+    int64_t waits; /* UNKNOWN with several threads */
     int64_t image;
     bool forked;
     bool has_memory; /* not a zombie, and not inside its parent's address space */
@@ -42,6 +43,7 @@ struct trail {
     bool is_alias;
     bool may_have_forked;
     bool is_hidden;
+    bool may_be_stranger; /* an orphan that may descend from the caller's other children */
 };
 
 struct member {
@@ -60,9 +62,16 @@ struct member {
     struct account accounts[KIND_COUNT];
     size_t family;
     int64_t spike_bytes;
+    int64_t huge_growth_bytes; /* its latest growth, as far as that came without a fault a page */
     bool booked;
     bool just_forked;
 };
+
+static inline bool member_is_alive(const struct member *member)
+{
+    return !member->gone &&
+           (member->now.has_memory || member->trail.is_alias || member->trail.is_hidden);
+}
 
 static inline int64_t kinds_total(const int64_t *bytes)
 {

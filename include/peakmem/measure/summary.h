@@ -3,6 +3,7 @@
 
 #include "peakmem/measure/tally.h"
 #include "peakmem/measure/top.h"
+#include "peakmem/site/outside.h"
 
 struct summary {
     struct tally tally;
@@ -13,7 +14,7 @@ struct summary {
     int64_t unread_processes;
     bool had_gap;
     bool unsplit;
-    const char *outside_via; /* a string constant, and so valid in each of our processes */
+    struct outside outside;
 
     /* When the most was mapped, the lowest share of it that fell to this tree. */
     int64_t walked_mapped_bytes;

@@ -19,6 +19,8 @@ struct tally {
     struct moment high; /* the most that it showed, a spike included */
     struct surroundings around;
     int64_t faults;
+    int64_t huge_growth_bytes;
+    int64_t cache_churn_bytes; /* how far the cgroup's page cache has lately moved in one tick */
 
     /* Peak and ceiling each have a part that stands, and one that a page walk may take back. */
     struct moment firm;
@@ -44,6 +46,7 @@ struct last_interval {
     int64_t faults;        /* of the command and all whom it reaped */
     int64_t births;        /* pids given out since the last tick, on the whole machine */
     struct gauge gauge;
+    bool is_ours;
 };
 
 void tally_init(struct tally *tally, int64_t page_bytes, const struct gauge *launch,

@@ -3,6 +3,7 @@
 
 #include "peakmem/kernel/procfs.h"
 #include "peakmem/measure/ledger.h"
+#include "peakmem/site/outside.h"
 
 enum { HELPERS_MAX = 4 };
 
@@ -28,7 +29,7 @@ struct tree {
     struct ledger ledger;
     int64_t unread_processes;
     bool unsplit;
-    const char *outside_via;
+    struct outside outside;
 
     double refreshed_s;
     double rereads_due;

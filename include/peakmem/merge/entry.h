@@ -5,7 +5,15 @@
 #include "peakmem/record/record.h"
 
 /* From best to worst: a run's is the worst of its ranks'. */
-enum fate { FATE_SUCCEEDED, FATE_UNKNOWN, FATE_RUNNING, FATE_LOST, FATE_FAILED, FATE_KILLED, FATE_OOM };
+enum fate {
+    FATE_SUCCEEDED,
+    FATE_UNKNOWN,
+    FATE_RUNNING,
+    FATE_LOST,
+    FATE_FAILED,
+    FATE_KILLED,
+    FATE_OOM
+};
 
 /* A timeline as fractions of its highest value. */
 struct shape {
@@ -27,6 +35,7 @@ struct entry {
     const char *array_job_id;
     const char *launch_id;
     const char *outside_via;
+    const char *partly_via;
 
     int64_t pid;
     int64_t array_task_id;
@@ -44,7 +53,9 @@ struct entry {
     enum doubt ceiling_cause;
     enum limit_source limit_source;
     int limit_per_cpu;
+    enum gpu_fault gpu_fault;
     bool has_unread;
+    bool left_running;
 
     int64_t peak_bytes;
     int64_t pss_bytes;

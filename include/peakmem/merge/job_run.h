@@ -24,13 +24,17 @@ struct job_run {
     int64_t request_bytes;
     int64_t request_s;
     enum basis request_basis;
+    bool has_company; /* another run of its job was on its node at the same time */
 };
 
-void job_run_build(struct arena *arena, struct entry **entries, size_t count,
-                   double margin_percent, struct job_run *run);
+void job_run_build(struct arena *arena, struct entry **entries, size_t count, double margin_percent,
+                   struct job_run *run);
 
 /* The run as one record, not yet advised on. */
 void job_run_report(const struct job_run *run, struct record *record);
+
+/* What its request comes to on each CPU of the node where that is most, or 0. */
+int64_t job_run_per_cpu_bytes(const struct job_run *run);
 
 /* Whether its figure is only a lower bound. */
 bool job_run_is_partial(const struct job_run *run);

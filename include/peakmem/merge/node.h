@@ -12,7 +12,9 @@ struct node {
     int64_t peak_bytes;
     int64_t ceiling_bytes;
     int64_t other_bytes;
+    int64_t file_bytes;
     int64_t limit_bytes;
+    int64_t cpus;
 };
 
 /* The node's total over time, aligned by the clock, in equal cells from `from` to `to`. */

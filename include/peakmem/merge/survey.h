@@ -14,6 +14,7 @@ struct group {
     int64_t max_bytes;
     const struct job_run *heaviest;
     const struct job_run *deciding; /* the run whose request covers them all */
+    struct reach reach;
 };
 
 /* A group's own fields, beside those of its record. */

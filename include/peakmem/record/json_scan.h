@@ -7,7 +7,7 @@ enum { JSON_DEPTH_MAX = 32 };
 
 struct json {
     const char *at;
-    char *strings; /* where the next string is unescaped to; as much room as there is input */
+    char *strings;     /* where the next string is unescaped to; as much room as there is input */
     const char *fault; /* why scanning stopped, at `at` */
 };
 

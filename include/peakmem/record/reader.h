@@ -8,7 +8,7 @@
 /* Start one with its three callback members set and the rest 0. It can read many streams. */
 struct reader {
     void (*on_record)(void *state, const struct record *record);
-    void (*on_damage)(void *state, int64_t line, const char *what);
+    void (*on_damage)(void *state, int64_t line, int64_t last_line, const char *what);
     void *state;
 
     struct text input;

@@ -22,9 +22,9 @@ enum gpu_fault { GPU_FAULT_NONE, GPU_FAULT_UNAVAILABLE, GPU_FAULT_STALLED, GPU_F
 enum coverage {
     COVERAGE_UNKNOWN,
     COVERAGE_WHOLE,
-    COVERAGE_GAPS,     /* sampling stalled or ended early */
-    COVERAGE_NONE,     /* sampling was impossible */
-    COVERAGE_ATTACHED, /* the process was running before we came */
+    COVERAGE_GAPS,       /* sampling stalled or ended early */
+    COVERAGE_NONE,       /* sampling was impossible */
+    COVERAGE_ATTACHED,   /* the process was running before we came */
     COVERAGE_SOME_RANKS, /* only of a merged launch: records are missing */
 };
 
@@ -96,6 +96,7 @@ struct record {
     int64_t unread_processes;
     int64_t left_running;
     const char *outside_via;
+    const char *partly_via;
     int64_t kill_above_bytes;
 
     int64_t processes;
@@ -156,6 +157,7 @@ void record_init(struct record *record);
 PRINTF_LIKE(2) const char *record_keep(struct record *record, const char *format, ...);
 
 void record_add_note(struct record *record, const char *code, const char *text);
+#define NOTE(record, code, ...) record_add_note(record, code, record_keep(record, __VA_ARGS__))
 
 /* One of several ranks. A launch of one is an ordinary run. */
 bool record_is_rank(const struct record *record);

@@ -1,7 +1,7 @@
 /* The look that both programs' reports share: a label, then text, within 80 columns. */
 #pragma once
 
-#include "peakmem/record/record.h"
+#include "peakmem/advice/syntax.h"
 
 /* Starts a line; "" continues under the label above. */
 void layout_label(struct text *out, const char *label);
@@ -12,9 +12,12 @@ PRINTF_LIKE(3) void layout_entry(struct text *out, const char *label, const char
 /* The record's command with its label, safe for a terminal. */
 void layout_command(struct text *out, const struct record *record, size_t columns);
 
+/* The `job` line, if the rest of the job held enough to matter. */
+void layout_rest_of_job(struct text *out, const struct record *record);
+
 /* The `request` lines, if the record has one, and the `note` lines. `time_remark` says what the
  * time covers. */
-void layout_advice(struct text *out, const struct record *record, int64_t nodes,
+void layout_advice(struct text *out, const struct record *record, struct reach reach,
                    const char *time_remark);
 
 /* "exit 0", "killed by SIGTERM", "killed for memory" and so on. */

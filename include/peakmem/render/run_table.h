@@ -23,7 +23,8 @@ struct run_table {
     bool applies[COLUMN_COUNT];
 };
 
-/* Past `most_rows`, picks the runs that decide a request, the failed, the heaviest and the latest. */
+/* Past `most_rows`, picks the runs that decide a request, the failed, the heaviest and the latest.
+ */
 struct run_table run_table_of(struct survey *survey, size_t most_rows);
 
 const char *column_title(enum column column);

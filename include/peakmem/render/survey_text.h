@@ -8,6 +8,6 @@ void survey_add_text(struct text *out, struct survey *survey, bool shows_all);
 
 /* The entries under a launch's and a group's heading. */
 void survey_add_launch(struct text *out, const struct job_run *run, bool shows_all);
-void survey_add_spread(struct text *out, const struct group *group);
+void survey_add_spread(struct text *out, const struct group *group, const struct record *record);
 
 bool job_run_is_launch(const struct job_run *run);

@@ -37,6 +37,8 @@ struct board {
     atomic_int exec_errno;
     atomic_int helpers[HELPER_COUNT]; /* pids; 0 before the start and after the end */
 
+    atomic_llong continued_ms;
+
     /* From the observer. */
     atomic_bool is_blind;
     atomic_bool was_tripped;
@@ -63,6 +65,7 @@ struct board {
     atomic_uint asked;
     atomic_uint answered;
     atomic_uint sighting_count;
+    atomic_uint sightings_retired;
     struct sighting sightings[SIGHTINGS];
 
     POSTBOX(struct observation) observations;

@@ -14,6 +14,10 @@ void descriptors_release_pipes(void);
  * them would empty a job's log. */
 int descriptors_open_output(const char *path, bool keeps_content);
 
-/* Writes it all at once if the reader takes it within `timeout_s`. Without a time-out (negative)
- * it waits until someone asks us to end. Returns 0 or a negative errno. */
+/* Writes it all at once if the reader has room within `timeout_s`, else returns -EAGAIN. Returns 0
+ * or a negative errno. */
 int descriptors_write(int fd, const struct text *text, double timeout_s);
+
+/* The same for the last thing that we write. A reader that has no room may be waiting for us to
+ * exit first, so after a second the text is left with a process that waits for it. */
+int descriptors_write_last(int fd, const struct text *text);

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "peakmem/advice/advise.h"
+#include "peakmem/measure/enclosure.h"
 #include "peakmem/measure/gpu_tally.h"
 #include "peakmem/measure/row.h"
 #include "peakmem/measure/summary.h"
@@ -12,6 +13,7 @@
 struct observation {
     struct summary summary;
     struct row row; /* the log's row that is still open */
+    struct ancestry ancestry;
 };
 
 struct outcome {

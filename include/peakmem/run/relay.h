@@ -16,7 +16,7 @@ struct relay {
         unsigned question; /* 0 until the witness has been asked */
     } queue[RELAY_QUEUE];
     size_t count;
-    unsigned first_sighting;
+    bool has_forwarded_stop;
 };
 
 /* There must be room. */
@@ -24,3 +24,8 @@ void relay_hold(struct relay *relay, const siginfo_t *info);
 
 /* Forwards or drops, in order, each held signal that can be decided by now. */
 void relay_decide(struct relay *relay, struct run *run);
+
+/* How soon relay_decide has to be called again, or UNKNOWN if only once a signal comes. */
+double relay_timeout_s(const struct relay *relay, const struct board *board);
+
+bool is_stop_signal(int signal_number);

@@ -31,18 +31,22 @@ struct run {
     bool keeps_record;
     struct store store;
 
+    bool is_observed; /* until then, the board's larger parts are not worth a page fault */
+
     /* Only the front keeps these current. */
     struct helper_state {
-        bool was_started;
         bool could_not_start;
         bool is_stopped;
         bool has_died; /* other than by its own choice or ours */
     } helper_states[HELPER_COUNT];
-    double continued_s;
     int64_t orphan_largest_bytes;
 };
 
 double run_elapsed_s(const struct run *run);
+
+/* When the front last got SIGCONT: a helper that is late by then was stopped with the job. */
+void run_note_continued(struct run *run);
+double run_continued_s(const struct run *run);
 
 /* The findings so far, as of a run that goes on. */
 void run_gather(struct run *run, struct findings *findings);

@@ -19,8 +19,7 @@ void signals_hand_back(const struct signal_state *inherited);
 int signals_wait(siginfo_t *info, double timeout_s);
 int signals_wait_for(int signal_number, double timeout_s);
 
-/* Whether someone has asked us to end. The signal stays pending. */
-bool signals_want_us_gone(void);
+bool signals_are_pending(void);
 
 /* Unblocks one signal with its default action. */
 void signals_allow(int signal_number);

@@ -15,5 +15,5 @@ struct tripwire {
 
 bool tripwire_is_crossed(const struct tripwire *tripwire, int64_t held_bytes);
 
-/* From the tick at which it is crossed, until no process is left. */
-void tripwire_enforce(struct tripwire *tripwire, struct tree *tree, int64_t held_bytes);
+/* From the tick at which it is crossed, until it returns false: then no process is left. */
+bool tripwire_enforce(struct tripwire *tripwire, struct tree *tree, int64_t held_bytes);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "peakmem/base/quantity.h"
+#include "peakmem/base/text.h"
 
 typedef char *const *environment;
 
@@ -10,3 +11,7 @@ const char *environment_get(environment variables, const char *name);
 
 /* UNKNOWN unless the variable holds an integer of at least `smallest`. */
 int64_t environment_count(environment variables, const char *name, int64_t smallest);
+
+/* The content of a file that a variable or an option names. Empty unless it is a regular file of
+ * modest size: a pipe's content belongs to the command. `path` may be NULL. */
+const char *site_file(const char *path, struct text *buffer);

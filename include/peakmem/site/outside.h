@@ -4,9 +4,15 @@
 #include "peakmem/record/record.h"
 #include "peakmem/site/environment.h"
 
-/* The program through which the record's command sends its work away, or NULL. */
+/* The program through which the record's command sends all its work away, or NULL. */
 const char *outside_command(environment variables, const struct record *record);
 
-/* The same for a process met inside the tree, by its name. Only launchers count here: a script
- * may well call ssh on the side. */
-const char *outside_process(const char *name);
+/* Such programs met inside the tree. The names are constants, valid in each of our processes. */
+struct outside {
+    bool job_spans_nodes;
+    const char *launcher; /* takes the real work away */
+    const char *sender;   /* may only be an errand on the side, as ssh often is */
+};
+
+bool outside_job_spans_nodes(environment variables, const char *host);
+void outside_note_process(struct outside *outside, const char *name);

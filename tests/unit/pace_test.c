@@ -1,0 +1,129 @@
+/* The pace, on a simulated clock. */
+#include "check.h"
+
+#include "peakmem/measure/pace.h"
+
+struct scene {
+    int64_t processes;
+    double cores;
+    double tick_cost_s;
+    double walk_cost_s;
+    int64_t kill_above_bytes;
+    int64_t (*held_at)(double at_s);
+    int64_t (*doubt_at)(double at_s); /* since the last walk; may be NULL */
+};
+
+struct course {
+    double share;
+    double longest_s;
+    int walks;
+    double first_walk_s;
+    int64_t highest_seen_bytes;
+    int64_t killed_at_bytes;
+};
+
+static struct course run_for(double seconds, struct scene scene)
+{
+    struct pace pace;
+    struct course course = {0};
+    double walked_s = 0;
+    pace_init(&pace);
+    for (double at_s = 0.01, step_s = 0.01; at_s < seconds;) {
+        int64_t held_bytes = scene.held_at(at_s);
+        course.highest_seen_bytes = max_i64(course.highest_seen_bytes, held_bytes);
+        if (known(scene.kill_above_bytes) && held_bytes > scene.kill_above_bytes &&
+            !course.killed_at_bytes)
+            course.killed_at_bytes = held_bytes;
+        struct pace_decision next = pace_next(
+            &pace, &(struct pace_input){
+                       at_s, scene.tick_cost_s, scene.cores * step_s, held_bytes,
+                       scene.doubt_at ? scene.doubt_at(at_s) - scene.doubt_at(walked_s) : 0,
+                       .peak_bytes = course.highest_seen_bytes, .processes = scene.processes,
+                       .kill_above_bytes = scene.kill_above_bytes});
+        if (next.walk) {
+            course.first_walk_s = course.walks++ ? course.first_walk_s : at_s;
+            pace_walked(&pace, scene.walk_cost_s, 0);
+            walked_s = at_s;
+        }
+        step_s = next.walk ? scene.walk_cost_s : next.interval_s;
+        course.share += (scene.tick_cost_s + (next.walk ? scene.walk_cost_s : 0)) / seconds;
+        course.longest_s = max_f64(course.longest_s, step_s);
+        at_s += step_s;
+    }
+    return course;
+}
+
+static int64_t steady(double at_s)
+{
+    (void)at_s;
+    return 400 * MIB;
+}
+
+/* Quiet for five seconds, then up at 1 GiB/s for 0.4 s and gone at once. */
+static int64_t late_climb(double at_s)
+{
+    return 100 * MIB + (at_s > 5 && at_s < 5.4 ? scale(GIB, at_s - 5) : 0);
+}
+
+static int64_t sawtooth(double at_s)
+{
+    return GIB + scale(GIB, at_s) % (200 * MIB);
+}
+
+static int64_t doubt_for_a_moment(double at_s)
+{
+    return scale(GIB, min_f64(max_f64(at_s - 2, 0), 0.3));
+}
+
+static int64_t endless_doubt(double at_s)
+{
+    return scale(100 * MIB, at_s);
+}
+
+TEST(a_quiet_tree_is_looked_at_every_50_ms_and_never_walked)
+{
+    struct course course = run_for(60, (struct scene){4, 0, 50e-6, 0.01, UNKNOWN, steady});
+    assert_between(course.longest_s, 0.05, 0.0501);
+    assert_between(course.share, 0, 0.0011);
+    assert_int_equal(course.walks, 0);
+}
+
+TEST(a_climb_is_followed_to_within_two_percent)
+{
+    struct course course = run_for(6, (struct scene){4, 1, 100e-6, 0.01, UNKNOWN, late_climb});
+    assert_mib(course.highest_seen_bytes, 0.98 * 509.6, 509.6);
+}
+
+TEST(churn_stays_within_the_budget_which_grows_with_the_job)
+{
+    struct scene churn = {4, 1, 400e-6, 0.1, UNKNOWN, sawtooth, endless_doubt};
+    assert_between(run_for(600, churn).share, 0.005, 0.0105);
+    churn.cores = 64;
+    assert_between(run_for(600, churn).share, 0.02, 0.051);
+}
+
+TEST(running_short_slows_the_ticks_but_never_stops_them)
+{
+    struct course course = run_for(60, (struct scene){9999, 1, 0.05, 0.1, UNKNOWN, sawtooth});
+    assert_between(course.longest_s, 0.5, 1);
+}
+
+TEST(doubt_is_settled_once_just_after_growth_stops)
+{
+    struct course course =
+        run_for(60, (struct scene){4, 1, 100e-6, 0.02, UNKNOWN, steady, doubt_for_a_moment});
+    assert_int_equal(course.walks, 1);
+    assert_between(course.first_walk_s, 2.3, 2.36);
+}
+
+TEST(a_runaway_is_caught_within_100_mib)
+{
+    struct course course = run_for(6, (struct scene){1, 1, 100e-6, 0.01, 300 * MIB, late_climb});
+    assert_mib(course.killed_at_bytes, 300, 330);
+}
+
+RUN_TESTS(T(a_quiet_tree_is_looked_at_every_50_ms_and_never_walked),
+          T(a_climb_is_followed_to_within_two_percent),
+          T(churn_stays_within_the_budget_which_grows_with_the_job),
+          T(running_short_slows_the_ticks_but_never_stops_them),
+          T(doubt_is_settled_once_just_after_growth_stops), T(a_runaway_is_caught_within_100_mib))
