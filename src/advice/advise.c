@@ -91,7 +91,7 @@ struct phrase advice_reason(const struct record *record, bool of_virtual_size)
                          known(record->limit_bytes) && !of_virtual_size ? "limit" : "peak");
     if (record->request_basis == BASIS_LOWER_BOUND)
         return phrase_of("%s", request_bytes > measured_request(record) && !of_virtual_size
-                                   ? "the present limit: the peak is a lower bound"
+                                   ? "a lower bound: the present limit"
                                    : "a lower bound");
     if (of_virtual_size) {
         need_bytes = record->virtual_bytes;

@@ -106,8 +106,12 @@ void layout_advice(struct text *out, const struct record *record, struct reach r
 {
     if (known(record->request_bytes))
         add_request(out, record, reach, time_remark);
-    for (size_t i = 0; i < record->note_count; i++)
-        layout_entry(out, "note", "%s", record->notes[i].text);
+    for (size_t i = 0; i < record->note_count; i++) {
+        struct text note = {0};
+        escape_terminal(&note, record->notes[i].text);
+        layout_entry(out, "note", "%s", text_string(&note));
+        text_free(&note);
+    }
 }
 
 struct phrase signal_name(int64_t signal_number)

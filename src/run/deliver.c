@@ -153,19 +153,31 @@ static void save_now(struct run *run)
     board_wake(run->board, HELPER_SCRIBE);
 }
 
-void deliver_last_words(struct run *run)
+static struct text last_words(struct run *run)
 {
-    save_now(run);
-    if (!is_for_people(run->plan))
-        return;
     struct findings findings;
     struct record record;
     struct text out = {0};
+    if (!is_for_people(run->plan))
+        return out;
     run_gather(run, &findings);
     findings_record(&findings, &run->context, &run->plan->advice, &record);
     report_add(&out, &record, (struct report_style){.has_blocks = locale_is_utf8()});
+    return out;
+}
+
+void deliver_rehearse(struct run *run)
+{
+    struct text out = last_words(run);
+    text_free(&out);
+}
+
+void deliver_last_words(struct run *run)
+{
+    struct text out = last_words(run);
     /* A file of -v output must start with GNU time's lines. */
     say_now(run->plan->verbose ? STDERR_FILENO : run->output_fd, &out);
+    save_now(run);
 }
 
 void deliver_near_limit_warning(struct run *run)

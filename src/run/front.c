@@ -1,5 +1,6 @@
 #include "peakmem/run/front.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -18,8 +19,10 @@
 static const double OBSERVE_AFTER_S = 0.01;
 static const double CGROUP_AFTER_S = 0.002;
 
+static const double REHEARSE_AFTER_S = 0.5;
+
 /* Open MPI allows one second between SIGTERM and SIGKILL. */
-static const double LAST_WORDS_AFTER_S = 0.5;
+static const double LAST_WORDS_AFTER_S = 0.4;
 
 /* A program that tidies up before it stops does so within this long. */
 static const double STOP_FOLLOWS_WITHIN_S = 2;
@@ -33,6 +36,7 @@ struct front {
     pid_t parent;
     double cgroup_at_s;
     double observe_at_s;
+    double rehearse_at_s;
     double last_words_at_s;
     bool has_spoken;
     bool has_warned;
@@ -100,7 +104,11 @@ static void take_signal(struct front *front, const siginfo_t *info)
         front->stop_signal = 0;
         run_note_continued(&front->run);
     } else if (number == SIGTERM && is_in_batch_job(&front->run)) {
-        front->last_words_at_s = min_f64(front->last_words_at_s, at_s + LAST_WORDS_AFTER_S);
+        /* A step's output goes through srun, which is killed along with the job script. */
+        bool is_from_slurm =
+            info->si_pid == front->parent && info->si_uid == 0 && getenv("SLURM_STEP_ID");
+        front->last_words_at_s =
+            min_f64(front->last_words_at_s, at_s + (is_from_slurm ? 0 : LAST_WORDS_AFTER_S));
     }
 }
 
@@ -150,6 +158,7 @@ static void wait_for_event(struct front *front)
 {
     double next_s = min_f64(min_f64(front->cgroup_at_s, front->observe_at_s),
                             front->has_spoken ? NEVER_S : front->last_words_at_s);
+    next_s = min_f64(next_s, front->rehearse_at_s);
     double timeout_s = next_s == NEVER_S ? -1 : max_f64(next_s - run_elapsed_s(&front->run), 0);
     double relay_s = relay_timeout_s(&front->relay, front->run.board);
     if (relay_s >= 0 && (timeout_s < 0 || relay_s < timeout_s))
@@ -173,6 +182,10 @@ static void start_what_is_due(struct front *front)
         descriptors_release_pipes();
         helpers_start_measuring(&front->run);
     }
+    if (at_s >= front->rehearse_at_s) {
+        front->rehearse_at_s = NEVER_S;
+        deliver_rehearse(&front->run);
+    }
 }
 
 static void supervise(struct front *front)
@@ -184,8 +197,8 @@ static void supervise(struct front *front)
         if (front->findings.outcome.was_reaped)
             return;
         start_what_is_due(front);
-        relay_decide(&front->relay, &front->run);
         speak_if_due(front);
+        relay_decide(&front->relay, &front->run);
         stop_with_command(front);
         if (front->findings.outcome.was_reaped)
             return;
@@ -212,6 +225,7 @@ static bool launch(struct front *front, const struct plan *plan)
     front->cgroup_at_s = setup_cgroup_can_wait(run) ? CGROUP_AFTER_S : NEVER_S;
     if (front->cgroup_at_s == NEVER_S)
         setup_cgroup(run);
+    front->rehearse_at_s = is_in_batch_job(run) ? REHEARSE_AFTER_S : NEVER_S;
     setup_clock(run);
     launch_open_gate(run);
     if (run->context.scheduler && !inherited.on_parent_death)

@@ -82,12 +82,10 @@ left_a_figure() {
 
 endless='workload take 60 hold 1000 say ready hold 600000'
 
-# Slurm enforces a limit to the minute, so two jobs wait for theirs at once.
-submit limit-plain $'#SBATCH --mem=200M\n#SBATCH --time=1' "peakmem $endless; true"
-plain=$job
-run_job limit-srun $'#SBATCH --mem=200M\n#SBATCH --time=1' "srun peakmem $endless; true"
-eventually has_ended "$plain"
+# One job at a time: emulated, a second would use up the moment that Slurm allows.
+run_job limit-plain $'#SBATCH --mem=200M\n#SBATCH --time=1' "peakmem $endless; true"
 left_a_figure limit-plain "time limit on a plain line"
+run_job limit-srun $'#SBATCH --mem=200M\n#SBATCH --time=1' "srun peakmem $endless; true"
 left_a_figure limit-srun "time limit under srun"
 
 # cancelled NAME LINE HOW

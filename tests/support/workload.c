@@ -128,6 +128,13 @@ static void hold(char **words)
         continue;
 }
 
+static void spin(char **words)
+{
+    (void)words;
+    for (volatile unsigned turns = 0;;)
+        turns++;
+}
+
 static void say(char **words)
 {
     dprintf(STDOUT_FILENO, "%s\n", *words);
@@ -349,6 +356,7 @@ static const struct step {
     {"lead", 0, lead_group},
     {"open", 1, open_file},
     {"count", 1, count_signal},
+    {"spin", 0, spin},
 };
 
 static void run(char **steps)

@@ -12,3 +12,7 @@ void deliver_final(struct run *run, const struct findings *findings);
  * expects one result, so it gets none of this; nor does it get the warning. */
 void deliver_last_words(struct run *run);
 void deliver_near_limit_warning(struct run *run);
+
+/* Last words have a tenth of a second, too little to fetch their code from a network file system.
+ * This makes them once and throws them away. */
+void deliver_rehearse(struct run *run);

@@ -1,0 +1,33 @@
+/* ticks PID: the time of one tick that looks at every process under PID, and the memory it takes.
+ */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "peakmem/base/clock.h"
+#include "peakmem/base/number.h"
+#include "peakmem/measure/tree.h"
+
+enum { TICKS = 40 };
+
+int main(int argc, char **argv)
+{
+    struct procfs procfs;
+    struct tree tree;
+    struct proc_status own;
+    if (argc != 2 || !procfs_open_own(&procfs))
+        return 2;
+    tree_open(&tree, &procfs,
+              &(struct lineage){.root = (pid_t)parse_count(argv[1]), .launch_ticks = UNKNOWN});
+    double start_s = 0;
+    for (int tick = -1; tick < TICKS; tick++) {
+        start_s = tick == 0 ? clock_seconds(CLOCK_THREAD_CPUTIME_ID) : start_s;
+        tree_refresh(&tree, 1 + 0.25 * tick);
+        ledger_update(&tree.ledger);
+    }
+    double tick_s = (clock_seconds(CLOCK_THREAD_CPUTIME_ID) - start_s) / TICKS;
+    procfs_status(&procfs, getpid(), getpid(), &own);
+    printf("%.2f ms a tick, %d KiB\n", tick_s * 1e3, (int)(own.anon_bytes / KIB));
+    tree_close(&tree);
+    procfs_close(&procfs);
+    return 0;
+}

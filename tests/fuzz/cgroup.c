@@ -1,0 +1,18 @@
+#include "fuzz.h"
+
+#include "peakmem/kernel/cgroup_parse.h"
+
+static void try_input(char *text, size_t length)
+{
+    struct text folder = {0};
+    size_t mount_length = 0;
+    if (cgroup_locate(text, text, &folder, &mount_length) != CGROUP_NONE)
+        MUST(mount_length <= folder.length);
+    text_free(&folder);
+    MUST(cgroup_job_length(text, "4711.server") <= length);
+
+    struct gauge gauge = GAUGE_UNKNOWN;
+    parse_memory_stat(text, length % 2 ? CGROUP_V1 : CGROUP_V2, parse_limit(text), &gauge);
+    MUST(gauge_held_bytes(&gauge) >= UNKNOWN);
+    parse_meminfo(text, &gauge);
+}

@@ -1,0 +1,127 @@
+/* The peak of real process trees whose true peak is known. A stranger shares the cgroup, so that
+ * the figure has to come from the processes; tests/guest covers a cgroup of our own. */
+#include "shell.h"
+
+static const struct shape {
+    const char *steps;
+    int64_t true_mib;
+} SHAPES[] = {
+    {"take 300", 300},
+    {"hold 100 take 300 free hold 100", 300},
+    {"reserve 4000 write 300 hold 100", 300},
+    {"take 300 file cache 300 hold 100", 300},
+    {"repeat 3 [ exec [ take 300 ] wait ]", 300},
+    {"fork 1 [ take 300 free meet ] meet fork 1 [ take 300 free meet ] meet wait", 300},
+    {"take 300 fork 5 [ meet ] meet hold 400 wait", 300},
+    {"share 300 fork 4 [ write 300 meet ] meet hold 500 wait", 300},
+    {"file data 300 fork 3 [ map data meet ] meet hold 500 wait", 300},
+    {"file a 200 file b 200 exec [ map a hold 900 ] map b wait", 400},
+    {"take 300 same-space [ hold 300 ] wait", 300},
+    {"take 300 hold 300 exec [ take 300 ] wait hold 100", 600},
+    {"take 300 exec [ hold 200 take 300 free hold 200 ] wait", 600},
+    {"daemon [ take 200 meet ] take 200 meet hold 300", 400},
+    {"threads 1 [ take 200 exec [ take 200 hold 300 ] wait exit 0 ] end-thread", 400},
+    {"take 200 fork 3 [ write 100 meet ] meet hold 500 wait", 500},
+    {"take 200 fork 2 [ meet ] meet write 200 hold 500 wait", 400},
+    {"take 200 fork 2 [ hide take 100 meet ] meet hold 300 wait", 400},
+    {"fork 4 [ name ')\n(\xff' take 100 meet ] meet hold 300 wait", 400},
+};
+
+static void assert_shapes_are_measured(const char *prefix, size_t first, size_t stride)
+{
+    for (size_t i = first; i < COUNT_OF(SHAPES); i += stride) {
+        double truth = (double)SHAPES[i].true_mib;
+        const struct record *record = measure_after(prefix, format("workload %s", SHAPES[i].steps));
+        print_message("%+5.1f%%  %s\n", 100 * ((double)record->peak_bytes / MIB / truth - 1),
+                      strchr(SHAPES[i].steps, '\n') ? "odd names" : SHAPES[i].steps);
+        assert_int_equal(record->exit_code, 0);
+        assert_mib(record->peak_bytes, 0.97 * truth, 1.05 * truth);
+        assert_mib(record->request_bytes, 1.12 * truth, 1.27 * truth);
+    }
+}
+
+TEST(each_shape_is_within_a_few_percent)
+{
+    start("exec workload await");
+    assert_shapes_are_measured("", 0, 1);
+}
+
+TEST(so_it_is_while_a_stranger_takes_and_frees_memory)
+{
+    start("exec workload repeat 9999 [ take 400 hold 200 free hold 150 ]");
+    assert_shapes_are_measured("", 1, 2);
+}
+
+TEST(and_on_a_kernel_without_children_rollup_kcmp_pidfds_or_cgroups)
+{
+    assert_shapes_are_measured("LD_PRELOAD=$BUILD/tests/hazards.so "
+                               "HAZARDS=no-children,no-rollup,no-kcmp,no-pidfd,no-cgroup",
+                               0, 1);
+}
+
+TEST(and_where_the_hint_about_new_pids_is_missing_or_faked)
+{
+    write_file("loadavg", "0.00 0.00 0.00 1/9 1\n");
+    assert_shapes_are_measured("LD_PRELOAD=$BUILD/tests/hazards.so HAZARDS=fake-loadavg", 11, 2);
+    assert_shapes_are_measured("LD_PRELOAD=$BUILD/tests/hazards.so HAZARDS=no-loadavg,no-children",
+                               11, 2);
+}
+
+TEST(copies_that_are_gone_at_once_are_covered_by_the_request)
+{
+    start("exec workload await");
+    const struct record *record = measure("workload take 200 fork 3 [ write 200 meet ] meet wait");
+    assert_mib(record->ceiling_bytes, 790, 830);
+}
+
+TEST(a_brief_spike_below_an_older_high_mark_is_covered_too)
+{
+    start("exec workload await");
+    const struct record *record = measure(
+        "workload take 100 free fork 1 [ take 200 meet ] meet hold 317 take 60 free hold 200 wait");
+    assert_mib(record->ceiling_bytes, 258, 275);
+}
+
+TEST(the_peak_is_broken_down_by_kind_and_by_program)
+{
+    const struct record *record = measure("workload file data 40 map data share 60 write 60 fork 3 "
+                                          "[ name worker take 50 meet ] meet hold 500");
+    assert_int_equal(record->processes, 4);
+    assert_mib(record->anon_bytes, 150, 153);
+    assert_mib(record->shmem_bytes, 60, 61);
+    assert_mib(record->file_bytes, 40, 45);
+    assert_int_equal(record->anon_bytes + record->shmem_bytes + record->file_bytes +
+                         record->swap_bytes + record->hugetlb_bytes + record->page_table_bytes,
+                     record->peak_bytes);
+    assert_string_equal(record->top[0].name, "worker");
+    assert_int_equal(record->top[0].processes, 3);
+    assert_mib(record->top[0].bytes, 148, 156);
+}
+
+TEST(what_the_caller_did_before_is_not_counted)
+{
+    assert_mib(measure_after("workload take 200; exec", "workload hold 200")->peak_bytes, 0.1, 20);
+    const struct record *record =
+        measure_after("workload take 200 hold 900 >&- 2>&- & exec", "workload hold 400");
+    assert_mib(record->peak_bytes, 0.1, 20);
+    assert_int_equal(record->left_running, 0);
+}
+
+TEST(a_crowd_is_followed_under_a_low_descriptor_limit)
+{
+    const struct record *record = measure_after(
+        "ulimit -n 32;",
+        "workload fork 300 [ meet ] meet hold 1200 exec [ take 300 hold 700 ] hold 2000");
+    assert_int_equal(record->processes, 302);
+    assert_mib(record->peak_bytes, 300, 345);
+}
+
+RUN_TESTS(T(each_shape_is_within_a_few_percent),
+          T(so_it_is_while_a_stranger_takes_and_frees_memory),
+          T(and_on_a_kernel_without_children_rollup_kcmp_pidfds_or_cgroups),
+          T(and_where_the_hint_about_new_pids_is_missing_or_faked),
+          T(copies_that_are_gone_at_once_are_covered_by_the_request),
+          T(a_brief_spike_below_an_older_high_mark_is_covered_too),
+          T(the_peak_is_broken_down_by_kind_and_by_program),
+          T(what_the_caller_did_before_is_not_counted),
+          T(a_crowd_is_followed_under_a_low_descriptor_limit))
