@@ -14,14 +14,14 @@
 #define SYS_pidfd_open 434
 #endif
 
-enum { KCMP_ADDRESS_SPACE = 1, CLOCK_OF_SCHEDULER = 2 };
+enum { KCMP_ADDRESS_SPACE = 1, CLOCK_OF_SCHEDULER = 2, LARGEST_PID = 1 << 22 };
 
 int64_t process_cpu_ns(pid_t pid)
 {
     /* The id that clock_getcpuclockid gives, without its second system call. */
     clockid_t clock = (clockid_t)(~(unsigned)pid << 3 | CLOCK_OF_SCHEDULER);
     struct timespec used;
-    if (clock_gettime(clock, &used) != 0)
+    if (pid <= 0 || pid > LARGEST_PID || clock_gettime(clock, &used) != 0)
         return UNKNOWN;
     return (int64_t)used.tv_sec * 1000000000 + used.tv_nsec;
 }

@@ -312,9 +312,10 @@ void ledger_update(struct ledger *ledger)
     roster_drop_gone(&ledger->roster);
     EACH_MEMBER (member, &ledger->roster)
         member->was = member->now;
+    int64_t tables_before_bytes = bounds->page_table_bytes;
     ledger_total(ledger);
     if (bounds->interval.spike_bytes > 0)
-        bounds->interval.spike_bytes += bounds->page_table_bytes;
+        bounds->interval.spike_bytes += max_i64(tables_before_bytes, bounds->page_table_bytes);
     ledger->came_late = false;
     ledger->unseen_births = 0;
 }

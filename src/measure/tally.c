@@ -210,7 +210,7 @@ static void close_with_largest(struct tally *tally, const struct last_interval *
         raise_ceiling(&tally->settled,
                       (struct ceiling){.bytes = peak_bytes + missed_bytes, .cause = DOUBT_UNSEEN});
     tally->largest_bytes += missed_bytes;
-    if (alone_bytes <= peak_bytes)
+    if ((missed_bytes > noise_bytes(peak_bytes) ? alone_bytes : last->largest_bytes) <= peak_bytes)
         return;
     tally->firm = lifted_to(*tally_peak(tally), alone_bytes);
     if (!tally->sampled || alone_bytes - peak_bytes > noise_bytes(peak_bytes)) {

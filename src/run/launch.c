@@ -54,6 +54,8 @@ static void start_witness(struct run *run)
     clone(become_witness, stack + sizeof stack,
           CLONE_VM | CLONE_PARENT | CLONE_PARENT_SETTID | SIGCHLD, run,
           &run->board->helpers[HELPER_WITNESS]);
+    run->board->early_signals = signals_pending();
+    run->board->witness_is_settled = true;
 }
 
 static void wait_at_gate(struct run *run)

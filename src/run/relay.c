@@ -48,9 +48,19 @@ static void retire_sightings(const struct relay *relay, struct board *board)
     for (; board->sightings_retired != board->sighting_count; board->sightings_retired++) {
         const struct sighting *oldest = &board->sightings[board->sightings_retired % SIGHTINGS];
         if (oldest->signal_number != 0 &&
-            (relay->count > 0 || oldest->at_s > stale_before_s || signals_are_pending()))
+            (relay->count > 0 || oldest->at_s > stale_before_s || signals_pending()))
             return;
     }
+}
+
+/* One that came just as the witness started may have been sighted as well. */
+static bool reached_group(struct board *board, const struct held_signal *held, bool is_answered)
+{
+    uint64_t bit = (uint64_t)1 << (held->signal_number - 1) % 64;
+    bool was_sighted = claim_sighting(board, held);
+    bool was_early =
+        (was_sighted || is_answered) && (atomic_fetch_and(&board->early_signals, ~bit) & bit);
+    return was_sighted || was_early;
 }
 
 enum verdict { UNDECIDED, DROP, TO_COMMAND, TO_ITS_GROUP, TO_CALLER };
@@ -86,11 +96,13 @@ static enum verdict judge(const struct relay *relay, const struct run *run,
     struct board *board = run->board;
     /* Read first: an answer that comes after the search may have a sighting with it. */
     bool is_answered = held->question && (int)(board->answered - held->question) >= 0;
-    if (claim_sighting(board, held))
+    bool has_witness =
+        board->witness_is_settled
+            ? board->helpers[HELPER_WITNESS] && !run->helper_states[HELPER_WITNESS].is_stopped
+            : run->board_is_shared;
+    if (reached_group(board, held, is_answered))
         return verdict_for_group_signal(relay, run, held->signal_number);
     double waited_s = monotonic_s() - max_f64(held->at_s, run->started_s + run_continued_s(run));
-    bool has_witness =
-        board->helpers[HELPER_WITNESS] && !run->helper_states[HELPER_WITNESS].is_stopped;
     /* sigqueue cannot name a group. */
     if (has_witness && held->code != SI_QUEUE && !is_answered && waited_s <= PATIENCE_S)
         return UNDECIDED;

@@ -61,14 +61,14 @@ int signals_wait_for(int signal_number, double timeout_s)
     return wait_among(only(signal_number), NULL, timeout_s);
 }
 
-bool signals_are_pending(void)
+uint64_t signals_pending(void)
 {
     sigset_t pending;
+    uint64_t bits = 0;
     sigpending(&pending);
-    for (int number = 1; number < NSIG; number++)
-        if (sigismember(&pending, number) == 1)
-            return true;
-    return false;
+    for (int number = 1; number <= 64; number++)
+        bits |= (uint64_t)(sigismember(&pending, number) == 1) << (number - 1);
+    return bits;
 }
 
 void signals_allow(int signal_number)

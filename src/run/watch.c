@@ -1,5 +1,6 @@
 /* The front for --pid: it starts nothing, forwards nothing, and learns no exit status. */
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -11,6 +12,8 @@
 #include "peakmem/run/helper.h"
 #include "peakmem/run/setup.h"
 #include "peakmem/run/signals.h"
+
+enum { EXEC_PATIENCE_MS = 200 };
 
 struct target {
     struct text cmdline;
@@ -59,6 +62,11 @@ static const char *read_target(pid_t pid, struct target *target, struct plan *pl
         return "/proc is not mounted";
     const char *fault = NULL;
     bool is_visible = read_from_any_thread(&procfs, pid, "cmdline", &target->cmdline);
+    /* In the middle of exec, as just after `job &`, there is no command line for a moment. */
+    for (int ms = 0; is_visible && target->cmdline.length == 0 && ms < EXEC_PATIENCE_MS; ms++) {
+        poll(NULL, 0, 1);
+        read_from_any_thread(&procfs, pid, "cmdline", &target->cmdline);
+    }
     if (is_visible && target->cmdline.length == 0)
         fault = "it has ended, or is part of the kernel";
     else if (!is_visible || !read_from_any_thread(&procfs, pid, "environ", &target->variables))

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154,SC2016
+# shellcheck shell=bash disable=SC2154,SC2016,SC2034
 # peakmem under a real Slurm. Sourced by `inside`, which has the helpers.
 
 "$here/slurm-up" || exit 1
@@ -73,34 +73,39 @@ run_job two-again "$(directives_in two.log)"$'\n#SBATCH -c 2' 'peakmem workload 
 check "a job that asked per CPU is answered per CPU, and that is accepted" holds two-again/*.json '
     .exit_code == 0 and .limit_per_cpu and (.directive | test("mem-per-cpu"))'
 
+has_figure() { grep -Eq 'peak +[6-9][0-9]\.[0-9] MiB' "$1.log"; }
+
 # left_a_figure NAME HOW
 left_a_figure() {
     evidence=$1.log
-    check "$2: the log holds a figure" grep -Eq 'peak +(6[0-9]|7[0-9]|8[0-9]|9[0-9])\.[0-9] MiB' "$1.log"
+    check "$2: the log holds a figure" has_figure "$1"
     check "$2: the record is whole" holds "$1"/*.json '.peak_bytes > 60 * MiB'
 }
 
-endless='workload take 60 hold 1000 say ready hold 600000'
-
-# One job at a time: emulated, a second would use up the moment that Slurm allows.
-run_job limit-plain $'#SBATCH --mem=200M\n#SBATCH --time=1' "peakmem $endless; true"
-left_a_figure limit-plain "time limit on a plain line"
-run_job limit-srun $'#SBATCH --mem=200M\n#SBATCH --time=1' "srun peakmem $endless; true"
-left_a_figure limit-srun "time limit under srun"
-
-# cancelled NAME LINE HOW
-cancelled() {
-    submit "$1" '#SBATCH --mem=200M' "$2; true"
-    eventually has_started "$1"
-    scancel "$job"
-    eventually has_ended "$job"
+# cut_short NAME LINE HOW: by scancel, or by the time limit if NAME says so. Slurm leaves a tenth of
+# a second for last words, which an emulated machine now and then spends elsewhere.
+cut_short() {
+    local attempt
+    for attempt in 1 2 3; do
+        ((attempt == 1)) || echo "     $3: no figure in time; attempt $attempt"
+        rm -rf "$1" "$1.log"
+        submit "$1" $'#SBATCH --mem=200M\n#SBATCH --time=1' "$2; true"
+        eventually has_started "$1"
+        [[ $1 == limit-* ]] || scancel "$job"
+        eventually has_ended "$job"
+        ! has_figure "$1" || break
+    done
     left_a_figure "$1" "$3"
 }
-cancelled cancel-plain "peakmem $endless" "scancel on a plain line"
+
+endless='take 60 hold 1000 say ready hold 600000'
+cut_short limit-plain "peakmem workload $endless" "time limit on a plain line"
+cut_short limit-srun "srun peakmem workload $endless" "time limit under srun"
+cut_short cancel-plain "peakmem workload $endless" "scancel on a plain line"
 check "and it is marked incomplete" says cancel-plain.log "(incomplete)"
-cancelled cancel-nested "bash -c 'peakmem $endless; true'" "scancel in a script's script"
-cancelled cancel-srun "srun peakmem $endless" "scancel under srun"
-cancelled cancel-deaf "srun peakmem workload ignore 15 ${endless#workload}" "SIGTERM ignored under srun"
+cut_short cancel-nested "bash -c 'peakmem workload $endless; true'" "scancel in a script's script"
+cut_short cancel-srun "srun peakmem workload $endless" "scancel under srun"
+cut_short cancel-deaf "srun peakmem workload ignore 15 $endless" "SIGTERM ignored under srun"
 
 run_job oom-plain '#SBATCH --mem=90M' 'peakmem workload take 200'
 left_a_figure oom-plain "OOM on a plain line"

@@ -38,8 +38,8 @@ int openat64(int dir, const char *path, int flags, ...)
 {
     int (*real)(int, const char *, int, ...) = NULL;
     find_real("openat64", &real);
-    errno = ENOENT;
-    if ((has("no-children") && strstr(path, "/children")) ||
+    errno = has("no-descriptors") ? EMFILE : ENOENT;
+    if (has("no-descriptors") || (has("no-children") && strstr(path, "/children")) ||
         (has("no-rollup") && strstr(path, "smaps_rollup")) ||
         (has("no-loadavg") && strstr(path, "loadavg")) ||
         (has("no-cgroup") && strstr(path, "/cgroup")))

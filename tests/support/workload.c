@@ -228,7 +228,7 @@ static void exec_child(char **words)
         return;
     past_brackets(words)[-1] = NULL;
     words[0] = program;
-    execv(program, words);
+    execvp(program, words);
     err(1, "exec");
 }
 

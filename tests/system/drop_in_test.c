@@ -8,7 +8,8 @@ static const char NEEDS_GNU_TIME[] = "/usr/bin/time -V 2>&1 | grep -q 'GNU Time'
 /* Figures vary from run to run; their shape, the statuses and the page size do not. */
 static const char *masked_outcome(const char *program, const char *line)
 {
-    return sh("echo old >file; time() { (exec -a time %s \"$@\"); }; { %s; echo \"status $?\"; cat "
+    return sh("echo old >file; timed() { (exec -a time %s \"$@\"); }; { %s; echo \"status $?\"; "
+              "cat "
               "file; } 2>&1 | sed -E '/status|signal |Page size|x=/!{s/\\?%%/0%%/; "
               "s/[0-9]/0/g; s/(^|[^.:0])0+/\\10/g}'",
               program, line)
@@ -38,7 +39,7 @@ TEST(output_and_status_are_gnu_times)
     };
     require(NEEDS_GNU_TIME);
     for (size_t i = 0; i < COUNT_OF(LINES); i++) {
-        const char *line = format("\\time %s", LINES[i]);
+        const char *line = format("timed %s", LINES[i]);
         const char *theirs = masked_outcome("/usr/bin/time", line);
         assert_contains(theirs, "status ");
         assert_string_equal(masked_outcome("peakmem", line), theirs);

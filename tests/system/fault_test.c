@@ -71,7 +71,7 @@ TEST(an_observer_stuck_in_proc)
 {
     start("exec workload await");
     const char *report =
-        unharmed(sh(HAZARD "stuck-walk peakmem workload share 60 fork 2 [ write 60 "
+        unharmed(sh(HAZARD "stuck-walk peakmem workload file data 60 fork 2 [ map data "
                            "meet ] meet hold 2000 wait say over exit 3"));
     assert_contains(report, "Sampling stalled");
 }
@@ -90,10 +90,9 @@ TEST(the_front_killed_leaves_the_job_and_no_helper)
 TEST(descriptors_running_out)
 {
     NOT_SANITIZED();
-    assert_admits(unharmed(sh("ulimit -n 4; peakmem workload take 60 hold 200 say over exit 3")),
-                  "Sampling could not start");
-    for (int most = 5; most < 9; most++)
-        assert_contains(unharmed(sh("ulimit -n %d; peakmem -o /dev/stderr --record=mem workload "
+    assert_admits(unharmed(sh(HAZARD "no-descriptors peakmem " JOB)), "Sampling could not start");
+    for (int most = 4; most < 9; most++)
+        assert_contains(unharmed(sh("ulimit -n %d; peakmem --record=mem workload "
                                     "take 60 hold 200 say over exit 3",
                                     most)),
                         "peak 6");

@@ -62,6 +62,8 @@ struct board {
     atomic_uint rows_written;
 
     /* To and from the witness. */
+    atomic_bool witness_is_settled; /* started, or known not to be */
+    atomic_ullong early_signals; /* bit N - 1: N reached the command before there was a witness */
     atomic_uint asked;
     atomic_uint answered;
     atomic_uint sighting_count;

@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* What the command must get back. */
 struct signal_state {
@@ -19,7 +20,8 @@ void signals_hand_back(const struct signal_state *inherited);
 int signals_wait(siginfo_t *info, double timeout_s);
 int signals_wait_for(int signal_number, double timeout_s);
 
-bool signals_are_pending(void);
+/* Bit N - 1 stands for signal N. */
+uint64_t signals_pending(void);
 
 /* Unblocks one signal with its default action. */
 void signals_allow(int signal_number);
