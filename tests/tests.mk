@@ -58,7 +58,7 @@ lint:
 	shellcheck -x $(SCRIPTS)
 	mandoc -T lint -W warning man/*
 	tests/check-layers
-	printf '%s\n' $(C_FILES) | xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- \
+	printf '%s\n' $(C_FILES) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- \
 		$(LANGUAGE) -Itests/support $(patsubst -I%,-isystem %,$(filter -I%,$(shell mpicc.mpich -show)))
 
 FUZZ_SECONDS ?= 60

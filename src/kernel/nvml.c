@@ -61,35 +61,35 @@ struct nvml {
 #endif
 
 /* ISO C has no cast from dlsym's result to a function pointer. */
-static bool bind(void *library, const char *symbol, void *function)
+static bool look_up(void *library, const char *symbol, void *function)
 {
     void *address = dlsym(library, symbol);
     memcpy(function, &address, sizeof address);
     return address != NULL;
 }
 
-static bool bind_all(struct nvml *nvml, void *library)
+static bool look_up_all(struct nvml *nvml, void *library)
 {
     static const char *const LISTS[] = {"Compute", "Graphics", "MPSCompute"};
     for (size_t i = 0; i < LIST_COUNT; i++) {
         struct list_call *list = &nvml->lists[i];
         struct phrase plain = phrase_of("nvmlDeviceGet%sRunningProcesses", LISTS[i]);
-        bool has_v2 = bind(library, phrase_of("%s_v2", plain.text).text, &list->call);
+        bool has_v2 = look_up(library, phrase_of("%s_v2", plain.text).text, &list->call);
         list->entry_bytes = has_v2 ? ENTRY_V2_BYTES : ENTRY_V1_BYTES;
         if (!has_v2)
-            bind(library, plain.text, &list->call);
+            look_up(library, plain.text, &list->call);
     }
-    bind(library, "nvmlShutdown", &nvml->shutdown);
-    bind(library, "nvmlDeviceGetName", &nvml->name);
-    bind(library, "nvmlDeviceGetUUID", &nvml->uuid);
-    bind(library, "nvmlDeviceGetMemoryInfo", &nvml->memory_v1);
-    bind(library, "nvmlDeviceGetMemoryInfo_v2", &nvml->memory_v2);
-    if (bind(library, "nvmlDeviceGetMaxMigDeviceCount", &nvml->mig_slots) &&
-        bind(library, "nvmlDeviceGetMigDeviceHandleByIndex", &nvml->mig_by_index))
-        bind(library, "nvmlDeviceGetMigMode", &nvml->mig_mode);
-    return bind(library, "nvmlInit_v2", &nvml->init) &&
-           bind(library, "nvmlDeviceGetCount_v2", &nvml->count) &&
-           bind(library, "nvmlDeviceGetHandleByIndex_v2", &nvml->by_index);
+    look_up(library, "nvmlShutdown", &nvml->shutdown);
+    look_up(library, "nvmlDeviceGetName", &nvml->name);
+    look_up(library, "nvmlDeviceGetUUID", &nvml->uuid);
+    look_up(library, "nvmlDeviceGetMemoryInfo", &nvml->memory_v1);
+    look_up(library, "nvmlDeviceGetMemoryInfo_v2", &nvml->memory_v2);
+    if (look_up(library, "nvmlDeviceGetMaxMigDeviceCount", &nvml->mig_slots) &&
+        look_up(library, "nvmlDeviceGetMigDeviceHandleByIndex", &nvml->mig_by_index))
+        look_up(library, "nvmlDeviceGetMigMode", &nvml->mig_mode);
+    return look_up(library, "nvmlInit_v2", &nvml->init) &&
+           look_up(library, "nvmlDeviceGetCount_v2", &nvml->count) &&
+           look_up(library, "nvmlDeviceGetHandleByIndex_v2", &nvml->by_index);
 }
 
 static struct phrase text_from(int (*call)(handle, char *, unsigned), handle device,
@@ -133,7 +133,7 @@ struct nvml *nvml_open(const char *library)
     void *opened = dlopen(library, RTLD_LAZY | RTLD_LOCAL);
     struct nvml *nvml = opened ? calloc(1, sizeof *nvml) : NULL;
     unsigned count = 0;
-    if (!nvml || !bind_all(nvml, opened) || nvml->init() != NVML_SUCCESS ||
+    if (!nvml || !look_up_all(nvml, opened) || nvml->init() != NVML_SUCCESS ||
         nvml->count(&count) != NVML_SUCCESS) {
         free(nvml);
         return NULL;

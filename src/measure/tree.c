@@ -73,7 +73,7 @@ static void reread_in_rotation(struct tree *tree, double elapsed_s, struct activ
     struct roster *roster = &tree->ledger.roster;
     double per_s = max_f64((double)roster->count / ROTATION_S, FEWEST_REREADS_PER_S);
     tree->rereads_due = min_f64(tree->rereads_due + per_s * elapsed_s, (double)roster->count);
-    while (tree->rereads_due >= 1) {
+    while (tree->rereads_due >= 1 && roster->count > 0) {
         tree->rereads_due--;
         struct member *member = &roster->members[tree->next_reread++ % roster->count];
         /* An idle subreaper in the tree is handed orphans without running. */

@@ -14,7 +14,8 @@ static void take_pending(struct run *run, double timeout_s)
 {
     struct board *board = run->board;
     siginfo_t info;
-    for (; signals_wait(&info, timeout_s); timeout_s = 0) {
+    while (signals_wait(&info, timeout_s)) {
+        timeout_s = 0;
         if (info.si_pid == run->front)
             continue;
         while (board->sighting_count - board->sightings_retired == SIGHTINGS)

@@ -6,7 +6,7 @@
 
 static void try_input(char *text, size_t length)
 {
-    static struct record record;
+    struct record record;
     const char *words[] = {text, text + length / 2};
     struct text out = {0};
     record_init(&record);

@@ -385,7 +385,7 @@ TEST(a_timeline_keeps_each_buckets_highest_value_for_a_week)
     static struct timeline timeline;
     for (int second = 0; second < 7 * 86400; second++)
         timeline_add(&timeline, second, MIB, second == 500000 ? GIB : 0);
-    assert_between(timeline.series.count, TIMELINE_BUCKETS / 2, TIMELINE_BUCKETS);
+    assert_between(timeline.series.count, TIMELINE_BUCKETS / 2.0, TIMELINE_BUCKETS);
     for (size_t i = 0; i < timeline.series.count; i++)
         assert_int_equal(timeline.series.bytes[i],
                          i == (size_t)(500000 / timeline.bucket_s) ? GIB : MIB);

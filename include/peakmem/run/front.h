@@ -7,4 +7,4 @@
 int front_run(const struct plan *plan);
 
 /* For --pid. */
-int front_watch(const struct plan *plan);
+int front_watch(const struct plan *asked);
