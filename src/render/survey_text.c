@@ -129,11 +129,11 @@ bool job_run_is_launch(const struct job_run *run)
 
 void survey_add_launch(struct text *out, const struct job_run *run, bool shows_all)
 {
-    layout_entry(out, "ranks",
-                 "smallest %s (rank %" PRId64 "), median %s, largest %s (rank %" PRId64 ")",
-                 size_phrase(run->smallest->peak_bytes).text, run->smallest->rank,
-                 size_phrase(run->median_rank_bytes).text,
+    layout_entry(out, "ranks", "%9s  the largest, rank %" PRId64,
                  size_phrase(run->largest->peak_bytes).text, run->largest->rank);
+    layout_entry(out, "", "%9s  the median", size_phrase(run->median_rank_bytes).text);
+    layout_entry(out, "", "%9s  the smallest, rank %" PRId64,
+                 size_phrase(run->smallest->peak_bytes).text, run->smallest->rank);
     add_outliers(out, run);
     add_nodes(out, run, shows_all);
     add_absent_ranks(out, run);

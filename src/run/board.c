@@ -3,6 +3,11 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* linux/futex.h is not among musl's headers. */
+enum { FUTEX_WAIT_SHARED = 0, FUTEX_WAKE_SHARED = 1 };
 
 struct board *board_open(void)
 {
@@ -29,6 +34,16 @@ bool postbox_fetch(atomic_uint *posts, const void *slots, size_t size, void *val
             return true;
     }
     return false;
+}
+
+void board_sleep_on(atomic_int *word, int value, const struct timespec *timeout)
+{
+    syscall(SYS_futex, word, FUTEX_WAIT_SHARED, value, timeout, NULL, 0);
+}
+
+void board_rouse(atomic_int *word)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE_SHARED, 1, NULL, NULL, 0);
 }
 
 /* SIGURG does nothing by default, should the pid ever be someone else's by now. */

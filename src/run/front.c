@@ -180,6 +180,7 @@ static void start_what_is_due(struct front *front)
     if (at_s >= front->observe_at_s) {
         front->observe_at_s = NEVER_S;
         descriptors_release_pipes();
+        board_wake(front->run.board, HELPER_WITNESS);
         helpers_start_measuring(&front->run);
     }
     if (at_s >= front->rehearse_at_s) {

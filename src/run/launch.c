@@ -1,19 +1,14 @@
 #include "peakmem/run/launch.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "peakmem/base/clock.h"
 #include "peakmem/base/complain.h"
-#include "peakmem/run/helper.h"
-
-/* linux/futex.h is not among musl's headers. */
-enum { FUTEX_WAIT_SHARED = 0, FUTEX_WAKE_SHARED = 1 };
+#include "peakmem/run/witness.h"
 
 static _Noreturn void become_command(struct run *run, const struct signal_state *inherited)
 {
@@ -32,39 +27,13 @@ static _Noreturn void become_command(struct run *run, const struct signal_state 
     _exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
-/* The kernel clears this when the command's process execs or exits. */
-static atomic_int is_sharing_memory = 1;
-
-static int become_witness(void *run)
-{
-    while (is_sharing_memory)
-        syscall(SYS_futex, &is_sharing_memory, FUTEX_WAIT_SHARED, 1, NULL, NULL, 0);
-    helper_become(run, HELPER_WITNESS);
-}
-
-/* The witness has to come after the command's process and before the command, or a signal to the
- * group in between would be lost or doubled. So that process starts it, as its own sibling, and
- * leaves it the address space that exec would throw away, which saves a fork. */
-static void start_witness(struct run *run)
-{
-    static _Alignas(64) char stack[256 * KIB];
-    if (!run->board_is_shared)
-        return;
-    syscall(SYS_set_tid_address, &is_sharing_memory);
-    clone(become_witness, stack + sizeof stack,
-          CLONE_VM | CLONE_PARENT | CLONE_PARENT_SETTID | SIGCHLD, run,
-          &run->board->helpers[HELPER_WITNESS]);
-    run->board->early_signals = signals_pending();
-    run->board->witness_is_settled = true;
-}
-
 static void wait_at_gate(struct run *run)
 {
     struct timespec patience = timespec_of(0.1);
     while (run->board_is_shared && !run->board->gate_is_open) {
         if (getppid() != run->front && !run->board->gate_is_open)
             _exit(EXIT_OWN_FAILURE);
-        syscall(SYS_futex, &run->board->gate_is_open, FUTEX_WAIT_SHARED, 0, &patience, NULL, 0);
+        board_sleep_on(&run->board->gate_is_open, 0, &patience);
     }
 }
 
@@ -87,7 +56,7 @@ void launch_prepare(struct run *run, const struct signal_state *inherited)
         become_command(run, inherited);
     }
     if (pid == 0) {
-        start_witness(run);
+        witness_start(run);
         wait_at_gate(run);
         become_command(run, inherited);
     }
@@ -100,7 +69,7 @@ void launch_prepare(struct run *run, const struct signal_state *inherited)
 void launch_open_gate(struct run *run)
 {
     run->board->gate_is_open = true;
-    syscall(SYS_futex, &run->board->gate_is_open, FUTEX_WAKE_SHARED, 1, NULL, NULL, 0);
+    board_rouse(&run->board->gate_is_open);
 }
 
 void launch_cancel(struct run *run)

@@ -1,41 +1,74 @@
-/* Sits in our process group and notes each signal that reaches it. Nobody knows its pid, so those
- * are the ones sent to the whole group. It waits on nothing but the front. */
+#include "peakmem/run/witness.h"
+
 #include <poll.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "peakmem/base/clock.h"
 #include "peakmem/run/descriptors.h"
 #include "peakmem/run/helper.h"
 #include "peakmem/run/signals.h"
 
-/* Most commands that end at once are over by then, and need no tidying up. */
-static const double TIDY_AFTER_S = 0.01;
+/* The kernel clears this when the command's process execs or exits. */
+static atomic_int is_sharing_memory = 1;
 
-static void take_pending(struct run *run, double timeout_s)
+static void note(struct run *run, const siginfo_t *info)
+{
+    struct board *board = run->board;
+    if (info->si_pid == run->front)
+        return;
+    while (board->sighting_count - board->sightings_retired == SIGHTINGS)
+        poll(NULL, 0, 1);
+    board->sightings[board->sighting_count % SIGHTINGS] =
+        (struct sighting){info->si_signo, info->si_pid, monotonic_s()};
+    board->sighting_count++;
+    kill(run->front, SIGCHLD);
+}
+
+static _Noreturn void keep_watch(struct run *run)
 {
     struct board *board = run->board;
     siginfo_t info;
-    while (signals_wait(&info, timeout_s)) {
-        timeout_s = 0;
-        if (info.si_pid == run->front)
-            continue;
-        while (board->sighting_count - board->sightings_retired == SIGHTINGS)
-            poll(NULL, 0, 1);
-        board->sightings[board->sighting_count % SIGHTINGS] =
-            (struct sighting){info.si_signo, info.si_pid, monotonic_s()};
-        board->sighting_count++;
-        kill(run->front, SIGCHLD);
-    }
-}
-
-void witness_main(struct run *run)
-{
-    struct board *board = run->board;
-    take_pending(run, TIDY_AFTER_S);
-    descriptors_release_pipes();
     for (;;) {
         /* An answer promises that every signal sent before the question is on the board. */
         unsigned asked = board->asked;
-        take_pending(run, asked == board->answered ? -1 : 0);
-        board->answered = asked;
+        if (signals_wait(&info, asked == board->answered ? -1 : 0))
+            note(run, &info);
+        else
+            board->answered = asked;
     }
+}
+
+/* Until the exec, errno and the heap are the command's process's, so nothing here may fail or
+ * allocate. A command that ends at once is spared the rest: no signal comes, not even the front's.
+ */
+static int live(void *state)
+{
+    struct run *run = state;
+    siginfo_t first;
+    helper_enlist(run, HELPER_WITNESS);
+    bool has_first = signals_wait(&first, -1);
+    while (is_sharing_memory)
+        board_sleep_on(&is_sharing_memory, 1, NULL);
+    if (has_first)
+        note(run, &first);
+    helper_settle_in(run, HELPER_WITNESS);
+    descriptors_release_pipes();
+    keep_watch(run);
+}
+
+/* As a sibling, in the address space that exec would throw away, which saves a fork. */
+void witness_start(struct run *run)
+{
+    static _Alignas(64) char stack[256 * KIB];
+    struct board *board = run->board;
+    if (!run->board_is_shared)
+        return;
+    syscall(SYS_set_tid_address, &is_sharing_memory);
+    clone(live, stack + sizeof stack, CLONE_VM | CLONE_PARENT | CLONE_PARENT_SETTID | SIGCHLD, run,
+          &board->helpers[HELPER_WITNESS]);
+    board->early_signals = signals_pending();
+    board->witness_is_settled = true;
 }

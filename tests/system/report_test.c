@@ -17,7 +17,7 @@ TEST(ranks_that_share_a_file_add_up_with_it_counted_once)
        "workload take $((rank ? 50 : 200)) map window hold 1500 & done; wait");
     assert_between(figure("peak_mib", "mem"), 495, 525);
     assert_between(figure("run_count", "mem mem mem/*"), 1, 1);
-    assert_contains(sh("peakmem-report mem").out, "(rank 0)");
+    assert_contains(sh("peakmem-report mem").out, "the largest, rank 0");
 }
 
 TEST(a_job_that_is_still_running_is_a_lower_bound)

@@ -72,7 +72,8 @@ TEST(a_run_needs_what_its_heaviest_node_needs)
     }
     const char *text = merged();
     assert_int_equal(survey.run_count, 1);
-    assert_contains(text, "smallest 100 MiB (rank 1), median 100 MiB, largest 700 MiB (rank 0)");
+    assert_contains(text,
+                    "700 MiB the largest, rank 0 100 MiB the median 100 MiB the smallest, rank 1");
     assert_contains(text, "1000 MiB head, 4 ranks: the heaviest 400 MiB n2, 4 ranks");
     assert_contains(text, "#SBATCH --mem=1200M");
 }

@@ -33,7 +33,7 @@ struct pid_table {
 #define FETCH(box, value) postbox_fetch(&(box).posts, (box).slots, sizeof(box).slots[0], value)
 
 struct board {
-    atomic_uint gate_is_open;
+    atomic_int gate_is_open;
     atomic_int exec_errno;
     atomic_int helpers[HELPER_COUNT]; /* pids; 0 before the start and after the end */
 
@@ -84,6 +84,10 @@ void postbox_post(atomic_uint *posts, void *slots, size_t size, const void *valu
 
 /* Leaves `value` alone and returns false if nothing has been posted. */
 bool postbox_fetch(atomic_uint *posts, const void *slots, size_t size, void *value);
+
+/* Sleeps while the word has that value, until roused or until `timeout`, which may be NULL. */
+void board_sleep_on(atomic_int *word, int value, const struct timespec *timeout);
+void board_rouse(atomic_int *word);
 
 /* Wakes a helper that is waiting for signals. */
 void board_wake(struct board *board, enum helper helper);

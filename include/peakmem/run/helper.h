@@ -9,8 +9,9 @@ void helpers_start_measuring(struct run *run);
 /* Failure is noted in the helper's state, and is never fatal. */
 void helper_start(struct run *run, enum helper helper);
 
-/* What a new process does first to be that helper, and then the rest of its life. */
-_Noreturn void helper_become(struct run *run, enum helper helper);
+/* What a new helper does first: the least that ties it to the front, and then the rest. */
+void helper_enlist(const struct run *run, enum helper helper);
+void helper_settle_in(const struct run *run, enum helper helper);
 
 /* Notes a status from wait. False if that pid is no helper's. */
 bool helper_changed(struct run *run, pid_t pid, int wait_status);
@@ -26,7 +27,6 @@ struct lineage helper_lineage(const struct run *run);
 bool run_has_scribe_work(const struct run *run);
 
 /* Each helper's whole life. */
-void witness_main(struct run *run);
 void scribe_main(struct run *run);
 void gpu_watcher_main(struct run *run);
 void observer_main(struct run *run);
