@@ -37,7 +37,7 @@ static:
 	$(MAKE) BUILD=$(BUILD)/static CPPFLAGS='$(CPPFLAGS) -DPEAKMEM_STATIC' LDFLAGS='$(LDFLAGS) -static'
 
 ROOT = $(DESTDIR)$(PREFIX)
-MANUALS = $(notdir $(wildcard man/*))
+MANUALS = $(notdir $(wildcard man/*.[1-9]))
 manual_folder = share/man/man$(subst .,,$(suffix $(1)))
 COMPLETIONS = share/bash-completion/completions
 MODULE = share/modulefiles/peakmem/$(VERSION)
@@ -62,7 +62,7 @@ uninstall:
 dist:
 	@mkdir -p $(BUILD)
 	tar -czf $(BUILD)/peakmem-$(VERSION).tar.gz --transform 's,^,peakmem-$(VERSION)/,S' \
-		--owner=0 --group=0 Makefile README.md LICENSE src include tests man .ci .clang-format .clang-tidy
+		--owner=0 --group=0 Makefile README.md LICENSE src include tests man .ci .github .clang-format .clang-tidy
 
 clean:
 	rm -rf $(BUILD)

@@ -54,41 +54,6 @@ static void note_forks(struct ledger *ledger)
     }
 }
 
-/* Faults made by processes after we last read them, or that we never saw at all, tell how much
- * they may have held. A parent's count of reaped faults includes those that we did see. Huge pages
- * leave too few faults to go by, so such growth is taken to have gone on for one more tick. */
-static int64_t unseen_bytes(struct ledger *ledger)
-{
-    int64_t last_faults = 0;
-    int64_t reaped_faults = 0;
-    int64_t seen_faults = 0;
-    int64_t huge_bytes = 0;
-    int64_t waits = 0;
-    EACH_MEMBER (member, &ledger->roster) {
-        huge_bytes += member_leaves(member) ? member->huge_growth_bytes : 0;
-        if (member->gone) {
-            seen_faults += member->was.faults + member->was.reaped_faults;
-            continue;
-        }
-        if (member->now.reaped_faults > member->was.reaped_faults) {
-            reaped_faults += member->now.reaped_faults - member->was.reaped_faults;
-            waits +=
-                member->now.waits > 0 ? excess(member->now.waits, member->was.waits) : INT32_MAX;
-        }
-        if (!member->now.has_memory && !member->trail.is_alias)
-            last_faults += excess(member->now.faults, member->was.faults);
-    }
-    int64_t unexplained = excess(reaped_faults, ledger->owed_faults + seen_faults);
-    /* A parent that was read just before it reaped shows the child's faults an update later. */
-    ledger->owed_faults = excess(seen_faults, excess(reaped_faults, ledger->owed_faults));
-    if (ledger->came_late)
-        return 0;
-    /* Many short children share the faults. Births are counted over the whole machine, but a
-     * parent has not run more children in turn than it has waited times. */
-    int64_t children = clamp_i64(ledger->unseen_births, 1, waits);
-    return (last_faults + unexplained / children) * ledger->page_bytes + huge_bytes;
-}
-
 /* Takes what each member let go out of the floor, and returns the sum. */
 static int64_t book_losses(struct ledger *ledger)
 {
@@ -252,59 +217,10 @@ static void book_gains(struct ledger *ledger, int64_t trough_bytes)
     }
 }
 
-static void total_member(struct ledger *ledger, struct member *member)
-{
-    struct bounds *bounds = &ledger->bounds;
-    const struct reading *reading = &member->was;
-    bounds->faults += reading->faults + reading->reaped_faults;
-    if (!member->booked)
-        return;
-    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-        pool_count(ledger_pool(ledger, member, kind), &member->accounts[kind],
-                   reading->held_bytes[kind]);
-    bounds->processes++;
-    bounds->huge_growth_bytes += member->huge_growth_bytes;
-    bounds->data_file_bytes += excess(reading->held_bytes[KIND_FILE], PROGRAM_FILE_BYTES);
-    bounds->summed_bytes += kinds_total(reading->held_bytes) + reading->page_table_bytes;
-    bounds->swap_bytes += reading->swap_bytes;
-    bounds->page_table_bytes += reading->page_table_bytes;
-    bounds->virtual_bytes += reading->virtual_bytes;
-    bounds->virtual_high_bytes = max_i64(bounds->virtual_high_bytes, reading->virtual_high_bytes);
-    if (reading->rss_high_bytes > bounds->largest_bytes) {
-        bounds->largest_bytes = reading->rss_high_bytes;
-        bounds->largest_page_table_bytes = reading->page_table_bytes;
-    }
-}
-
-static void total_pool(struct bounds *bounds, struct pool *pool, enum kind kind)
-{
-    int64_t freed_bytes = pool_finish(pool);
-    /* Every process that ends drops its libraries, and the next maps them again. */
-    bounds->interval.freed_bytes +=
-        kind == KIND_FILE ? excess(freed_bytes, PROGRAM_FILE_BYTES) : freed_bytes;
-    bounds->floor_bytes[kind] += pool_floor(pool);
-    bounds->ceiling_bytes[kind] += pool_ceiling(pool);
-}
-
-void ledger_total(struct ledger *ledger)
-{
-    ledger->bounds = (struct bounds){.interval = ledger->bounds.interval};
-    for (size_t slot = 0; slot < ledger->family_count; slot++)
-        pool_begin(&ledger->families[slot].pool);
-    for (enum kind kind = KIND_SHMEM; kind < KIND_COUNT; kind++)
-        pool_begin(&ledger->mapped[kind]);
-    EACH_MEMBER (member, &ledger->roster)
-        total_member(ledger, member);
-    for (size_t slot = 0; slot < ledger->family_count; slot++)
-        total_pool(&ledger->bounds, &ledger->families[slot].pool, KIND_ANON);
-    for (enum kind kind = KIND_SHMEM; kind < KIND_COUNT; kind++)
-        total_pool(&ledger->bounds, &ledger->mapped[kind], kind);
-}
-
 void ledger_update(struct ledger *ledger)
 {
     struct bounds *bounds = &ledger->bounds;
-    bounds->interval = (struct interval){.unseen_bytes = unseen_bytes(ledger)};
+    bounds->interval = (struct interval){.unseen_bytes = ledger_unseen_bytes(ledger)};
     note_forks(ledger);
     int64_t trough_bytes = kinds_total(bounds->floor_bytes) - book_losses(ledger);
     book_gains(ledger, trough_bytes);

@@ -8,6 +8,7 @@
 #include "peakmem/measure/tree.h"
 
 static const double RECONCILE_S = 1;
+static const double RESPITE_AT_REST_S = 3;
 
 /* Listing one thread's children costs about 10 microseconds, so this many are 0.1% of a core. */
 static const double THREADS_PER_S = 100;
@@ -128,6 +129,7 @@ static void reconcile(struct tree *tree, struct activity *activity)
     else
         list_machine(tree, activity);
     bool was_first = search->due_s == 0;
+    search->has_run = false;
     search->due_s = tree->refreshed_s + max_f64(RECONCILE_S, (double)threads / THREADS_PER_S);
 
     /* A hint that stands still while processes appear is not this kernel's own. */
@@ -165,7 +167,8 @@ void search_run(struct tree *tree, struct activity *activity)
     /* A tree that has not run has not forked. */
     if (activity->ran)
         search->ticks_left = 2;
-    bool due = tree->refreshed_s >= search->due_s;
+    search->has_run = search->has_run || activity->ran || search->due_s == 0;
+    bool due = tree->refreshed_s >= search->due_s + (search->has_run ? 0 : RESPITE_AT_REST_S);
     if (!due && search->ticks_left == 0)
         return;
     search->ticks_left -= search->ticks_left > 0;

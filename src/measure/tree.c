@@ -8,7 +8,7 @@ static const double CLOCK_LAG_S = 0.012;
 
 /* Peers and the kernel change idle processes too, so they are reread in rotation. */
 static const double ROTATION_S = 20;
-static const double FEWEST_REREADS_PER_S = 2;
+static const double FEWEST_REREADS_PER_S = 1;
 
 /* In a large tree at rest, long sleepers take turns to have even their clocks read. */
 static const double ASLEEP_S = 1;

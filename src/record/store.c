@@ -30,12 +30,6 @@ void store_init(struct store *store, const char *folder, const struct record *re
     text_free(&name);
 }
 
-void store_free(struct store *store)
-{
-    text_free(&store->path);
-    text_free(&store->draft_path);
-}
-
 /* The folder is made only when it is missing: on a parallel file system each call counts. */
 static int write_draft(const struct store *store, const struct text *content)
 {

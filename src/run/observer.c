@@ -3,12 +3,12 @@
 #include <unistd.h>
 
 #include "peakmem/base/clock.h"
-#include "peakmem/kernel/process.h"
 #include "peakmem/measure/enclosure.h"
 #include "peakmem/measure/pace.h"
 #include "peakmem/measure/walk.h"
 #include "peakmem/run/helper.h"
 #include "peakmem/run/tripwire.h"
+#include "peakmem/run/vigil.h"
 
 static const double LONGEST_WALK_S = 1;
 static const double WHILE_KILLING_S = 0.01;
@@ -28,8 +28,7 @@ struct observer {
     double own_cpu_s;
     double row_due_s;
     int64_t announced_peak_bytes;
-    int script_fd;
-    int root_fd;
+    struct vigil vigil;
 };
 
 static void post(struct observer *observer)
@@ -207,36 +206,6 @@ static void spread_news(struct observer *observer)
         tell_front(observer, &run->board->is_near_limit);
 }
 
-/* The job script leads our process group. When it is not our parent, only we can see it go. */
-static int open_script(struct observer *observer)
-{
-    pid_t leader = getpgrp();
-    struct proc_stat stat = {.parent = observer->run->front, .group = leader};
-    if (!observer->run->context.scheduler || observer->run->plan->watched_pid ||
-        leader == observer->run->front)
-        return -1;
-    while (stat.group == leader && stat.parent != leader)
-        if (!procfs_stat(&observer->procfs, stat.parent, stat.parent, &stat))
-            return -1;
-    return stat.parent == leader ? process_open(leader) : -1;
-}
-
-static void sleep_until(struct observer *observer, double at_s)
-{
-    struct pollfd ends[] = {{.fd = observer->script_fd, .events = POLLIN},
-                            {.fd = observer->root_fd, .events = POLLIN}};
-    struct timespec timeout = timespec_of(at_s - run_elapsed_s(observer->run));
-    bool watches = observer->script_fd >= 0 || observer->root_fd >= 0;
-    if (ppoll(ends, watches ? COUNT_OF(ends) : 0, &timeout, NULL) <= 0)
-        return;
-    if (ends[0].revents) {
-        observer->script_fd = -1;
-        tell_front(observer, &observer->run->board->script_has_ended);
-    }
-    if (ends[1].revents)
-        observer->root_fd = -1;
-}
-
 static bool is_over(struct observer *observer, bool is_killing)
 {
     struct tree *tree = &observer->tree;
@@ -267,8 +236,7 @@ static bool open_observer(struct observer *observer, struct run *run)
                run->launch_job_bytes);
     observer->tripwire.limit_bytes = plan->kill_above_bytes;
     observer->row_due_s = plan->interval_s;
-    observer->script_fd = open_script(observer);
-    observer->root_fd = plan->watched_pid ? process_open(plan->watched_pid) : -1;
+    observer->vigil = vigil_open(run, &observer->procfs);
     return true;
 }
 
@@ -294,9 +262,9 @@ void observer_main(struct run *run)
         spread_news(&observer);
         if (is_over(&observer, is_killing))
             return;
-        if (!next.walk)
-            sleep_until(&observer, run->log_fd < 0
-                                       ? summary->next_at_s
-                                       : min_f64(summary->next_at_s, observer.row_due_s));
+        double wake_s =
+            run->log_fd < 0 ? summary->next_at_s : min_f64(summary->next_at_s, observer.row_due_s);
+        if (!next.walk && vigil_sleep(&observer.vigil, wake_s - run_elapsed_s(run)))
+            tell_front(&observer, &run->board->script_has_ended);
     }
 }

@@ -11,8 +11,10 @@
 #include "peakmem/run/helper.h"
 #include "peakmem/run/signals.h"
 
-/* The kernel clears this when the command's process execs or exits. */
+/* The kernel clears this when the command's process execs or exits. Only the second is
+ * documented, so the wait for it has an end. */
 static atomic_int is_sharing_memory = 1;
+enum { EXEC_PATIENCE_S = 5 };
 
 static void note(struct run *run, const siginfo_t *info)
 {
@@ -50,8 +52,8 @@ static int live(void *state)
     siginfo_t first;
     helper_enlist(run, HELPER_WITNESS);
     bool has_first = signals_wait(&first, -1);
-    while (is_sharing_memory)
-        board_sleep_on(&is_sharing_memory, 1, NULL);
+    if (is_sharing_memory)
+        board_sleep_on(&is_sharing_memory, 1, &(struct timespec){.tv_sec = EXEC_PATIENCE_S});
     if (has_first)
         note(run, &first);
     helper_settle_in(run, HELPER_WITNESS);

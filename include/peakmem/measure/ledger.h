@@ -64,7 +64,8 @@ void ledger_settle(struct ledger *ledger);
 
 void ledger_free(struct ledger *ledger);
 
-/* For the two files that keep the ledger. */
+/* Between the files that keep the ledger. */
+int64_t ledger_unseen_bytes(struct ledger *ledger);
 struct pool *ledger_pool(struct ledger *ledger, const struct member *member, enum kind kind);
 void ledger_total(struct ledger *ledger);
 bool member_leaves(const struct member *member);

@@ -40,6 +40,7 @@ struct tree {
         bool lists_children; /* the kernel has task/TID/children */
         bool trusts_hint;
         bool has_begun;
+        bool has_run; /* some member has, since the last listing */
         int64_t last_pid;
         int64_t probe_from;
         int ticks_left;

@@ -11,7 +11,6 @@ struct store {
 
 /* Picks a name that no other run has, from the record's start and host and the caller's pid. */
 void store_init(struct store *store, const char *folder, const struct record *record);
-void store_free(struct store *store);
 
 /* Creates the folder and tries to create a file in it. */
 int store_check(const struct store *store);
