@@ -1,6 +1,7 @@
 #include "peakmem/base/duration.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <time.h>
 
 #include "peakmem/base/number.h"
@@ -71,11 +72,12 @@ static bool take_offset(const char *zone, int *offset_s)
     if (*zone != '+' && *zone != '-')
         return rest_is(zone, "Z");
     int sign = *zone++ == '-' ? -1 : 1;
-    bool valid = true;
-    int hours = take_part(&zone, 23, &valid);
-    int minutes = (int)take_integer(&zone, 59);
-    *offset_s = sign * (hours * 3600 + minutes * 60);
-    return valid && known(minutes) && *zone == '\0';
+    bool is_joined = strlen(zone) == strlen("0530") && !strchr(zone, ':');
+    int64_t first = take_integer(&zone, is_joined ? 2359 : 23);
+    zone += *zone == ':';
+    int64_t minutes = is_joined ? first % 100 : take_integer(&zone, 59);
+    *offset_s = sign * (int)((is_joined ? first / 100 : first) * 3600 + minutes * 60);
+    return known(first) && known(minutes) && *zone == '\0';
 }
 
 double parse_timestamp(const char *string)

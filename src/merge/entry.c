@@ -60,7 +60,7 @@ static void take_names(struct arena *arena, const struct record *record, struct 
     text_free(&command);
     entry->program = arena_intern(arena, record_program(record).text);
     entry->host = arena_intern(arena, record->host);
-    entry->label = arena_intern(arena, record->label);
+    entry->label = arena_intern(arena, record->label && *record->label ? record->label : NULL);
     entry->scheduler = arena_intern(arena, record->scheduler);
     entry->job_id = arena_intern(arena, record->job_id);
     entry->job_name = arena_intern(arena, record->job_name);

@@ -29,10 +29,10 @@ static bool read_amount(struct json *json, double largest, double *amount)
 {
     const char *string = NULL;
     if (json_peek(json) == '"' && json_string(json, &string))
-        *amount = (double)parse_count(string);
+        *amount = take_decimal(&string);
     else if (!starts_number(*json->at) || !json_number(json, amount))
         return false;
-    return *amount >= 0 && *amount <= largest;
+    return (!string || !*string) && *amount >= 0 && *amount <= largest;
 }
 
 static bool read_integer(struct json *json, int64_t *integer)

@@ -8,6 +8,7 @@
 
 #include "peakmem/base/clock.h"
 #include "peakmem/base/complain.h"
+#include "peakmem/run/helper.h"
 #include "peakmem/run/witness.h"
 
 static _Noreturn void become_command(struct run *run, const struct signal_state *inherited)
@@ -76,4 +77,6 @@ void launch_cancel(struct run *run)
 {
     kill(run->lineage.root, SIGKILL);
     waitpid(run->lineage.root, NULL, 0);
+    helper_kill(run, HELPER_WITNESS);
+    helper_await(run, HELPER_WITNESS, monotonic_s() + 1);
 }

@@ -71,6 +71,7 @@ TEST(timestamps_read_back_in_any_zone)
     assert_true(parse_timestamp("2026-12-31T23:59:59.25Z") == 1798761599.25);
     assert_true(parse_timestamp("2027-01-01T05:29:59+05:30") == 1798761599);
     assert_true(parse_timestamp("2026-12-31 18:59:59-05:00") == 1798761599);
+    assert_true(parse_timestamp("2027-01-01T05:29:59+0530") == 1798761599);
     assert_true(parse_timestamp("2026-13-01T00:00:00Z") < 0);
     assert_true(parse_timestamp("2026-12-31T23:59:59") < 0);
 }

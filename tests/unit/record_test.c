@@ -95,6 +95,7 @@ TEST(records_read_the_same_however_they_were_saved)
         RECORD(7) "\n" RECORD(8) "\n",
         "\xef\xbb\xbf" RECORD(7) "\r\n\r\n\xef\xbb\xbf" RECORD(8),
         RECORD(7) RECORD(8),
+        RECORD("7") RECORD("8.0"),
         "[\n  " RECORD(7) ",\n  " RECORD(8) "\n]\n",
         "{\n  \"peak_bytes\" : 7.0,\n  \"schema\": 1\n}\n" RECORD(0.8e1),
         "{\"later\":{\"a\":[1,{\"peak_bytes\":9}]},\"state\":\"new\",\"job_id\":12,"
