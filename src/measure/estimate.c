@@ -4,6 +4,10 @@
 
 static const int64_t HUGE_PAGE_BYTES = 2 * MIB;
 
+/* One shortfall is memory freed between two reads. Several mean that the baseline held a stranger's
+ * that has gone since, and then no rise can be believed. */
+enum { MOST_SHORTFALLS = 3 };
+
 int64_t noise_bytes(int64_t total_bytes)
 {
     return max_i64(2 * MIB, total_bytes / 200);
@@ -101,10 +105,13 @@ static bool weigh(struct range *ranges, const struct surroundings *around,
     cap(&ranges[KIND_ANON], gauge->anon_bytes, noise);
     cap(&ranges[KIND_SHMEM], gauge->shmem_bytes, noise);
     add_unmapped(&ranges[KIND_SHMEM], around, baseline);
-    if (!around->is_ours || !known(gauge->anon_bytes) || !known(baseline->launch.anon_bytes))
+    if (!around->is_ours || !known(gauge->anon_bytes) || !known(baseline->launch.anon_bytes) ||
+        baseline->shortfalls >= MOST_SHORTFALLS)
         return false;
     int64_t rise_bytes = gauge->anon_bytes - baseline->launch.anon_bytes - around->helper_bytes;
-    return take_from_cgroup(&ranges[KIND_ANON], rise_bytes, noise);
+    bool is_taken = take_from_cgroup(&ranges[KIND_ANON], rise_bytes, noise);
+    baseline->shortfalls = is_taken ? 0 : baseline->shortfalls + 1;
+    return is_taken;
 }
 
 struct estimate estimate_now(const struct bounds *bounds, const struct surroundings *around,

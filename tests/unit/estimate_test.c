@@ -300,6 +300,19 @@ TEST(a_cgroup_of_our_own_replaces_doubt_and_shows_unmapped_data)
     assert_int_equal(tally_peak(&tally)->source, SOURCE_CGROUP);
 }
 
+TEST(a_baseline_that_held_a_departed_strangers_memory_is_given_up)
+{
+    begin_pool(100);
+    around.is_ours = true;
+    around.gauge.anon_bytes = 300 * MIB;
+    for (int i = 0; i < 3; i++)
+        tick();
+    both_fault(200);
+    around.gauge.anon_bytes += 400 * MIB;
+    tick();
+    assert_figures(700, 700);
+}
+
 TEST(unmapped_data_in_a_shared_cgroup_is_only_ceiling)
 {
     begin_pool(5);
@@ -419,6 +432,7 @@ RUN_TESTS(T(forks_start_at_nothing_and_their_growth_counts_at_once),
           T(a_walk_overrules_a_ceiling_that_huge_pages_fooled),
           T(a_file_shared_with_outsiders_counts_in_full_and_libraries_raise_no_ceiling),
           T(a_cgroup_of_our_own_replaces_doubt_and_shows_unmapped_data),
+          T(a_baseline_that_held_a_departed_strangers_memory_is_given_up),
           T(unmapped_data_in_a_shared_cgroup_is_only_ceiling),
           T(a_rise_in_the_cgroups_peak_counts_less_cache_and_only_with_faults),
           T(growth_in_huge_pages_may_have_gone_on_until_the_exit),

@@ -30,6 +30,7 @@ struct surroundings {
 struct baseline {
     struct gauge launch;
     int64_t others_bytes[KIND_COUNT];
+    int shortfalls;       /* readings in a row at which the rise since launch was below the floor */
     int64_t staged_bytes; /* shared memory from before launch that the tree has mapped */
     int64_t unmapped_bytes;
 };
