@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static const int64_t HUGE_PAGE_BYTES = 2 * MIB;
+#include "peakmem/kernel/pages.h"
 
 /* One shortfall is memory freed between two reads. Several mean that the baseline held a stranger's
  * that has gone since, and then no rise can be believed. */
@@ -189,7 +189,7 @@ int64_t gauge_spike_bytes(const struct gauge *before, const struct gauge *after,
     int64_t huge_faults = excess(after->huge_faults, before->huge_faults);
     if (!known(after->huge_faults) && cache_churn_bytes < (high_bytes - seen_bytes) / 4)
         huge_faults = faults;
-    int64_t faulted_bytes = faults * page_bytes + huge_faults * HUGE_PAGE_BYTES;
+    int64_t faulted_bytes = faults * page_bytes + huge_faults * huge_page_bytes(page_bytes);
     int64_t spike_bytes = min_i64(high_bytes, resident_bytes(before) + faulted_bytes) - seen_bytes;
     return spike_bytes > noise_bytes(high_bytes) ? spike_bytes : 0;
 }

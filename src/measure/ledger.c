@@ -3,9 +3,7 @@
 #include <stdlib.h>
 
 #include "peakmem/base/array.h"
-
-/* One fault in a mapped file brings in up to this many pages (the kernel's fault-around). */
-enum { PAGES_PER_MAPPED_FAULT = 16 };
+#include "peakmem/kernel/pages.h"
 
 struct pool *ledger_pool(struct ledger *ledger, const struct member *member, enum kind kind)
 {
@@ -183,7 +181,9 @@ static void book_growth(struct ledger *ledger, struct member *member, int64_t tr
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         int64_t grown_bytes = excess(now->held_bytes[kind], was->held_bytes[kind]);
         member->accounts[kind].exclusive_bytes += grown_bytes;
-        copied_bytes -= kind == KIND_ANON ? grown_bytes : grown_bytes / PAGES_PER_MAPPED_FAULT;
+        copied_bytes -= kind == KIND_ANON
+                            ? grown_bytes
+                            : grown_bytes / pages_per_mapped_fault(ledger->page_bytes);
     }
     struct account *anon = &member->accounts[KIND_ANON];
     int64_t grown_bytes = excess(now->held_bytes[KIND_ANON], was->held_bytes[KIND_ANON]);

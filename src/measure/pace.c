@@ -1,5 +1,7 @@
 #include "peakmem/measure/pace.h"
 
+#include "peakmem/kernel/pages.h"
+
 static const double FASTEST_S = 0.002;
 static const double AFTER_BIRTH_S = 0.008;
 static const double QUIET_S = 0.05;
@@ -116,7 +118,9 @@ static bool share_is_due(const struct pace *pace, const struct pace_input *input
 /* Older kernels copy a whole huge page in one fault, which the ledger takes for a small one. */
 static bool audit_is_due(const struct pace *pace, const struct pace_input *input)
 {
-    int64_t hidden_bytes = (input->faults - pace->walked.faults) * 2 * MIB;
+    /* Capped, so that a week of faults cannot overflow. */
+    int64_t faults = min_i64(input->faults - pace->walked.faults, INT32_MAX);
+    int64_t hidden_bytes = faults * huge_page_bytes(input->page_bytes);
     return !input->is_ours && input->at_s - pace->walked.at_s > AUDIT_S &&
            min_i64(input->summed_bytes, ceiling_of(input) + hidden_bytes) >
                max_i64(input->peak_bytes, ceiling_of(input)) * 21 / 20;

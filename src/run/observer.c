@@ -155,8 +155,9 @@ static struct pace_decision decide(struct observer *observer)
         .peak_bytes = moment_total(&tally->firm),
         .processes = tally->now.firm.processes,
         .faults = tally->faults,
+        .page_bytes = tally->page_bytes,
         .reshaped = observer->activity.reshaped,
-        .is_ours = observer->enclosure.is_ours,
+        .is_ours = tally->now.firm.source == SOURCE_CGROUP,
         .is_rank = record_is_rank(&observer->run->context),
         .kill_above_bytes = observer->tripwire.limit_bytes,
     };

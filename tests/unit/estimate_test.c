@@ -343,6 +343,26 @@ TEST(a_rise_in_the_cgroups_peak_counts_less_cache_and_only_with_faults)
     assert_int_equal(gauge_spike_bytes(&before, &after, 4096, 0), 0);
 }
 
+TEST(one_huge_fault_explains_more_where_pages_are_larger)
+{
+    struct gauge before = {
+        .anon_bytes = 100 * MIB, .usage_bytes = 100 * MIB, .peak_bytes = 100 * MIB};
+    struct gauge after = before;
+    after.peak_bytes += 512 * MIB;
+    after.huge_faults = 1;
+    assert_int_equal(gauge_spike_bytes(&before, &after, 16 * KIB, 0), 32 * MIB);
+    assert_int_equal(gauge_spike_bytes(&before, &after, 64 * KIB, 0), 512 * MIB);
+}
+
+TEST(mapping_a_file_in_large_pages_is_not_taken_for_copying)
+{
+    begin_pool(UNKNOWN);
+    ledger.page_bytes = tally.page_bytes = 64 * KIB;
+    hold(2, KIND_FILE, 200);
+    tick();
+    assert_mib(ledger.bounds.ceiling_bytes[KIND_ANON], 300, 300);
+}
+
 TEST(growth_in_huge_pages_may_have_gone_on_until_the_exit)
 {
     begin(UNKNOWN);
@@ -435,6 +455,8 @@ RUN_TESTS(T(forks_start_at_nothing_and_their_growth_counts_at_once),
           T(a_baseline_that_held_a_departed_strangers_memory_is_given_up),
           T(unmapped_data_in_a_shared_cgroup_is_only_ceiling),
           T(a_rise_in_the_cgroups_peak_counts_less_cache_and_only_with_faults),
+          T(one_huge_fault_explains_more_where_pages_are_larger),
+          T(mapping_a_file_in_large_pages_is_not_taken_for_copying),
           T(growth_in_huge_pages_may_have_gone_on_until_the_exit),
           T(rusage_is_a_floor_under_the_result), T(the_rest_of_the_job_is_what_it_held_beyond_us),
           T(what_has_been_logged_stays_the_peak),

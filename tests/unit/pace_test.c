@@ -122,8 +122,33 @@ TEST(a_runaway_is_caught_within_100_mib)
     assert_mib(course.killed_at_bytes, 300, 330);
 }
 
+/* Two forks of 1 GiB that show no doubt, but may have copied a huge page at each fault. */
+static bool is_audited(int64_t faults, int64_t page_bytes)
+{
+    struct pace pace;
+    pace_init(&pace);
+    struct pace_input input = {.at_s = 11,
+                               .now_bytes = GIB,
+                               .summed_bytes = 2 * GIB,
+                               .peak_bytes = GIB,
+                               .processes = 2,
+                               .faults = faults,
+                               .page_bytes = page_bytes,
+                               .kill_above_bytes = UNKNOWN};
+    return pace_next(&pace, &input).walk;
+}
+
+TEST(faults_that_may_have_copied_huge_pages_bring_a_walk)
+{
+    assert_false(is_audited(2, 4 * KIB));
+    assert_true(is_audited(100, 4 * KIB));
+    assert_true(is_audited(2, 64 * KIB));
+    assert_true(is_audited((int64_t)1 << 40, 64 * KIB));
+}
+
 RUN_TESTS(T(a_quiet_tree_is_looked_at_every_50_ms_and_never_walked),
           T(a_climb_is_followed_to_within_two_percent),
           T(churn_stays_within_the_budget_which_grows_with_the_job),
           T(running_short_slows_the_ticks_but_never_stops_them),
-          T(doubt_is_settled_once_just_after_growth_stops), T(a_runaway_is_caught_within_100_mib))
+          T(doubt_is_settled_once_just_after_growth_stops), T(a_runaway_is_caught_within_100_mib),
+          T(faults_that_may_have_copied_huge_pages_bring_a_walk))

@@ -15,6 +15,7 @@ struct pace_input {
     int64_t peak_bytes; /* the part that no walk can take back */
     int64_t processes;
     int64_t faults;
+    int64_t page_bytes;
     bool reshaped; /* processes came or went */
     bool is_ours;  /* the cgroup gives the figure */
     bool is_rank;
