@@ -6,7 +6,8 @@ static const double FASTEST_S = 0.002;
 static const double AFTER_BIRTH_S = 0.008;
 static const double QUIET_S = 0.05;
 static const double LONGEST_QUIET_S = 0.25;
-/* However dear the ticks, a tree of up to 100 processes gets ten a second, and any tree one. */
+/* However dear the ticks, a tree with up to 100 processes to read gets ten a second, and any tree
+ * one. Sleepers do not count: they cost by the second, so longer ticks would save nothing. */
 static const double SLOWEST_PER_PROCESS_S = 0.001;
 static const double SLOWEST_FOR_FEW_S = 0.1;
 static const double SLOWEST_S = 1;
@@ -37,11 +38,6 @@ void pace_init(struct pace *pace)
                           .tick_credit_s = TICK_CREDIT_S,
                           .walk_credit_s = WALK_CREDIT_S,
                           .doubt_since_s = UNKNOWN};
-}
-
-static double clamp_f64(double value, double low, double high)
-{
-    return max_f64(low, min_f64(value, high));
 }
 
 static int64_t ceiling_of(const struct pace_input *input)
@@ -164,8 +160,9 @@ struct pace_decision pace_next(struct pace *pace, const struct pace_input *input
     /* A walk may have brought the ceiling down, so a new peak counts as well as a new ceiling. */
     bool climbing = ceiling_of(input) > pace->highest_bytes + pace->highest_bytes / 1000 ||
                     input->peak_bytes > pace->last.peak_bytes + pace->last.peak_bytes / 1000;
+    int64_t processes_read = excess(input->processes, input->sleepers);
     decision.interval_s =
-        max_f64(pace->interval_s, interval_by_budget(pace, input->processes, climbing));
+        max_f64(pace->interval_s, interval_by_budget(pace, processes_read, climbing));
     pace->highest_bytes = max_i64(pace->highest_bytes, ceiling_of(input));
     pace->last = *input;
     return decision;

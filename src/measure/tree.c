@@ -9,10 +9,13 @@ static const double CLOCK_LAG_S = 0.012;
 /* Peers and the kernel change idle processes too, so they are reread in rotation. */
 static const double ROTATION_S = 20;
 static const double FEWEST_REREADS_PER_S = 1;
+static const double MOST_REREADS_PER_S = 15;
 
 /* In a large tree at rest, long sleepers take turns to have even their clocks read. */
 static const double ASLEEP_S = 1;
-static const double SLEEPER_ROUND_S = 0.25;
+static const double SHORTEST_ROUND_S = 0.25;
+static const double LONGEST_ROUND_S = 1;
+static const double SLEEPERS_PER_S = 4000;
 enum { FEWEST_SLEEPERS = 64 };
 
 bool lineage_is_helper(const struct lineage *lineage, pid_t pid)
@@ -71,7 +74,8 @@ bool tree_adopt(struct tree *tree, pid_t pid, pid_t parent, struct activity *act
 static void reread_in_rotation(struct tree *tree, double elapsed_s, struct activity *activity)
 {
     struct roster *roster = &tree->ledger.roster;
-    double per_s = max_f64((double)roster->count / ROTATION_S, FEWEST_REREADS_PER_S);
+    double per_s =
+        clamp_f64((double)roster->count / ROTATION_S, FEWEST_REREADS_PER_S, MOST_REREADS_PER_S);
     tree->rereads_due = min_f64(tree->rereads_due + per_s * elapsed_s, (double)roster->count);
     while (tree->rereads_due >= 1 && roster->count > 0) {
         tree->rereads_due--;
@@ -93,13 +97,17 @@ static bool is_asleep(const struct tree *tree, const struct member *member)
 static bool visit_some(struct tree *tree, double elapsed_s, struct activity *activity)
 {
     struct roster *roster = &tree->ledger.roster;
-    size_t turns = (size_t)((double)roster->count * min_f64(elapsed_s / SLEEPER_ROUND_S, 1));
+    double round_s =
+        clamp_f64((double)roster->count / SLEEPERS_PER_S, SHORTEST_ROUND_S, LONGEST_ROUND_S);
+    size_t turns = (size_t)((double)roster->count * min_f64(elapsed_s / round_s, 1));
     turns = turns < FEWEST_SLEEPERS ? FEWEST_SLEEPERS : turns;
     size_t first = roster->count ? tree->next_sleeper % roster->count : 0;
     for (size_t i = 0; i < roster->count; i++) {
         struct member *member = &roster->members[i];
         size_t place = i >= first ? i - first : i + roster->count - first;
-        if (!member->gone && (place < turns || !is_asleep(tree, member)))
+        bool sleeps = is_asleep(tree, member);
+        activity->sleepers += sleeps;
+        if (!member->gone && (place < turns || !sleeps))
             visit(tree, member, activity);
     }
     tree->next_sleeper = first + turns;
@@ -125,6 +133,8 @@ struct activity tree_refresh(struct tree *tree, double at_s)
             if (!member->gone && is_asleep(tree, member))
                 visit(tree, member, &activity);
     }
+    if (activity.changed)
+        activity.sleepers = 0;
     return activity;
 }
 

@@ -154,6 +154,7 @@ static struct pace_decision decide(struct observer *observer)
         .mapped_bytes = moment_mapped(&tally->now.firm),
         .peak_bytes = moment_total(&tally->firm),
         .processes = tally->now.firm.processes,
+        .sleepers = observer->activity.sleepers,
         .faults = tally->faults,
         .page_bytes = tally->page_bytes,
         .reshaped = observer->activity.reshaped,

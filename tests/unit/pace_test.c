@@ -11,6 +11,8 @@ struct scene {
     int64_t kill_above_bytes;
     int64_t (*held_at)(double at_s);
     int64_t (*doubt_at)(double at_s); /* since the last walk; may be NULL */
+    int64_t sleepers;
+    double upkeep_share; /* of a core, however often it ticks */
 };
 
 struct course {
@@ -35,11 +37,12 @@ static struct course run_for(double seconds, struct scene scene)
             !course.killed_at_bytes)
             course.killed_at_bytes = held_bytes;
         struct pace_decision next = pace_next(
-            &pace, &(struct pace_input){
-                       at_s, scene.tick_cost_s, scene.cores * step_s, held_bytes,
-                       scene.doubt_at ? scene.doubt_at(at_s) - scene.doubt_at(walked_s) : 0,
-                       .peak_bytes = course.highest_seen_bytes, .processes = scene.processes,
-                       .kill_above_bytes = scene.kill_above_bytes});
+            &pace,
+            &(struct pace_input){
+                at_s, scene.tick_cost_s + scene.upkeep_share * step_s, scene.cores * step_s,
+                held_bytes, scene.doubt_at ? scene.doubt_at(at_s) - scene.doubt_at(walked_s) : 0,
+                .peak_bytes = course.highest_seen_bytes, .processes = scene.processes,
+                .sleepers = scene.sleepers, .kill_above_bytes = scene.kill_above_bytes});
         if (next.walk) {
             course.first_walk_s = course.walks++ ? course.first_walk_s : at_s;
             pace_walked(&pace, scene.walk_cost_s, 0);
@@ -108,6 +111,13 @@ TEST(running_short_slows_the_ticks_but_never_stops_them)
     assert_between(course.longest_s, 0.5, 1);
 }
 
+TEST(a_crowd_asleep_gets_ten_ticks_a_second_though_its_upkeep_takes_the_whole_budget)
+{
+    struct scene crowd = {1001,    0,      150e-6,           0.1,
+                          UNKNOWN, steady, .sleepers = 1001, .upkeep_share = 0.008};
+    assert_between(run_for(120, crowd).longest_s, 0.05, 0.1001);
+}
+
 TEST(doubt_is_settled_once_just_after_growth_stops)
 {
     struct course course =
@@ -150,5 +160,6 @@ RUN_TESTS(T(a_quiet_tree_is_looked_at_every_50_ms_and_never_walked),
           T(a_climb_is_followed_to_within_two_percent),
           T(churn_stays_within_the_budget_which_grows_with_the_job),
           T(running_short_slows_the_ticks_but_never_stops_them),
+          T(a_crowd_asleep_gets_ten_ticks_a_second_though_its_upkeep_takes_the_whole_budget),
           T(doubt_is_settled_once_just_after_growth_stops), T(a_runaway_is_caught_within_100_mib),
           T(faults_that_may_have_copied_huge_pages_bring_a_walk))

@@ -85,3 +85,8 @@ static inline double max_f64(double a, double b)
 {
     return a > b ? a : b;
 }
+
+static inline double clamp_f64(double value, double low, double high)
+{
+    return max_f64(low, min_f64(value, high));
+}

@@ -14,6 +14,7 @@ struct pace_input {
     int64_t mapped_bytes;
     int64_t peak_bytes; /* the part that no walk can take back */
     int64_t processes;
+    int64_t sleepers; /* those of them that this tick did not have to read */
     int64_t faults;
     int64_t page_bytes;
     bool reshaped; /* processes came or went */

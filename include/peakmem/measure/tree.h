@@ -16,10 +16,11 @@ struct lineage {
 };
 
 struct activity {
-    bool changed;  /* the ledger needs an update */
-    bool worked;   /* the cgroup may have changed, though no member did */
-    bool ran;      /* some member used the CPU */
-    bool reshaped; /* members came or went */
+    bool changed;     /* the ledger needs an update */
+    bool worked;      /* the cgroup may have changed, though no member did */
+    bool ran;         /* some member used the CPU */
+    bool reshaped;    /* members came or went */
+    int64_t sleepers; /* members long asleep; 0 if a change had all of them read */
     double cpu_s;
 };
 
