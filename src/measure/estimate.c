@@ -136,6 +136,7 @@ struct estimate estimate_now(const struct bounds *bounds, const struct surroundi
         moment.swap_bytes = clamp_i64(swap_bytes, moment.swap_bytes, ranges[KIND_ANON].firm);
     }
     struct estimate estimate = {moment, moment, .unmapped_bytes = baseline->unmapped_bytes};
+    estimate.unowned_bytes = excess(ranges[KIND_ANON].firm, bounds->ceiling_bytes[KIND_ANON]);
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         estimate.firm.bytes[kind] = ranges[kind].firm;
         estimate.borne.bytes[kind] = ranges[kind].borne;

@@ -78,6 +78,16 @@ static struct moment firm_high(const struct tally *tally, const struct estimate 
     return high;
 }
 
+/* A process that is exiting shows no memory, but its cgroup does for a while. What that has added
+ * to the figure is the same growth that its last faults tell of. */
+static int64_t unseen_beyond(const struct estimate *before, const struct estimate *now,
+                             int64_t unseen_bytes)
+{
+    int64_t shown_bytes = min_i64(excess(now->unowned_bytes, before->unowned_bytes),
+                                  excess(now->ceiling_bytes, before->ceiling_bytes));
+    return excess(unseen_bytes, shown_bytes);
+}
+
 static void raise_ceilings(struct tally *tally, const struct estimate *now,
                            const struct interval *interval, const struct surroundings *around)
 {
@@ -89,7 +99,8 @@ static void raise_ceilings(struct tally *tally, const struct estimate *now,
     raise_ceiling(&tally->settled,
                   (struct ceiling){firm_bytes + unmapped_bytes, unmapped_bytes, DOUBT_UNMAPPED});
 
-    int64_t passed_bytes = interval->spike_extra_bytes + interval->unseen_bytes;
+    int64_t passed_bytes =
+        interval->spike_extra_bytes + unseen_beyond(&tally->now, now, interval->unseen_bytes);
     passed_bytes =
         min_known(passed_bytes, gauge_headroom_bytes(&tally->around.gauge, &around->gauge));
     const struct estimate *nearest =

@@ -300,6 +300,19 @@ TEST(a_cgroup_of_our_own_replaces_doubt_and_shows_unmapped_data)
     assert_int_equal(tally_peak(&tally)->source, SOURCE_CGROUP);
 }
 
+TEST(the_last_growth_of_a_process_caught_exiting_counts_once)
+{
+    begin(0);
+    around.is_ours = true;
+    spawn(1, 0, 200);
+    around.gauge.anon_bytes = 200 * MIB;
+    tick();
+    process(1)->now = (struct reading){.faults = 300L * PAGES_PER_MIB};
+    around.gauge.anon_bytes = 290 * MIB;
+    tick();
+    assert_figures(290, 300);
+}
+
 TEST(a_baseline_that_held_a_departed_strangers_memory_is_given_up)
 {
     begin_pool(100);
@@ -452,6 +465,7 @@ RUN_TESTS(T(forks_start_at_nothing_and_their_growth_counts_at_once),
           T(a_walk_overrules_a_ceiling_that_huge_pages_fooled),
           T(a_file_shared_with_outsiders_counts_in_full_and_libraries_raise_no_ceiling),
           T(a_cgroup_of_our_own_replaces_doubt_and_shows_unmapped_data),
+          T(the_last_growth_of_a_process_caught_exiting_counts_once),
           T(a_baseline_that_held_a_departed_strangers_memory_is_given_up),
           T(unmapped_data_in_a_shared_cgroup_is_only_ceiling),
           T(a_rise_in_the_cgroups_peak_counts_less_cache_and_only_with_faults),

@@ -41,6 +41,7 @@ struct estimate {
     int64_t ceiling_bytes;
     int64_t unmapped_bytes; /* the part of the ceiling that no page walk can settle */
     int64_t doubt_bytes;    /* what one could */
+    int64_t unowned_bytes;  /* anonymous memory that our cgroup shows and no member does */
 };
 
 struct baseline baseline_at_launch(const struct gauge *launch);
