@@ -21,7 +21,7 @@ int main(int argc, char **argv)
     double start_s = 0;
     for (int tick = -1; tick < TICKS; tick++) {
         start_s = tick == 0 ? clock_seconds(CLOCK_THREAD_CPUTIME_ID) : start_s;
-        tree_refresh(&tree, 1 + 0.25 * tick);
+        tree_refresh(&tree, 2 + tick);
         ledger_update(&tree.ledger);
     }
     double tick_s = (clock_seconds(CLOCK_THREAD_CPUTIME_ID) - start_s) / TICKS;
