@@ -140,7 +140,9 @@ static bool wants_walk(struct pace *pace, const struct pace_input *input, bool *
     bool overdue = input->at_s - pace->doubt_since_s >= DOUBT_PATIENCE_S;
     bool decides_kill = known(input->kill_above_bytes) && doubt_matters(pace, input) &&
                         ceiling_of(input) > input->kill_above_bytes;
-    *wanted_soon = wanted && pace->walk_credit_s > 0;
+    /* Churn can look steady at two ticks, but its doubt is back as soon as a walk is over. */
+    bool churns = steady && (input->faults - pace->last.faults) * input->page_bytes > 4 * MIB;
+    *wanted_soon = wanted && (churns ? rested : pace->walk_credit_s > 0);
     if (decides_kill && pace->walk_credit_s > -WALK_CREDIT_S)
         return true;
     return wanted ? (steady && *wanted_soon) || (overdue && rested)

@@ -156,10 +156,40 @@ TEST(faults_that_may_have_copied_huge_pages_bring_a_walk)
     assert_true(is_audited((int64_t)1 << 40, 64 * KIB));
 }
 
+/* Walks of 45 ms in four seconds, where the level stands and doubt comes back after each. */
+static int walks_with(int64_t faults_per_tick)
+{
+    struct pace pace;
+    pace_init(&pace);
+    int walks = 0;
+    for (int tick = 1; tick <= 80; tick++) {
+        struct pace_input input = {.at_s = 0.05 * tick,
+                                   .now_bytes = GIB,
+                                   .doubt_bytes = 100 * MIB,
+                                   .peak_bytes = GIB,
+                                   .processes = 17,
+                                   .faults = tick * faults_per_tick,
+                                   .page_bytes = 4 * KIB,
+                                   .kill_above_bytes = UNKNOWN};
+        if (pace_next(&pace, &input).walk) {
+            pace_walked(&pace, 0.045, 0);
+            walks++;
+        }
+    }
+    return walks;
+}
+
+TEST(churn_that_only_looks_steady_does_not_get_the_last_of_the_walk_credit)
+{
+    assert_int_equal(walks_with(0), 2);
+    assert_int_equal(walks_with(20000), 1);
+}
+
 RUN_TESTS(T(a_quiet_tree_is_looked_at_every_50_ms_and_never_walked),
           T(a_climb_is_followed_to_within_two_percent),
           T(churn_stays_within_the_budget_which_grows_with_the_job),
           T(running_short_slows_the_ticks_but_never_stops_them),
           T(a_crowd_asleep_gets_ten_ticks_a_second_though_its_upkeep_takes_the_whole_budget),
           T(doubt_is_settled_once_just_after_growth_stops), T(a_runaway_is_caught_within_100_mib),
-          T(faults_that_may_have_copied_huge_pages_bring_a_walk))
+          T(faults_that_may_have_copied_huge_pages_bring_a_walk),
+          T(churn_that_only_looks_steady_does_not_get_the_last_of_the_walk_credit))
