@@ -248,6 +248,7 @@ int front_run(const struct plan *plan)
     }
     run_conclude(&front.run, &front.findings);
     deliver_final(&front.run, &front.findings);
+    run_reap_stragglers(&front.run);
 
     int status = front.findings.outcome.wait_status;
     if (!WIFSIGNALED(status))

@@ -12,8 +12,12 @@ static const double OVERDUE_S = 0.5;
 static const double OVERDUE_WHILE_STOPPED_S = 0.02;
 static const double GPU_OVERDUE_S = 1;
 
-/* A helper that is killed is gone in well under a millisecond, unless it is stuck in the kernel. */
+/* A helper that is killed is gone in well under a millisecond, unless it is starved of CPU or stuck
+ * in the kernel. The report waits only briefly for that; our exit can afford longer. */
 static const double DEATH_WAIT_S = 0.05;
+static const double STRAGGLER_WAIT_S = 1;
+
+static const enum helper MEASURING[] = {HELPER_WITNESS, HELPER_GPU, HELPER_OBSERVER};
 
 double run_elapsed_s(const struct run *run)
 {
@@ -132,17 +136,21 @@ static enum gpu_fault gpu_fault_of(const struct run *run, double elapsed_s)
     return stalled ? GPU_FAULT_STALLED : GPU_FAULT_NONE;
 }
 
+static void await_measuring(struct run *run, double patience_s)
+{
+    double deadline_s = monotonic_s() + patience_s;
+    for (size_t i = 0; i < COUNT_OF(MEASURING); i++)
+        helper_await(run, MEASURING[i], deadline_s);
+}
+
 void run_conclude(struct run *run, struct findings *findings)
 {
-    static const enum helper MEASURING[] = {HELPER_WITNESS, HELPER_GPU, HELPER_OBSERVER};
     struct outcome *outcome = &findings->outcome;
     enum gpu_fault gpu_fault = gpu_fault_of(run, outcome->elapsed_s);
     for (size_t i = 0; i < COUNT_OF(MEASURING); i++)
         helper_kill(run, MEASURING[i]);
     read_counters(run, outcome);
-    double deadline_s = monotonic_s() + DEATH_WAIT_S;
-    for (size_t i = 0; i < COUNT_OF(MEASURING); i++)
-        helper_await(run, MEASURING[i], deadline_s);
+    await_measuring(run, DEATH_WAIT_S);
 
     fetch(run, findings);
     if (gpu_fault != GPU_FAULT_NONE)
@@ -151,4 +159,9 @@ void run_conclude(struct run *run, struct findings *findings)
         outcome->left_running = count_left_running(run);
     struct last_interval last = read_last_interval(run, findings);
     findings_close(findings, &last);
+}
+
+void run_reap_stragglers(struct run *run)
+{
+    await_measuring(run, STRAGGLER_WAIT_S);
 }

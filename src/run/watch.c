@@ -126,5 +126,6 @@ int front_watch(const struct plan *asked)
     };
     run_conclude(&run, &findings);
     deliver_final(&run, &findings);
+    run_reap_stragglers(&run);
     return 0;
 }

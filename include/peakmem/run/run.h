@@ -54,3 +54,6 @@ void run_gather(struct run *run, struct findings *findings);
 /* Stops the helpers that measure, and completes the findings. The caller has set the outcome's
  * state, its elapsed time and whatever wait4 gave. */
 void run_conclude(struct run *run, struct findings *findings);
+
+/* After the report, so that a helper that was slow to die is not left to our caller. */
+void run_reap_stragglers(struct run *run);
