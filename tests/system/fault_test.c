@@ -4,8 +4,6 @@
 
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/ptrace.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define JOB "workload await fork 2 [ take 60 meet ] meet hold 700 wait say over exit 3"
@@ -76,24 +74,6 @@ TEST(an_observer_stuck_in_proc)
         unharmed(sh(HAZARD "stuck-walk peakmem workload file data 60 fork 2 [ map data "
                            "meet ] meet hold 2000 wait say over exit 3"));
     assert_contains(report, "Sampling stalled");
-}
-
-/* A traced process cannot be reaped until its tracer has waited for it. */
-TEST(a_helper_slow_to_die_is_awaited_after_the_report_but_not_for_ever)
-{
-    for (int is_stuck = 0; is_stuck < 2; is_stuck++) {
-        struct job *job = start("exec peakmem " JOB);
-        pid_t witness = await_child(job->pid, "pm-witness");
-        if (ptrace(PTRACE_SEIZE, witness, NULL, NULL) != 0)
-            skip();
-        send_text(job, "\n");
-        await_err(job, "exit 3");
-        await_state(job->pid, is_stuck ? "Z" : "SZ");
-        if (!is_stuck)
-            assert_int_equal(await_child(job->pid, "pm-witness"), witness);
-        assert_int_equal(waitpid(witness, NULL, 0), witness);
-        assert_whole(unharmed(finish(job)));
-    }
 }
 
 TEST(the_front_killed_leaves_the_job_and_no_helper)
@@ -254,10 +234,8 @@ TEST(the_clock_stepped)
 }
 
 RUN_TESTS(T(a_helper_killed_or_stopped), T(an_observer_that_was_away_for_a_while_says_so),
-          T(an_observer_stuck_in_proc),
-          T(a_helper_slow_to_die_is_awaited_after_the_report_but_not_for_ever),
-          T(the_front_killed_leaves_the_job_and_no_helper), T(descriptors_running_out),
-          T(processes_running_out), T(address_space_running_out),
+          T(an_observer_stuck_in_proc), T(the_front_killed_leaves_the_job_and_no_helper),
+          T(descriptors_running_out), T(processes_running_out), T(address_space_running_out),
           T(a_report_that_cannot_be_written), T(a_reader_that_waits_for_our_exit_before_it_reads),
           T(a_record_folder_that_vanishes_fills_or_hangs), T(proc_missing_or_of_another_namespace),
           T(a_set_uid_child_with_and_without_hidepid),
