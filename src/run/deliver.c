@@ -16,8 +16,8 @@
 #include "peakmem/run/helper.h"
 #include "peakmem/site/environment.h"
 
-/* The scribe gets a moment to take its line off the terminal before the report, and after it a
- * little longer for a slow file system. */
+/* The scribe gets a moment to finish what may share a stream with the report, and after the report
+ * a little longer for a slow file system. */
 static const double SCRIBE_MOMENT_S = 0.1;
 static const double SCRIBE_PATIENCE_S = 2;
 
@@ -117,7 +117,9 @@ static void hand_to_scribe(struct run *run, const struct findings *findings)
         helper_start(run, HELPER_SCRIBE);
     if (run->helper_states[HELPER_SCRIBE].could_not_start)
         scribe_main(run);
-    helper_await(run, HELPER_SCRIBE, monotonic_s() + SCRIBE_MOMENT_S);
+    /* The report never waits for a record: after an OOM, Slurm's SIGKILL may be on its way. */
+    if (run->plan->live || run->log_fd >= 0)
+        helper_await(run, HELPER_SCRIBE, monotonic_s() + SCRIBE_MOMENT_S);
 }
 
 void deliver_final(struct run *run, const struct findings *findings)
