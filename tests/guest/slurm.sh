@@ -20,6 +20,20 @@ mebibytes() { field "$1" "($2) / 1048576 | round"; }
 # The report's #SBATCH lines, as a user would copy them.
 directives_in() { grep -o '#SBATCH.*' "$1"; }
 
+# starve NAME MEBIBYTES SCRIPT. Now and then the kernel takes the job's script as a second victim, and
+# the report then races Slurm's SIGKILL, as in cut_short. Only that is tried again.
+starve() {
+    local attempt
+    for attempt in 1 2 3; do
+        ((attempt == 1)) || echo "     $1: a second OOM kill left no report; attempt $attempt"
+        rm -rf "$1" "$1.log"
+        run_job "$1" "#SBATCH --mem=$2M" "$3"
+        if says "$1.log" "killed for memory" || ! grep -q 'Detected [2-9] oom-kill' "$1.log"; then
+            break
+        fi
+    done
+}
+
 # closes_the_loop NAME SCRIPT
 closes_the_loop() {
     local name=$1 script=$2 again
@@ -30,7 +44,7 @@ closes_the_loop() {
     # Mapped files can be dropped, so only a limit below the rest is fatal.
     local starved
     starved=$(mebibytes "$name-1" '(.peak_bytes - .file_bytes + .other_bytes) * 0.8')
-    run_job "$name-3" "#SBATCH --mem=${starved}M" "$script"
+    starve "$name-3" "$starved" "$script"
     check "$name: with 80% it is killed, and we say why" says "$name-3.log" \
         "killed for memory at the limit of $starved MiB"
 
@@ -51,8 +65,9 @@ closes_the_loop workers 'peakmem workload take 40 fork 3 [ take 50 hold 2000 ] w
 closes_the_loop file-io 'peakmem workload take 130 file io.$$ 400; s=$?; rm io.$$; exit $s'
 closes_the_loop mapped 'workload file map.$$ 200; sync
     peakmem workload take 120 map map.$$ hold 300; s=$?; rm map.$$; exit $s'
-closes_the_loop staged 'workload file /dev/shm/$$ 100
-    peakmem workload take 90 hold 300; s=$?; rm /dev/shm/$$; exit $s'
+closes_the_loop staged 'workload file /dev/shm/staged.$$ 100
+    peakmem workload take 90 hold 300; s=$?; rm /dev/shm/staged.$$; exit $s'
+rm -f /dev/shm/staged.*
 evidence=mapped-1.log
 check "mapped files get a note with the smaller request" says mapped-1.log "would do without them"
 evidence=staged-1.log
@@ -107,9 +122,9 @@ cut_short cancel-nested "bash -c 'peakmem workload $endless; true'" "scancel in 
 cut_short cancel-srun "srun peakmem workload $endless" "scancel under srun"
 cut_short cancel-deaf "srun peakmem workload ignore 15 $endless" "SIGTERM ignored under srun"
 
-run_job oom-plain '#SBATCH --mem=90M' 'peakmem workload take 200'
+starve oom-plain 90 'peakmem workload take 200'
 left_a_figure oom-plain "OOM on a plain line"
-run_job oom-srun '#SBATCH --mem=90M' 'srun peakmem workload take 200'
+starve oom-srun 90 'srun peakmem workload take 200'
 left_a_figure oom-srun "OOM under srun"
 check "and the verdict is there" holds oom-srun/*.json '.killed_for == "oom" and .request == "180M"'
 
