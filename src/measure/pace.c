@@ -16,6 +16,9 @@ static const double SLOWEST_S = 1;
 static const double FILL_BYTES_PER_S = (double)GIB;
 static const double HUGE_FILL_BYTES_PER_S = 5.0 * (double)GIB;
 
+/* A slow climb is no promise: a job that waited for a core or for free pages speeds up at once. */
+enum { SPURT_FACTOR = 8 };
+
 /* Shares of one core for each core that the job keeps busy. Together they reach 5% at most. */
 static const double TICK_SHARE = 0.007;
 static const double WALK_SHARE = 0.003;
@@ -64,12 +67,15 @@ static void keep_accounts(struct pace *pace, const struct pace_input *input, dou
 /* A lone process keeps its own high mark. Several have no common one, so while they grow, the
  * next tick comes before they can pass the peak by more than a percent. */
 static double interval_by_risk(const struct pace *pace, const struct pace_input *input,
-                               double elapsed_s)
+                               double elapsed_s, bool climbing)
 {
     double interval_s =
         clamp_f64((double)input->peak_bytes / 10 / FILL_BYTES_PER_S, QUIET_S, LONGEST_QUIET_S);
     interval_s = min_f64(interval_s, input->reshaped ? AFTER_BIRTH_S : 2 * pace->interval_s);
     int64_t grown_bytes = excess(ceiling_of(input), ceiling_of(&pace->last)) + input->spike_bytes;
+    if (climbing)
+        grown_bytes = clamp_i64((int64_t)(FILL_BYTES_PER_S * elapsed_s), grown_bytes,
+                                SPURT_FACTOR * grown_bytes);
     if (input->processes > 1 && grown_bytes > 0) {
         int64_t room_bytes = excess(input->peak_bytes, ceiling_of(input)) / 2 +
                              max_i64(input->peak_bytes / 100, MIB);
@@ -156,12 +162,12 @@ struct pace_decision pace_next(struct pace *pace, const struct pace_input *input
     bool walk_soon = false;
     struct pace_decision decision = {.walk = wants_walk(pace, input, &walk_soon)};
 
-    pace->interval_s = interval_by_risk(pace, input, elapsed_s);
-    if (walk_soon)
-        pace->interval_s = min_f64(pace->interval_s, 1.2 * STEADY_S);
     /* A walk may have brought the ceiling down, so a new peak counts as well as a new ceiling. */
     bool climbing = ceiling_of(input) > pace->highest_bytes + pace->highest_bytes / 1000 ||
                     input->peak_bytes > pace->last.peak_bytes + pace->last.peak_bytes / 1000;
+    pace->interval_s = interval_by_risk(pace, input, elapsed_s, climbing);
+    if (walk_soon)
+        pace->interval_s = min_f64(pace->interval_s, 1.2 * STEADY_S);
     int64_t processes_read = excess(input->processes, input->sleepers);
     decision.interval_s =
         max_f64(pace->interval_s, interval_by_budget(pace, processes_read, climbing));

@@ -68,6 +68,21 @@ static int64_t late_climb(double at_s)
     return 100 * MIB + (at_s > 5 && at_s < 5.4 ? scale(GIB, at_s - 5) : 0);
 }
 
+static double spurt_at_s;
+
+/* Up at 200 MiB/s, then ten times as fast for the last 15 ms, and gone at once. */
+static int64_t climb_with_a_spurt(double at_s)
+{
+    if (at_s > spurt_at_s + 0.015)
+        return 300 * MIB;
+    return 300 * MIB + scale(200 * MIB, at_s) + scale(1800 * MIB, max_f64(at_s - spurt_at_s, 0));
+}
+
+static int64_t creep(double at_s)
+{
+    return GIB + scale(10 * MIB, at_s);
+}
+
 static int64_t sawtooth(double at_s)
 {
     return GIB + scale(GIB, at_s) % (200 * MIB);
@@ -95,6 +110,22 @@ TEST(a_climb_is_followed_to_within_two_percent)
 {
     struct course course = run_for(6, (struct scene){4, 1, 100e-6, 0.01, UNKNOWN, late_climb});
     assert_mib(course.highest_seen_bytes, 0.98 * 509.6, 509.6);
+}
+
+TEST(a_slow_climb_that_ends_in_a_spurt_is_followed_too)
+{
+    for (int phase = 0; phase < 30; phase++) {
+        spurt_at_s = 1.2 + 0.001 * phase;
+        double true_mib = 330 + 200 * spurt_at_s;
+        struct scene scene = {2, 1, 200e-6, 0.01, UNKNOWN, climb_with_a_spurt};
+        assert_mib(run_for(2, scene).highest_seen_bytes, 0.98 * true_mib, true_mib);
+    }
+}
+
+TEST(a_creep_costs_no_more_than_rest)
+{
+    assert_between(run_for(600, (struct scene){4, 1, 100e-6, 0.01, UNKNOWN, creep}).share, 0,
+                   0.001);
 }
 
 TEST(churn_stays_within_the_budget_which_grows_with_the_job)
@@ -187,6 +218,7 @@ TEST(churn_that_only_looks_steady_does_not_get_the_last_of_the_walk_credit)
 
 RUN_TESTS(T(a_quiet_tree_is_looked_at_every_50_ms_and_never_walked),
           T(a_climb_is_followed_to_within_two_percent),
+          T(a_slow_climb_that_ends_in_a_spurt_is_followed_too), T(a_creep_costs_no_more_than_rest),
           T(churn_stays_within_the_budget_which_grows_with_the_job),
           T(running_short_slows_the_ticks_but_never_stops_them),
           T(a_crowd_asleep_gets_ten_ticks_a_second_though_its_upkeep_takes_the_whole_budget),
