@@ -13,21 +13,6 @@ int64_t noise_bytes(int64_t total_bytes)
     return max_i64(2 * MIB, total_bytes / 200);
 }
 
-int64_t moment_total(const struct moment *moment)
-{
-    return kinds_total(moment->bytes) + moment->page_table_bytes;
-}
-
-int64_t moment_mapped(const struct moment *moment)
-{
-    return moment->bytes[KIND_SHMEM] + moment->bytes[KIND_FILE];
-}
-
-int64_t moment_charged(const struct moment *moment)
-{
-    return moment->bytes[KIND_ANON] + moment->bytes[KIND_SHMEM] + moment->page_table_bytes;
-}
-
 struct baseline baseline_at_launch(const struct gauge *launch)
 {
     return (struct baseline){

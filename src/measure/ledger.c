@@ -166,6 +166,8 @@ static void book_newcomer(struct ledger *ledger, struct member *member, int64_t 
     ledger->families[member->family].members++;
     int64_t started_bytes = open_accounts(ledger, member, lender);
     ledger->bounds.interval.grown_bytes += member->accounts[KIND_ANON].own_bytes;
+    member_note_churn(member, member->now.faults * ledger->page_bytes,
+                      member->accounts[KIND_ANON].own_bytes);
     book_spike(ledger, member, started_bytes, trough_bytes);
     member->booked = true;
 }
@@ -188,6 +190,7 @@ static void book_growth(struct ledger *ledger, struct member *member, int64_t tr
     struct account *anon = &member->accounts[KIND_ANON];
     int64_t grown_bytes = excess(now->held_bytes[KIND_ANON], was->held_bytes[KIND_ANON]);
     anon->own_bytes += grown_bytes;
+    member_note_churn(member, faulted_bytes, grown_bytes);
     ledger->bounds.interval.grown_bytes += grown_bytes;
     anon->exclusive_bytes += or_zero(copied_bytes);
     member->huge_growth_bytes = min_i64(or_zero(-copied_bytes), grown_bytes);
@@ -220,7 +223,8 @@ static void book_gains(struct ledger *ledger, int64_t trough_bytes)
 void ledger_update(struct ledger *ledger)
 {
     struct bounds *bounds = &ledger->bounds;
-    bounds->interval = (struct interval){.unseen_bytes = ledger_unseen_bytes(ledger)};
+    bounds->interval = (struct interval){0};
+    ledger_book_unseen(ledger);
     note_forks(ledger);
     int64_t trough_bytes = kinds_total(bounds->floor_bytes) - book_losses(ledger);
     book_gains(ledger, trough_bytes);
@@ -232,6 +236,9 @@ void ledger_update(struct ledger *ledger)
     ledger_total(ledger);
     if (bounds->interval.spike_bytes > 0)
         bounds->interval.spike_bytes += max_i64(tables_before_bytes, bounds->page_table_bytes);
+    struct leaver *leaver = &bounds->interval.leaver;
+    if (leaver->own_bytes > 0)
+        leaver->tree_bytes = trough_bytes + leaver->own_bytes + tables_before_bytes;
     ledger->came_late = false;
     ledger->unseen_births = 0;
 }

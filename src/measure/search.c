@@ -147,6 +147,7 @@ static bool probe(struct tree *tree, struct activity *activity)
     int64_t from = search->probe_from;
     int64_t last_pid = procfs_last_pid(tree->procfs);
     tree->ledger.unseen_births += excess(last_pid, search->last_pid);
+    tree->ledger.counts_births = search->trusts_hint;
     search->probe_from = search->last_pid;
     search->last_pid = last_pid;
     if (!search->trusts_hint || last_pid < from || last_pid - from > MOST_PROBES)

@@ -38,6 +38,7 @@ static void report_timelines(const struct summary *summary, struct record *recor
 {
     struct series *total = &record->timeline;
     *total = summary->total.series;
+    series_cap(total, record->peak_bytes);
     record->timeline_bucket_s = summary->total.bucket_s;
     /* A peak that was trimmed by a later walk may have left no bucket at exactly its height. */
     size_t at_peak = (size_t)(record->peak_at_s / record->timeline_bucket_s);

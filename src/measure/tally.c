@@ -14,7 +14,7 @@ void tally_init(struct tally *tally, int64_t page_bytes, const struct gauge *lau
 
 const struct moment *tally_peak(const struct tally *tally)
 {
-    return moment_total(&tally->borne) > moment_total(&tally->firm) ? &tally->borne : &tally->firm;
+    return moment_higher(moment_higher(&tally->firm, &tally->borne), &tally->inferred);
 }
 
 static void raise_ceiling(struct ceiling *ceiling, struct ceiling candidate)
@@ -31,24 +31,6 @@ struct ceiling tally_ceiling(const struct tally *tally)
     return ceiling;
 }
 
-/* A peak that creeps up by a hair keeps the time at which it was first about this high. */
-static void raise_moment(struct moment *peak, const struct moment *candidate)
-{
-    int64_t rise_bytes = moment_total(candidate) - moment_total(peak);
-    if (rise_bytes <= 0)
-        return;
-    double at_s = rise_bytes < moment_total(peak) / 10000 ? peak->at_s : candidate->at_s;
-    *peak = *candidate;
-    peak->at_s = at_s;
-}
-
-/* Nothing tells of what kind a spike was; anonymous is the kind that cannot be done without. */
-static struct moment lifted_to(struct moment moment, int64_t total_bytes)
-{
-    moment.bytes[KIND_ANON] += excess(total_bytes, moment_total(&moment));
-    return moment;
-}
-
 /* The most that the tree surely held since the tick before. */
 static struct moment firm_high(const struct tally *tally, const struct estimate *now,
                                const struct bounds *bounds, const struct surroundings *around)
@@ -60,18 +42,18 @@ static struct moment firm_high(const struct tally *tally, const struct estimate 
     struct moment high = now->firm;
     if (bounds->interval.spike_bytes > moment_total(&high)) {
         bool fits = moment_total(&nearest) <= bounds->interval.spike_bytes;
-        high = lifted_to(fits ? nearest : high, bounds->interval.spike_bytes);
+        high = moment_lifted_to(fits ? nearest : high, bounds->interval.spike_bytes);
     }
     /* The tree has held at least what any one process has, even before we came. */
     if (bounds->largest_bytes > max_i64(tally->largest_bytes, moment_total(&high))) {
-        high = lifted_to(high, bounds->largest_bytes);
+        high = moment_lifted_to(high, bounds->largest_bytes);
         high.source = SOURCE_PROCESS;
     }
     if (around->is_ours && around->was_still) {
         int64_t spike_bytes = gauge_spike_bytes(&tally->around.gauge, &around->gauge,
                                                 tally->page_bytes, tally->cache_churn_bytes);
         if (spike_bytes > 0 && moment_total(&nearest) + spike_bytes > moment_total(&high)) {
-            high = lifted_to(nearest, moment_total(&nearest) + spike_bytes);
+            high = moment_lifted_to(nearest, moment_total(&nearest) + spike_bytes);
             high.source = SOURCE_CGROUP;
         }
     }
@@ -88,8 +70,9 @@ static int64_t unseen_beyond(const struct estimate *before, const struct estimat
     return excess(unseen_bytes, shown_bytes);
 }
 
-static void raise_ceilings(struct tally *tally, const struct estimate *now,
-                           const struct interval *interval, const struct surroundings *around)
+/* Returns the most that the tree may have held since the tick before. */
+static int64_t raise_ceilings(struct tally *tally, const struct estimate *now,
+                              const struct interval *interval, const struct surroundings *around)
 {
     int64_t firm_bytes = moment_total(&now->firm);
     int64_t unmapped_bytes = now->unmapped_bytes;
@@ -112,6 +95,24 @@ static void raise_ceilings(struct tally *tally, const struct estimate *now,
     tally->fallen_bytes =
         max_i64(excess(tally->fallen_bytes + interval->freed_bytes, interval->grown_bytes),
                 passed_bytes > 0 ? passed_bytes + interval->freed_bytes : 0);
+    return nearest->ceiling_bytes + passed_bytes;
+}
+
+/* However late the tick came, a process that was growing when last read tells by its faults how
+ * far it got. One that leaves nobody behind has ru_maxrss to speak for it. */
+static void infer_last_growth(struct tally *tally, double at_s, const struct bounds *bounds,
+                              int64_t most_bytes)
+{
+    const struct leaver *leaver = &bounds->interval.leaver;
+    int64_t total_bytes = min_i64(leaver->tree_bytes, most_bytes);
+    int64_t peak_bytes = moment_total(tally_peak(tally));
+    if (bounds->processes == 0 || total_bytes - peak_bytes <= noise_bytes(peak_bytes))
+        return;
+    tally->inferred = moment_lifted_to(tally->now.firm, total_bytes);
+    tally->inferred.at_s = at_s;
+    tally->inferred.source = SOURCE_TREE;
+    tally->inferred_rss_bytes = leaver->rss_bytes - (leaver->tree_bytes - total_bytes);
+    tally->high = tally->inferred;
 }
 
 /* A process that is ending has left our count but not yet the job's, so one reading of the rest
@@ -160,10 +161,11 @@ void tally_observe(struct tally *tally, double at_s, const struct bounds *bounds
             max_i64(max_i64(moved_bytes, -moved_bytes), tally->cache_churn_bytes * 3 / 4);
     }
     tally->high = firm_high(tally, &now, bounds, around);
-    raise_moment(&tally->firm, &tally->high);
-    raise_moment(&tally->borne, &now.borne);
-    raise_moment(&tally->high, &now.borne);
-    raise_ceilings(tally, &now, &bounds->interval, around);
+    moment_raise(&tally->firm, &tally->high);
+    moment_raise(&tally->borne, &now.borne);
+    moment_raise(&tally->high, &now.borne);
+    int64_t most_bytes = raise_ceilings(tally, &now, &bounds->interval, around);
+    infer_last_growth(tally, at_s, bounds, most_bytes);
 
     tally->now = now;
     if (known(around->gauge.anon_bytes))
@@ -171,19 +173,16 @@ void tally_observe(struct tally *tally, double at_s, const struct bounds *bounds
     observe_extremes(tally, bounds);
 }
 
-void tally_commit(struct tally *tally)
+static void make_firm(struct tally *tally, struct moment *moment)
 {
-    raise_moment(&tally->firm, &tally->borne);
-    tally->borne = (struct moment){0};
+    moment_raise(&tally->firm, moment);
+    *moment = (struct moment){0};
 }
 
-/* Takes from each kind what it has beyond `firm`, until the total is down to `total_bytes`. */
-static void trim_moment(struct moment *moment, const struct moment *firm, int64_t total_bytes)
+void tally_commit(struct tally *tally)
 {
-    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-        moment->bytes[kind] -= min_i64(excess(moment_total(moment), total_bytes),
-                                       excess(moment->bytes[kind], firm->bytes[kind]));
-    moment->swap_bytes = min_i64(moment->swap_bytes, moment->bytes[KIND_ANON]);
+    make_firm(tally, &tally->borne);
+    make_firm(tally, &tally->inferred);
 }
 
 void tally_settle(struct tally *tally, const struct bounds *bounds)
@@ -195,19 +194,27 @@ void tally_settle(struct tally *tally, const struct bounds *bounds)
     settled.firm.rest_of_job_bytes = tally->now.firm.rest_of_job_bytes;
 
     int64_t highest_bytes = settled.ceiling_bytes + tally->fallen_bytes;
-    trim_moment(&tally->borne, &settled.firm, highest_bytes);
+    moment_trim(&tally->borne, &settled.firm, highest_bytes);
     tally->open.bytes = min_i64(tally->open.bytes, highest_bytes);
     raise_ceiling(&tally->settled, tally->open);
     tally->open = (struct ceiling){0};
     tally->fallen_bytes = 0;
-    raise_moment(&tally->firm, &settled.firm);
-    tally_commit(tally);
+    moment_raise(&tally->firm, &settled.firm);
+    make_firm(tally, &tally->borne);
 
     tally->high = settled.firm;
     if (tally->now.firm.source != SOURCE_CGROUP) {
         settled.borne = settled.firm;
         tally->now = settled;
     }
+}
+
+/* No process held more than ru_maxrss, so faults beyond it were not growth after all. */
+static void cap_inferred(struct tally *tally, int64_t largest_bytes)
+{
+    int64_t *anon_bytes = &tally->inferred.bytes[KIND_ANON];
+    if (largest_bytes > 0)
+        *anon_bytes = excess(*anon_bytes, excess(tally->inferred_rss_bytes, largest_bytes));
 }
 
 /* ru_maxrss is a floor under the peak. Above every mark that we saw, it also shows growth that
@@ -223,7 +230,7 @@ static void close_with_largest(struct tally *tally, const struct last_interval *
     tally->largest_bytes += missed_bytes;
     if ((missed_bytes > noise_bytes(peak_bytes) ? alone_bytes : last->largest_bytes) <= peak_bytes)
         return;
-    tally->firm = lifted_to(*tally_peak(tally), alone_bytes);
+    tally->firm = moment_lifted_to(*tally_peak(tally), alone_bytes);
     if (!tally->sampled || alone_bytes - peak_bytes > noise_bytes(peak_bytes)) {
         tally->firm.at_s = last->at_s;
         tally->firm.source = SOURCE_PROCESS;
@@ -246,6 +253,7 @@ void tally_close(struct tally *tally, const struct last_interval *last)
         around.is_ours = around.was_still = last->is_ours;
         tally_observe(tally, last->at_s, &nobody, &around);
     }
+    cap_inferred(tally, last->largest_bytes);
     close_with_largest(tally, last);
 }
 

@@ -51,12 +51,17 @@ static int larger_first(const void *a, const void *b)
     return ORDER_OF(((const struct group *)b)->sure_bytes, ((const struct group *)a)->sure_bytes);
 }
 
-struct top top_of(const struct roster *roster, int64_t total_bytes)
+struct top top_of(const struct ledger *ledger, int64_t total_bytes)
 {
     struct group groups[NAMES_MAX];
     size_t count = 0;
     struct group all = {0};
-    EACH_MEMBER (member, roster) {
+    const struct leaver *leaver = &ledger->bounds.interval.leaver;
+    if (leaver->tree_bytes >= total_bytes) {
+        all.sure_bytes = leaver->own_bytes - (leaver->tree_bytes - total_bytes);
+        add(groups, &count, (struct group){leaver->name, 1, all.sure_bytes, 0});
+    }
+    EACH_MEMBER (member, &ledger->roster) {
         if (!member->booked)
             continue;
         struct group one = weigh(member);

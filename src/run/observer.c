@@ -52,7 +52,7 @@ static void plot(struct observer *observer, int64_t peak_before_bytes, double at
     struct summary *summary = &observer->seen.summary;
     int64_t peak_bytes = moment_total(tally_peak(&summary->tally));
     if (peak_bytes > peak_before_bytes && observer->tree.ledger.bounds.processes > 0)
-        summary->top = top_of(&observer->tree.ledger.roster, peak_bytes);
+        summary->top = top_of(&observer->tree.ledger, peak_bytes);
     summary_plot(summary, at_s);
     row_observe(&observer->seen.row, &summary->tally);
 }

@@ -205,6 +205,85 @@ TEST(a_child_that_was_seen_is_not_taken_for_unseen_when_it_is_reaped_late)
     assert_figures(300, 300);
 }
 
+/* A parent of 300, whose child has 170 at one tick and 300 before the next. */
+static void begin_late_tick(void)
+{
+    begin(UNKNOWN);
+    spawn(1, 0, 300);
+    spawn(2, 1, 170);
+    process(1)->now.waits = 1;
+    tick();
+    hold(2, KIND_ANON, 300);
+    process(1)->now.waits = 2;
+}
+
+TEST(a_child_that_ended_while_growing_counts_with_its_last_growth)
+{
+    begin_late_tick();
+    reap(2);
+    tick();
+    assert_figures(600, 600);
+    assert_int_equal(top_of(&ledger, 600 * MIB).programs[0].processes, 2);
+
+    begin_late_tick();
+    process(2)->now = (struct reading){.faults = process(2)->now.faults};
+    tick();
+    reap(2);
+    tick();
+    tally_close(&tally, &(struct last_interval){1, 300 * MIB, .gauge = GAUGE_UNKNOWN});
+    assert_figures(600, 600);
+}
+
+TEST(that_growth_lands_only_on_what_the_others_held_throughout)
+{
+    begin_late_tick();
+    hold(1, KIND_ANON, 200);
+    reap(2);
+    tick();
+    assert_figures(500, 600);
+}
+
+TEST(it_is_only_ceiling_if_another_child_may_have_made_the_faults)
+{
+    for (int births = -1; births <= 1; births++) {
+        begin_late_tick();
+        process(1)->now.waits = 3;
+        ledger.counts_births = births >= 0;
+        ledger.unseen_births = or_zero(births);
+        reap(2);
+        tick();
+        assert_figures(births == 0 ? 600 : 470, 600);
+    }
+}
+
+TEST(or_if_the_childs_latest_faults_were_not_growth)
+{
+    for (int grows_again = 0; grows_again <= 1; grows_again++) {
+        begin(UNKNOWN);
+        spawn(1, 0, 300);
+        spawn(2, 1, 100);
+        tick();
+        process(2)->now.faults += 500L * PAGES_PER_MIB;
+        tick();
+        hold(2, KIND_ANON, grows_again ? 120 : 100);
+        tick();
+        process(2)->now = (struct reading){.faults = process(2)->now.faults + 50L * PAGES_PER_MIB};
+        tick();
+        assert_figures(grows_again ? 470 : 400, grows_again ? 470 : 450);
+    }
+}
+
+TEST(rusage_takes_back_last_faults_that_cannot_have_been_growth)
+{
+    begin_late_tick();
+    process(2)->now.faults += 100L * PAGES_PER_MIB;
+    reap(2);
+    tick();
+    assert_figures(700, 700);
+    tally_close(&tally, &(struct last_interval){1, 300 * MIB, .gauge = GAUGE_UNKNOWN});
+    assert_figures(600, 700);
+}
+
 TEST(unexplained_faults_are_doubt_until_a_walk_settles_them)
 {
     begin_pool(UNKNOWN);
@@ -457,6 +536,11 @@ RUN_TESTS(T(forks_start_at_nothing_and_their_growth_counts_at_once),
           T(a_spike_between_ticks_lands_on_what_the_others_held_throughout),
           T(a_child_that_was_never_seen_joins_the_ceiling),
           T(a_child_that_was_seen_is_not_taken_for_unseen_when_it_is_reaped_late),
+          T(a_child_that_ended_while_growing_counts_with_its_last_growth),
+          T(that_growth_lands_only_on_what_the_others_held_throughout),
+          T(it_is_only_ceiling_if_another_child_may_have_made_the_faults),
+          T(or_if_the_childs_latest_faults_were_not_growth),
+          T(rusage_takes_back_last_faults_that_cannot_have_been_growth),
           T(unexplained_faults_are_doubt_until_a_walk_settles_them),
           T(the_gauge_bears_doubt_out_and_a_walk_takes_back_a_strangers_growth),
           T(even_a_shared_cgroup_caps_the_ceiling),

@@ -3,18 +3,7 @@
 
 #include "peakmem/kernel/cgroup_parse.h"
 #include "peakmem/measure/ledger.h"
-#include "peakmem/record/record.h"
-
-/* The tree at one instant. */
-struct moment {
-    double at_s;
-    int64_t bytes[KIND_COUNT];
-    int64_t swap_bytes; /* part of the anonymous bytes */
-    int64_t page_table_bytes;
-    int64_t processes;
-    int64_t rest_of_job_bytes;
-    enum peak_source source;
-};
+#include "peakmem/measure/moment.h"
 
 /* The cgroup, or else the machine, at about the same instant. */
 struct surroundings {
@@ -60,9 +49,3 @@ int64_t gauge_cache_bytes(const struct gauge *gauge);
 
 /* Below this, a difference from `total_bytes` is counter noise. */
 int64_t noise_bytes(int64_t total_bytes);
-
-int64_t moment_total(const struct moment *moment);
-int64_t moment_mapped(const struct moment *moment);
-
-/* The part that a cgroup counts as non-reclaimable. */
-int64_t moment_charged(const struct moment *moment);

@@ -15,6 +15,14 @@ struct family {
     struct pool pool;
 };
 
+/* A member that ended while it was growing, if its last faults were growth too. */
+struct leaver {
+    char name[PROCESS_NAME_SIZE];
+    int64_t own_bytes;
+    int64_t rss_bytes;
+    int64_t tree_bytes; /* with what the others held throughout; 0 where none left so */
+};
+
 struct bounds {
     int64_t floor_bytes[KIND_COUNT];
     int64_t ceiling_bytes[KIND_COUNT];
@@ -37,6 +45,7 @@ struct bounds {
         int64_t unseen_bytes;      /* the same for growth in processes that have ended */
         int64_t grown_bytes;       /* at least */
         int64_t freed_bytes;       /* at most */
+        struct leaver leaver;
     } interval;
 };
 
@@ -45,6 +54,7 @@ struct ledger {
     int64_t page_bytes;
     bool came_late;        /* the next members to be booked have an unknown past */
     int64_t unseen_births; /* how many processes may have come and gone since the last update */
+    bool counts_births;    /* else that number means nothing */
     struct roster roster;
     struct family *families;
     size_t family_count;
@@ -65,7 +75,8 @@ void ledger_settle(struct ledger *ledger);
 void ledger_free(struct ledger *ledger);
 
 /* Between the files that keep the ledger. */
-int64_t ledger_unseen_bytes(struct ledger *ledger);
+void ledger_book_unseen(struct ledger *ledger);
+void member_note_churn(struct member *member, int64_t faulted_bytes, int64_t grown_bytes);
 struct pool *ledger_pool(struct ledger *ledger, const struct member *member, enum kind kind);
 void ledger_total(struct ledger *ledger);
 bool member_leaves(const struct member *member);

@@ -63,6 +63,7 @@ struct member {
     size_t family;
     int64_t spike_bytes;
     int64_t huge_growth_bytes; /* its latest growth, as far as that came without a fault a page */
+    int64_t churned_bytes;     /* what it has lately faulted in without growing by it */
     bool booked;
     bool just_forked;
 };

@@ -29,6 +29,10 @@ struct tally {
     struct ceiling open;
     int64_t fallen_bytes; /* the most by which the tree can have been above its present level */
 
+    /* A peak that rests on a leaver's last faults, and which ru_maxrss may take back. */
+    struct moment inferred;
+    int64_t inferred_rss_bytes; /* the leaver's */
+
     int64_t largest_bytes;
     int64_t largest_page_table_bytes;
     int64_t virtual_bytes;

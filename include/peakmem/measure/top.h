@@ -1,7 +1,7 @@
 /* The programs that hold the most, grouped by name. Pure. */
 #pragma once
 
-#include "peakmem/measure/roster.h"
+#include "peakmem/measure/ledger.h"
 #include "peakmem/record/record.h"
 
 struct top {
@@ -14,4 +14,4 @@ struct top {
 };
 
 /* Each gets what it surely holds, and the rest of `total_bytes` by how much it has in doubt. */
-struct top top_of(const struct roster *roster, int64_t total_bytes);
+struct top top_of(const struct ledger *ledger, int64_t total_bytes);
