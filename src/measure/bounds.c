@@ -13,6 +13,7 @@ static void total_member(struct ledger *ledger, struct member *member)
                    reading->held_bytes[kind]);
     bounds->processes++;
     bounds->huge_growth_bytes += member->huge_growth_bytes;
+    bounds->grower_bytes = max_i64(bounds->grower_bytes, member_grower_bytes(member));
     bounds->data_file_bytes += excess(reading->held_bytes[KIND_FILE], PROGRAM_FILE_BYTES);
     bounds->summed_bytes += kinds_total(reading->held_bytes) + reading->page_table_bytes;
     bounds->swap_bytes += reading->swap_bytes;
@@ -37,7 +38,8 @@ static void total_pool(struct bounds *bounds, struct pool *pool, enum kind kind)
 
 void ledger_total(struct ledger *ledger)
 {
-    ledger->bounds = (struct bounds){.interval = ledger->bounds.interval};
+    ledger->bounds = (struct bounds){.faults = ledger->booked_orphan_faults,
+                                     .interval = ledger->bounds.interval};
     for (size_t slot = 0; slot < ledger->family_count; slot++)
         pool_begin(&ledger->families[slot].pool);
     for (enum kind kind = KIND_SHMEM; kind < KIND_COUNT; kind++)

@@ -144,6 +144,7 @@ static void observe_extremes(struct tally *tally, const struct bounds *bounds)
     tally->most_processes = max_i64(tally->most_processes, bounds->processes);
     tally->sampled = tally->sampled || bounds->processes > 0;
     tally->faults = bounds->faults;
+    tally->grower_bytes = bounds->grower_bytes;
     tally->huge_growth_bytes = bounds->huge_growth_bytes;
 }
 
@@ -242,11 +243,13 @@ void tally_close(struct tally *tally, const struct last_interval *last)
 {
     if (tally->sampled) {
         struct bounds nobody = {.faults = last->faults};
-        if (tally->now.firm.processes > 1 || last->births > 0)
-            nobody.interval.unseen_bytes =
-                excess(last->faults, tally->faults) * tally->page_bytes / max_i64(last->births, 1);
+        int64_t faulted_bytes = excess(last->faults, tally->faults) * tally->page_bytes;
         if (tally->now.firm.processes > 1)
-            nobody.interval.unseen_bytes += tally->huge_growth_bytes;
+            nobody.interval.unseen_bytes =
+                unseen_share_bytes(faulted_bytes, last->births, tally->grower_bytes) +
+                tally->huge_growth_bytes;
+        else if (last->births > 0)
+            nobody.interval.unseen_bytes = faulted_bytes / last->births;
         struct surroundings around = tally->around;
         around.gauge = last->gauge;
         around.job_bytes = UNKNOWN;

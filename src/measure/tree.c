@@ -26,8 +26,7 @@ bool lineage_is_helper(const struct lineage *lineage, pid_t pid)
     return false;
 }
 
-static void sample(struct tree *tree, struct member *member, bool thorough,
-                   struct activity *activity)
+void tree_sample(struct tree *tree, struct member *member, bool thorough, struct activity *activity)
 {
     bool was_hidden = member->trail.is_hidden;
     enum sample_result result =
@@ -54,7 +53,7 @@ static void visit(struct tree *tree, struct member *member, struct activity *act
         return;
     }
     activity->ran = trail->may_have_forked = true;
-    sample(tree, member, false, activity);
+    tree_sample(tree, member, false, activity);
 }
 
 bool tree_adopt(struct tree *tree, pid_t pid, pid_t parent, struct activity *activity)
@@ -84,7 +83,7 @@ static void reread_in_rotation(struct tree *tree, double elapsed_s, struct activ
         member->trail.may_have_forked =
             member->trail.may_have_forked || member->trail.stat.threads == 1;
         if (!member->gone)
-            sample(tree, member, true, activity);
+            tree_sample(tree, member, true, activity);
     }
 }
 
@@ -119,6 +118,7 @@ struct activity tree_refresh(struct tree *tree, double at_s)
     struct activity activity = {0};
     double elapsed_s = at_s - tree->refreshed_s;
     tree->refreshed_s = at_s;
+    reapers_read_front(tree, &activity);
     bool visited_all = visit_some(tree, elapsed_s, &activity);
     reread_in_rotation(tree, elapsed_s, &activity);
     /* A sleeper that woke without its turn may have forked: the search has to look for itself. */
@@ -133,6 +133,8 @@ struct activity tree_refresh(struct tree *tree, double at_s)
             if (!member->gone && is_asleep(tree, member))
                 visit(tree, member, &activity);
     }
+    if (activity.reshaped)
+        reapers_catch_up(tree, &activity);
     if (activity.changed)
         activity.sleepers = 0;
     return activity;
@@ -161,6 +163,7 @@ void tree_open(struct tree *tree, struct procfs *procfs, const struct lineage *l
         .ledger = {.page_bytes = procfs->page_bytes, .came_late = lineage->reaper == 0},
     };
     search_open(tree);
+    reapers_open(tree);
 }
 
 void tree_close(struct tree *tree)

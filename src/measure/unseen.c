@@ -14,6 +14,21 @@ void member_note_churn(struct member *member, int64_t faulted_bytes, int64_t gro
     member->churned_bytes = clamp_i64(churned_bytes, 0, 2 * CHURN_BYTES);
 }
 
+static bool churns(const struct member *member)
+{
+    return member->churned_bytes > CHURN_BYTES;
+}
+
+int64_t member_grower_bytes(const struct member *member)
+{
+    return member->booked && !churns(member) ? member->accounts[KIND_ANON].own_bytes : 0;
+}
+
+int64_t unseen_share_bytes(int64_t faulted_bytes, int64_t children, int64_t grower_bytes)
+{
+    return clamp_i64(grower_bytes, faulted_bytes / max_i64(children, 1), faulted_bytes);
+}
+
 /* Keeps the largest, since two that ended between the same ticks need not have overlapped. */
 static void consider_leaver(struct ledger *ledger, const struct member *member, int64_t faults)
 {
@@ -22,55 +37,84 @@ static void consider_leaver(struct ledger *ledger, const struct member *member, 
     int64_t own_bytes = grown_bytes;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
         own_bytes += member->accounts[kind].own_bytes;
-    if (!member->booked || faults == 0 || member->churned_bytes > CHURN_BYTES ||
-        own_bytes <= leaver->own_bytes)
+    if (!member->booked || faults == 0 || churns(member) || own_bytes <= leaver->own_bytes)
         return;
     memcpy(leaver->name, member->trail.stat.name, sizeof leaver->name);
     leaver->own_bytes = own_bytes;
     leaver->rss_bytes = reading_rss(&member->was) + grown_bytes;
 }
 
-/* A parent's count of reaped faults includes those that we did see. Huge pages leave too few
- * faults to go by, so such growth is taken to have gone on for one more tick. */
-void ledger_book_unseen(struct ledger *ledger)
+/* What ended since the last update. */
+struct departures {
+    const struct member *member; /* one that was booked and is gone */
+    int64_t count;               /* of such */
+    int64_t grower_bytes;        /* the most among them */
+    int64_t seen_faults;         /* of all members that are gone */
+    int64_t reaped_faults;       /* as their reapers count them, with those of the unseen */
+    int64_t last_faults;         /* of members that have ended but are not yet reaped */
+    int64_t huge_bytes;
+    int64_t waits; /* of the reapers */
+};
+
+static void note_gone(struct departures *departures, const struct member *member)
 {
-    const struct member *reaped = NULL;
-    int64_t reaped_count = 0;
-    int64_t last_faults = 0;
-    int64_t reaped_faults = 0;
-    int64_t seen_faults = 0;
-    int64_t huge_bytes = 0;
-    int64_t waits = 0;
+    departures->seen_faults += member->was.faults + member->was.reaped_faults;
+    if (!member->booked)
+        return;
+    departures->member = member;
+    departures->count++;
+    departures->grower_bytes = max_i64(departures->grower_bytes, member_grower_bytes(member));
+}
+
+static void note_reaping(struct departures *departures, int64_t faults, int64_t waits)
+{
+    departures->reaped_faults += faults;
+    if (faults > 0)
+        departures->waits += known(waits) ? waits : INT32_MAX;
+}
+
+/* Huge pages leave too few faults to go by, so such growth is taken to have gone on for one more
+ * tick. */
+static struct departures take_departures(struct ledger *ledger)
+{
+    struct departures departures = {0};
+    note_reaping(&departures, ledger->orphan_faults - ledger->booked_orphan_faults, UNKNOWN);
+    ledger->booked_orphan_faults = ledger->orphan_faults;
     EACH_MEMBER (member, &ledger->roster) {
-        huge_bytes += member_leaves(member) ? member->huge_growth_bytes : 0;
+        const struct reading *now = &member->now;
+        departures.huge_bytes += member_leaves(member) ? member->huge_growth_bytes : 0;
         if (member->gone) {
-            seen_faults += member->was.faults + member->was.reaped_faults;
-            reaped = member->booked ? member : reaped;
-            reaped_count += member->booked;
+            note_gone(&departures, member);
             continue;
         }
-        if (member->now.reaped_faults > member->was.reaped_faults) {
-            reaped_faults += member->now.reaped_faults - member->was.reaped_faults;
-            waits +=
-                member->now.waits > 0 ? excess(member->now.waits, member->was.waits) : INT32_MAX;
-        }
-        if (!member->now.has_memory && !member->trail.is_alias) {
-            int64_t faults = excess(member->now.faults, member->was.faults);
-            last_faults += faults;
+        note_reaping(&departures, excess(now->reaped_faults, member->was.reaped_faults),
+                     now->waits > 0 ? excess(now->waits, member->was.waits) : UNKNOWN);
+        if (!now->has_memory && !member->trail.is_alias) {
+            int64_t faults = excess(now->faults, member->was.faults);
+            departures.last_faults += faults;
             consider_leaver(ledger, member, faults);
         }
     }
-    int64_t unexplained = excess(reaped_faults, ledger->owed_faults + seen_faults);
-    /* A parent that was read just before it reaped shows the child's faults an update later. */
-    ledger->owed_faults = excess(seen_faults, excess(reaped_faults, ledger->owed_faults));
+    return departures;
+}
+
+void ledger_book_unseen(struct ledger *ledger)
+{
+    struct departures departures = take_departures(ledger);
+    int64_t reaped_faults = excess(departures.reaped_faults, ledger->owed_faults);
+    int64_t unexplained = excess(reaped_faults, departures.seen_faults);
+    /* A reaper that could not be read in time shows the child's faults an update later. */
+    ledger->owed_faults = excess(departures.seen_faults, reaped_faults);
     if (ledger->came_late)
         return;
     /* The faults are one child's only if no other, seen or not, can have been reaped with it. */
-    if (reaped_count == 1 && (waits <= 1 || (ledger->counts_births && !ledger->unseen_births)))
-        consider_leaver(ledger, reaped, unexplained);
-    /* Many short children share the faults. Births are counted over the whole machine, but a
-     * parent has not run more children in turn than it has waited times. */
-    int64_t children = clamp_i64(ledger->unseen_births, 1, waits);
+    bool none_unseen = departures.waits <= 1 || (ledger->counts_births && !ledger->unseen_births);
+    if (departures.count == 1 && none_unseen)
+        consider_leaver(ledger, departures.member, unexplained);
+    /* Births are counted over the whole machine, but a parent has not run more children in turn
+     * than it has waited times. */
+    int64_t children = min_i64(ledger->unseen_births, departures.waits);
     ledger->bounds.interval.unseen_bytes =
-        (last_faults + unexplained / children) * ledger->page_bytes + huge_bytes;
+        unseen_share_bytes(unexplained * ledger->page_bytes, children, departures.grower_bytes) +
+        departures.last_faults * ledger->page_bytes + departures.huge_bytes;
 }

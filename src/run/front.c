@@ -60,6 +60,18 @@ static void note_command(struct front *front, int status, const struct rusage *u
     };
 }
 
+static void note_other_child(struct run *run, pid_t pid, int status, const struct rusage *usage)
+{
+    bool has_ended = WIFEXITED(status) || WIFSIGNALED(status);
+    int64_t faults = has_ended ? usage->ru_minflt + usage->ru_majflt : 0;
+    if (helper_changed(run, pid, status)) {
+        run->board->helper_faults += faults;
+    } else if (!known(run->lineage.launch_ticks)) {
+        run->orphan_largest_bytes = max_i64(run->orphan_largest_bytes, usage->ru_maxrss * KIB);
+        run->orphan_faults += faults;
+    }
+}
+
 /* SIGCHLDs merge, so this takes every status that there is. */
 static void reap(struct front *front)
 {
@@ -69,8 +81,8 @@ static void reap(struct front *front)
     for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | WUNTRACED | WCONTINUED, &usage)) > 0;) {
         if (pid == run->lineage.root && !front->findings.outcome.was_reaped)
             note_command(front, status, &usage);
-        else if (!helper_changed(run, pid, status) && !known(run->lineage.launch_ticks))
-            run->orphan_largest_bytes = max_i64(run->orphan_largest_bytes, usage.ru_maxrss * KIB);
+        else
+            note_other_child(run, pid, status, &usage);
     }
 }
 

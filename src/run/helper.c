@@ -121,6 +121,7 @@ struct lineage helper_lineage(const struct run *run)
     struct lineage lineage = run->lineage;
     for (enum helper helper = 0; helper < HELPER_COUNT; helper++)
         lineage.helpers[helper] = run->board->helpers[helper];
+    lineage.helper_faults = run->board->helper_faults;
     /* A watched shell may be our own parent. There is no witness then. */
     if (run->plan->watched_pid)
         lineage.helpers[HELPER_WITNESS] = run->front;

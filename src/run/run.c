@@ -83,7 +83,7 @@ void run_gather(struct run *run, struct findings *findings)
 }
 
 /* The usual case, no child left but the scribe, costs no look into /proc. */
-static int64_t count_left_running(struct run *run)
+static int64_t count_left_running(struct run *run, int64_t *faults)
 {
     siginfo_t info;
     if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) != 0 && errno == ECHILD)
@@ -96,19 +96,22 @@ static int64_t count_left_running(struct run *run)
     tree_open(&tree, &procfs, &lineage);
     tree_refresh(&tree, 1);
     int64_t living = tree_living(&tree);
+    EACH_MEMBER (member, &tree.ledger.roster)
+        *faults += member->now.faults + member->now.reaped_faults;
     tree_close(&tree);
     procfs_close(&procfs);
     return living;
 }
 
-static struct last_interval read_last_interval(struct run *run, const struct findings *findings)
+static struct last_interval read_last_interval(struct run *run, const struct findings *findings,
+                                               int64_t left_faults)
 {
     const struct summary *summary = &findings->observation.summary;
     const struct rusage *usage = &findings->outcome.usage;
     struct last_interval last = {
         .at_s = findings->outcome.elapsed_s,
         .largest_bytes = max_i64(usage->ru_maxrss * KIB, run->orphan_largest_bytes),
-        .faults = usage->ru_minflt + usage->ru_majflt,
+        .faults = usage->ru_minflt + usage->ru_majflt + run->orphan_faults + left_faults,
         .gauge = GAUGE_UNKNOWN,
     };
     /* After a gap the faults are too many to mean anything. */
@@ -155,9 +158,10 @@ void run_conclude(struct run *run, struct findings *findings)
     fetch(run, findings);
     if (gpu_fault != GPU_FAULT_NONE)
         findings->gpus.fault = gpu_fault;
+    int64_t left_faults = 0;
     if (run->measures && outcome->was_reaped)
-        outcome->left_running = count_left_running(run);
-    struct last_interval last = read_last_interval(run, findings);
+        outcome->left_running = count_left_running(run, &left_faults);
+    struct last_interval last = read_last_interval(run, findings, left_faults);
     findings_close(findings, &last);
 }
 

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -34,6 +35,12 @@ static _Noreturn void hang(void)
         pause();
 }
 
+static bool is_observer(void)
+{
+    char name[16] = "";
+    return prctl(PR_GET_NAME, name) == 0 && strcmp(name, "pm-observer") == 0;
+}
+
 int openat64(int dir, const char *path, int flags, ...)
 {
     int (*real)(int, const char *, int, ...) = NULL;
@@ -45,6 +52,8 @@ int openat64(int dir, const char *path, int flags, ...)
         (has("no-cgroup") && strstr(path, "/cgroup")))
         return -1;
     if (has("stuck-walk") && strstr(path, "smaps"))
+        hang();
+    if (has("stuck-tick") && is_observer() && access("stuck", F_OK) == 0)
         hang();
     if (has("fake-loadavg") && strstr(path, "loadavg"))
         return real(AT_FDCWD, "loadavg", flags);

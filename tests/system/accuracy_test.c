@@ -1,7 +1,5 @@
 /* The peak of real process trees whose true peak is known. A stranger shares the cgroup, so that
  * the figure has to come from the processes; tests/guest covers a cgroup of our own. */
-#include <signal.h>
-
 #include "shell.h"
 
 static const struct shape {
@@ -19,7 +17,7 @@ static const struct shape {
     {"file data 300 fork 3 [ map data meet ] meet hold 500 wait", 300},
     {"file a 200 file b 200 exec [ map a hold 900 ] map b wait", 400},
     {"take 300 same-space [ hold 300 ] wait", 300},
-    {"take 300 hold 300 exec [ take 300 ] wait hold 100", 600},
+    {"take 300 hold 300 exec [ hold 100 take 300 ] wait hold 100", 600},
     {"take 300 exec [ hold 200 take 300 free hold 200 ] wait", 600},
     {"daemon [ take 200 meet ] take 200 meet hold 300", 400},
     {"threads 1 [ take 200 exec [ take 200 hold 300 ] wait exit 0 ] end-thread", 400},
@@ -67,32 +65,6 @@ TEST(and_where_the_hint_about_new_pids_is_missing_or_faked)
     assert_shapes_are_measured("LD_PRELOAD=$BUILD/tests/hazards.so HAZARDS=fake-loadavg", 11, 2);
     assert_shapes_are_measured("LD_PRELOAD=$BUILD/tests/hazards.so HAZARDS=no-loadavg,no-children",
                                11, 2);
-}
-
-/* A node that is short of cores does the same to the observer, for a shorter time. */
-TEST(what_a_child_takes_while_the_observer_is_held_up_is_in_the_peak)
-{
-    static const char *const HAZARDS[] = {"no-cgroup", "no-cgroup,no-loadavg,no-children"};
-    require("jq --version");
-    for (size_t i = 0; i < COUNT_OF(HAZARDS); i++) {
-        struct job *job = start("rm -rf mem; LD_PRELOAD=$BUILD/tests/hazards.so HAZARDS=%s exec "
-                                "peakmem --record=mem workload take 300 "
-                                "exec [ name child take 100 await take 150 ] wait say over await",
-                                HAZARDS[i]);
-        await_true("jq -e '.peak_bytes / 1048576 > 380' mem/*.json");
-        pid_t observer = await_child(job->pid, "pm-observer");
-        kill(observer, SIGSTOP);
-        await_state(observer, "T");
-        send_text(job, "\n");
-        await_out(job, "over");
-        kill(observer, SIGCONT);
-        await_true("jq -e '.peak_bytes / 1048576 > 500' mem/*.json");
-        finish(job);
-        const struct record *record = record_from(sh("cat mem/*").out);
-        assert_mib(record->peak_bytes, 548, 556);
-        assert_string_equal(record->top[1].name, "child");
-        assert_mib(record->top[1].bytes, 247, 254);
-    }
 }
 
 TEST(copies_that_are_gone_at_once_are_covered_by_the_request)
@@ -148,7 +120,6 @@ RUN_TESTS(T(each_shape_is_within_a_few_percent),
           T(so_it_is_while_a_stranger_takes_and_frees_memory),
           T(and_on_a_kernel_without_children_rollup_kcmp_pidfds_or_cgroups),
           T(and_where_the_hint_about_new_pids_is_missing_or_faked),
-          T(what_a_child_takes_while_the_observer_is_held_up_is_in_the_peak),
           T(copies_that_are_gone_at_once_are_covered_by_the_request),
           T(a_brief_spike_below_an_older_high_mark_is_covered_too),
           T(the_peak_is_broken_down_by_kind_and_by_program),

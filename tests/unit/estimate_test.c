@@ -256,7 +256,19 @@ TEST(it_is_only_ceiling_if_another_child_may_have_made_the_faults)
     }
 }
 
-TEST(or_if_the_childs_latest_faults_were_not_growth)
+TEST(births_elsewhere_on_the_machine_do_not_thin_an_orphans_last_growth)
+{
+    begin_late_tick();
+    process(2)->parent = 0;
+    ledger.orphan_faults = process(2)->now.faults;
+    ledger.unseen_births = 50;
+    reap(2);
+    tick();
+    assert_figures(470, 600);
+    assert_int_equal(ledger.bounds.faults, 600L * PAGES_PER_MIB);
+}
+
+TEST(last_faults_are_only_ceiling_if_the_childs_latest_faults_were_not_growth)
 {
     for (int grows_again = 0; grows_again <= 1; grows_again++) {
         begin(UNKNOWN);
@@ -539,7 +551,8 @@ RUN_TESTS(T(forks_start_at_nothing_and_their_growth_counts_at_once),
           T(a_child_that_ended_while_growing_counts_with_its_last_growth),
           T(that_growth_lands_only_on_what_the_others_held_throughout),
           T(it_is_only_ceiling_if_another_child_may_have_made_the_faults),
-          T(or_if_the_childs_latest_faults_were_not_growth),
+          T(births_elsewhere_on_the_machine_do_not_thin_an_orphans_last_growth),
+          T(last_faults_are_only_ceiling_if_the_childs_latest_faults_were_not_growth),
           T(rusage_takes_back_last_faults_that_cannot_have_been_growth),
           T(unexplained_faults_are_doubt_until_a_walk_settles_them),
           T(the_gauge_bears_doubt_out_and_a_walk_takes_back_a_strangers_growth),

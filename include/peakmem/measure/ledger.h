@@ -35,8 +35,9 @@ struct bounds {
     int64_t largest_bytes; /* the highest RSS that any member has had */
     int64_t largest_page_table_bytes;
     int64_t huge_growth_bytes;
+    int64_t grower_bytes; /* the most that a member holds whose latest faults were growth */
     int64_t processes;
-    int64_t faults; /* of the members and all whom they have reaped */
+    int64_t faults; /* of the members and all who have been reaped */
 
     /* Since the bounds before these. */
     struct interval {
@@ -55,6 +56,7 @@ struct ledger {
     bool came_late;        /* the next members to be booked have an unknown past */
     int64_t unseen_births; /* how many processes may have come and gone since the last update */
     bool counts_births;    /* else that number means nothing */
+    int64_t orphan_faults; /* of all that the front has reaped */
     struct roster roster;
     struct family *families;
     size_t family_count;
@@ -62,6 +64,7 @@ struct ledger {
     size_t first_free_family;
     struct pool mapped[KIND_COUNT];
     int64_t owed_faults;
+    int64_t booked_orphan_faults;
     struct bounds bounds;
 };
 
@@ -72,10 +75,15 @@ void ledger_update(struct ledger *ledger);
  * and in `now` a reading from after the walk, which shows what changed under it. */
 void ledger_settle(struct ledger *ledger);
 
+/* How much may have been held at once, of `faulted_bytes` that `children` unseen ones share.
+ * However many they were, a member that we saw growing may have doubled. */
+int64_t unseen_share_bytes(int64_t faulted_bytes, int64_t children, int64_t grower_bytes);
+
 void ledger_free(struct ledger *ledger);
 
 /* Between the files that keep the ledger. */
 void ledger_book_unseen(struct ledger *ledger);
+int64_t member_grower_bytes(const struct member *member);
 void member_note_churn(struct member *member, int64_t faulted_bytes, int64_t grown_bytes);
 struct pool *ledger_pool(struct ledger *ledger, const struct member *member, enum kind kind);
 void ledger_total(struct ledger *ledger);

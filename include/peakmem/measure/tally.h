@@ -20,6 +20,7 @@ struct tally {
     struct surroundings around;
     int64_t faults;
     int64_t huge_growth_bytes;
+    int64_t grower_bytes;
     int64_t cache_churn_bytes; /* how far the cgroup's page cache has lately moved in one tick */
 
     /* Peak and ceiling each have a part that stands, and one that a page walk may take back. */
@@ -47,7 +48,7 @@ struct tally {
 struct last_interval {
     double at_s;
     int64_t largest_bytes; /* ru_maxrss */
-    int64_t faults;        /* of the command and all whom it reaped */
+    int64_t faults;        /* of the whole tree, ended or not */
     int64_t births;        /* pids given out since the last tick, on the whole machine */
     struct gauge gauge;
     bool is_ours;

@@ -12,7 +12,8 @@ struct lineage {
     pid_t root;
     pid_t reaper; /* the front, which adopts orphans; 0 for a process that we did not start */
     pid_t helpers[HELPERS_MAX];
-    int64_t launch_ticks; /* known if the reaper had children of its own before then */
+    int64_t launch_ticks;  /* known if the reaper had children of its own before then */
+    int64_t helper_faults; /* of those that the reaper has reaped */
 };
 
 struct activity {
@@ -36,6 +37,9 @@ struct tree {
     double rereads_due;
     size_t next_reread;
     size_t next_sleeper;
+
+    int64_t reaper_cpu_ns;
+    int64_t reaper_faults_at_open;
 
     struct search {
         bool lists_children; /* the kernel has task/TID/children */
@@ -66,7 +70,12 @@ int64_t tree_living(const struct tree *tree);
 
 bool lineage_is_helper(const struct lineage *lineage, pid_t pid);
 
-/* Between tree.c and search.c. */
+/* Between tree.c, search.c and reapers.c. */
+void tree_sample(struct tree *tree, struct member *member, bool thorough,
+                 struct activity *activity);
 bool tree_adopt(struct tree *tree, pid_t pid, pid_t parent, struct activity *activity);
 void search_open(struct tree *tree);
 void search_run(struct tree *tree, struct activity *activity);
+void reapers_open(struct tree *tree);
+void reapers_read_front(struct tree *tree, struct activity *activity);
+void reapers_catch_up(struct tree *tree, struct activity *activity);

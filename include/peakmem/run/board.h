@@ -38,6 +38,7 @@ struct board {
     atomic_int helpers[HELPER_COUNT]; /* pids; 0 before the start and after the end */
 
     atomic_llong continued_ms;
+    atomic_llong helper_faults; /* of those that have ended */
 
     /* From the observer. */
     atomic_bool is_blind;

@@ -40,6 +40,7 @@ struct run {
         bool has_died; /* other than by its own choice or ours */
     } helper_states[HELPER_COUNT];
     int64_t orphan_largest_bytes;
+    int64_t orphan_faults;
 };
 
 double run_elapsed_s(const struct run *run);

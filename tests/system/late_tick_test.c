@@ -1,0 +1,105 @@
+/* Processes that grow and end between two ticks. Here the observer is stopped meanwhile; a node
+ * that is short of cores does the same to it, for a shorter time. */
+#include <signal.h>
+#include <stdlib.h>
+
+#include "shell.h"
+
+#include "peakmem/kernel/process.h"
+#include "peakmem/measure/tree.h"
+
+#define CHILD "exec [ name child take 200 await take 150 ] "
+
+/* The tree rests at 500 MiB until it reads a line. */
+static struct job *start_at_rest(const char *hazards, const char *steps)
+{
+    require("jq --version");
+    struct job *job =
+        start("rm -rf mem stuck; LD_PRELOAD=$BUILD/tests/hazards.so HAZARDS=no-cgroup,%s "
+              "exec peakmem --record=mem --log=log --interval=0.05 workload %s",
+              hazards, steps);
+    await_true("jq -e '.peak_bytes / 1048576 > 480' mem/*.json");
+    return job;
+}
+
+static void end_child_unseen(struct job *job, pid_t child)
+{
+    pid_t observer = await_child(job->pid, "pm-observer");
+    kill(observer, SIGSTOP);
+    await_state(observer, "T");
+    send_text(job, "\n");
+    await_state(child, "X");
+    kill(observer, SIGCONT);
+}
+
+static const struct record *final_record(struct job *job)
+{
+    finish(job);
+    return record_from(sh("cat mem/*.json").out);
+}
+
+TEST(a_childs_last_growth_is_in_the_peak)
+{
+    static const char *const HAZARDS[] = {"", "no-loadavg,no-children"};
+    for (size_t i = 0; i < COUNT_OF(HAZARDS); i++) {
+        struct job *job = start_at_rest(HAZARDS[i], "take 300 " CHILD "wait await");
+        end_child_unseen(job, await_child(await_child(job->pid, "workload"), "child"));
+        await_true("jq -e '.peak_bytes / 1048576 > 600' mem/*.json");
+        const struct record *record = final_record(job);
+        assert_mib(record->peak_bytes, 647, 657);
+        assert_string_equal(record->top[0].name, "child");
+        assert_mib(record->top[0].bytes, 347, 355);
+    }
+}
+
+TEST(an_orphans_is_covered_by_the_request)
+{
+    struct job *job = start_at_rest("", "daemon [ " CHILD "] take 300 count 10");
+    await_out(job, "ready");
+    end_child_unseen(job, await_child(job->pid, "child"));
+    await_true(format("(($(wc -l <log) > %ld + 2))", strtol(sh("wc -l <log").out, NULL, 10)));
+    kill(job->pid, SIGRTMAX);
+    assert_mib(final_record(job)->ceiling_bytes, 625, 660);
+}
+
+TEST(a_daemon_that_is_left_running_does_not_hide_the_commands)
+{
+    struct job *job = start_at_rest(
+        "stuck-tick", "exec [ take 300 hold 60000 ] take 200 await file stuck 0 take 150");
+    send_text(job, "\n");
+    await_exit(job);
+    await_true("jq -e '.exit_code == 0' mem/*.json");
+    const struct record *record = record_from(sh("cat mem/*.json").out);
+    assert_int_equal(record->left_running, 1);
+    /* A machine so slow that the tick is overdue makes the report admit the gap instead. */
+    if (record->coverage != COVERAGE_GAPS)
+        assert_mib(record->ceiling_bytes, 625, 660);
+}
+
+TEST(a_parent_is_reread_when_its_child_is_gone_though_its_clock_has_not_moved)
+{
+    struct job *job = start("exec workload " CHILD "wait say over await");
+    pid_t child = await_child(job->pid, "child");
+    struct procfs procfs;
+    struct tree tree;
+    assert_true(procfs_open_own(&procfs));
+    tree_open(&tree, &procfs, &(struct lineage){.root = job->pid, .launch_ticks = UNKNOWN});
+    await_state(job->pid, "S");
+    tree_refresh(&tree, 0.1);
+    ledger_update(&tree.ledger);
+
+    send_text(job, "\n");
+    await_out(job, "over");
+    await_state(job->pid, "S");
+    struct member *parent = roster_find(&tree.ledger.roster, job->pid);
+    parent->trail.cpu_ns = process_cpu_ns(job->pid);
+    tree_refresh(&tree, 0.2);
+    assert_null(roster_find(&tree.ledger.roster, child));
+    assert_mib(parent->now.reaped_faults * procfs.page_bytes, 350, 355);
+    tree_close(&tree);
+    procfs_close(&procfs);
+}
+
+RUN_TESTS(T(a_childs_last_growth_is_in_the_peak), T(an_orphans_is_covered_by_the_request),
+          T(a_daemon_that_is_left_running_does_not_hide_the_commands),
+          T(a_parent_is_reread_when_its_child_is_gone_though_its_clock_has_not_moved))
