@@ -43,7 +43,7 @@ void reapers_catch_up(struct tree *tree, struct activity *activity)
 {
     struct ledger *ledger = &tree->ledger;
     const struct member *asked = NULL;
-    bool front_is_read = ledger->orphan_faults > ledger->booked_orphan_faults;
+    bool front_is_read = false;
     bool has_news = false;
     EACH_MEMBER (member, &ledger->roster) {
         if (!member->gone)
@@ -52,11 +52,11 @@ void reapers_catch_up(struct tree *tree, struct activity *activity)
         if (!parent && !front_is_read) {
             front_is_read = true;
             has_news = front_has_reaped(tree) || has_news;
-        } else if (parent && parent != asked &&
-                   parent->now.reaped_faults == parent->was.reaped_faults) {
-            asked = parent;
+        } else if (parent && parent != asked) {
+            int64_t faults = parent->now.reaped_faults;
             tree_sample(tree, parent, false, activity);
-            has_news = has_news || parent->now.reaped_faults > parent->was.reaped_faults;
+            has_news = has_news || parent->now.reaped_faults > faults;
+            asked = parent;
         }
     }
     if (!has_news)
