@@ -98,7 +98,7 @@ static int64_t raise_ceilings(struct tally *tally, const struct estimate *now,
     return nearest->ceiling_bytes + passed_bytes;
 }
 
-/* However late the tick came, a process that was growing when last read tells by its faults how
+/* However late the tick came, a process whose faults have been growth tells by its last ones how
  * far it got. One that leaves nobody behind has ru_maxrss to speak for it. */
 static void infer_last_growth(struct tally *tally, double at_s, const struct bounds *bounds,
                               int64_t most_bytes)
@@ -210,7 +210,7 @@ void tally_settle(struct tally *tally, const struct bounds *bounds)
     }
 }
 
-/* No process held more than ru_maxrss, so faults beyond it were not growth after all. */
+/* Faults that would take the leaver past ru_maxrss are left to the ceiling. */
 static void cap_inferred(struct tally *tally, int64_t largest_bytes)
 {
     int64_t *anon_bytes = &tally->inferred.bytes[KIND_ANON];
@@ -218,16 +218,18 @@ static void cap_inferred(struct tally *tally, int64_t largest_bytes)
         *anon_bytes = excess(*anon_bytes, excess(tally->inferred_rss_bytes, largest_bytes));
 }
 
-/* ru_maxrss is a floor under the peak. Above every mark that we saw, it also shows growth that
- * we missed, and which may have come on top of the peak. */
+/* ru_maxrss is a floor under the peak. Above every mark that we saw or inferred, it also shows
+ * growth that we missed, and which may have come on top of the peak. */
 static void close_with_largest(struct tally *tally, const struct last_interval *last)
 {
     int64_t peak_bytes = moment_total(tally_peak(tally));
     int64_t missed_bytes = excess(last->largest_bytes, tally->largest_bytes);
     int64_t alone_bytes = last->largest_bytes + tally->largest_page_table_bytes;
+    int64_t beyond_bytes =
+        min_i64(missed_bytes, excess(last->largest_bytes, tally->inferred_rss_bytes));
     if (tally->most_processes > 1)
         raise_ceiling(&tally->settled,
-                      (struct ceiling){.bytes = peak_bytes + missed_bytes, .cause = DOUBT_UNSEEN});
+                      (struct ceiling){.bytes = peak_bytes + beyond_bytes, .cause = DOUBT_UNSEEN});
     tally->largest_bytes += missed_bytes;
     if ((missed_bytes > noise_bytes(peak_bytes) ? alone_bytes : last->largest_bytes) <= peak_bytes)
         return;

@@ -30,14 +30,17 @@ int64_t unseen_share_bytes(int64_t faulted_bytes, int64_t children, int64_t grow
 }
 
 /* Keeps the largest, since two that ended between the same ticks need not have overlapped. */
-static void consider_leaver(struct ledger *ledger, const struct member *member, int64_t faults)
+static void consider_leaver(struct ledger *ledger, const struct member *member,
+                            int64_t faulted_bytes)
 {
     struct leaver *leaver = &ledger->bounds.interval.leaver;
-    int64_t grown_bytes = faults * ledger->page_bytes;
+    /* It may have mapped shared memory that the others already held. */
+    int64_t grown_bytes = excess(faulted_bytes, excess(ledger->bounds.floor_bytes[KIND_SHMEM],
+                                                       member->was.held_bytes[KIND_SHMEM]));
     int64_t own_bytes = grown_bytes;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
         own_bytes += member->accounts[kind].own_bytes;
-    if (!member->booked || faults == 0 || churns(member) || own_bytes <= leaver->own_bytes)
+    if (!member->booked || grown_bytes == 0 || churns(member) || own_bytes <= leaver->own_bytes)
         return;
     memcpy(leaver->name, member->trail.stat.name, sizeof leaver->name);
     leaver->own_bytes = own_bytes;
@@ -78,8 +81,6 @@ static void note_reaping(struct departures *departures, int64_t faults, int64_t 
 static struct departures take_departures(struct ledger *ledger)
 {
     struct departures departures = {0};
-    note_reaping(&departures, ledger->orphan_faults - ledger->booked_orphan_faults, UNKNOWN);
-    ledger->booked_orphan_faults = ledger->orphan_faults;
     EACH_MEMBER (member, &ledger->roster) {
         const struct reading *now = &member->now;
         departures.huge_bytes += member_leaves(member) ? member->huge_growth_bytes : 0;
@@ -92,29 +93,42 @@ static struct departures take_departures(struct ledger *ledger)
         if (!now->has_memory && !member->trail.is_alias) {
             int64_t faults = excess(now->faults, member->was.faults);
             departures.last_faults += faults;
-            consider_leaver(ledger, member, faults);
+            consider_leaver(ledger, member, faults * ledger->page_bytes);
         }
     }
+    /* The front's waits tell nothing, so a parent's come first. */
+    note_reaping(&departures, ledger->orphan_faults - ledger->booked_orphan_faults,
+                 departures.waits > 0 ? 0 : UNKNOWN);
+    ledger->booked_orphan_faults = ledger->orphan_faults;
     return departures;
+}
+
+/* How much of what was reaped with a lone member is taken for its own growth. A parent that waited
+ * once reaped no other child, but processes born meanwhile may be ones that the member ran. */
+static int64_t its_own_bytes(const struct ledger *ledger, const struct departures *departures,
+                             int64_t faulted_bytes)
+{
+    if (ledger->unseen_births > 0)
+        return departures->waits <= 1 ? min_i64(faulted_bytes, departures->grower_bytes) : 0;
+    return ledger->counts_births || departures->waits <= 1 ? faulted_bytes : 0;
 }
 
 void ledger_book_unseen(struct ledger *ledger)
 {
     struct departures departures = take_departures(ledger);
     int64_t reaped_faults = excess(departures.reaped_faults, ledger->owed_faults);
-    int64_t unexplained = excess(reaped_faults, departures.seen_faults);
+    int64_t unexplained_bytes = excess(reaped_faults, departures.seen_faults) * ledger->page_bytes;
     /* A reaper that could not be read in time shows the child's faults an update later. */
     ledger->owed_faults = excess(departures.seen_faults, reaped_faults);
     if (ledger->came_late)
         return;
-    /* The faults are one child's only if no other, seen or not, can have been reaped with it. */
-    bool none_unseen = departures.waits <= 1 || (ledger->counts_births && !ledger->unseen_births);
-    if (departures.count == 1 && none_unseen)
-        consider_leaver(ledger, departures.member, unexplained);
+    if (departures.count == 1)
+        consider_leaver(ledger, departures.member,
+                        its_own_bytes(ledger, &departures, unexplained_bytes));
     /* Births are counted over the whole machine, but a parent has not run more children in turn
      * than it has waited times. */
     int64_t children = min_i64(ledger->unseen_births, departures.waits);
     ledger->bounds.interval.unseen_bytes =
-        unseen_share_bytes(unexplained * ledger->page_bytes, children, departures.grower_bytes) +
+        unseen_share_bytes(unexplained_bytes, children, departures.grower_bytes) +
         departures.last_faults * ledger->page_bytes + departures.huge_bytes;
 }

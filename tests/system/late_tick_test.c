@@ -2,6 +2,7 @@
  * that is short of cores does the same to it, for a shorter time. */
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 
 #include "shell.h"
 
@@ -10,10 +11,17 @@
 
 #define CHILD "exec [ name child take 200 await take 150 ] "
 
+/* Children inherit this, and then make one fault for each page. */
+static void forgo_huge_pages(void)
+{
+    prctl(PR_SET_THP_DISABLE, 1L, 0L, 0L, 0L);
+}
+
 /* The tree rests at 500 MiB until it reads a line. */
 static struct job *start_at_rest(const char *hazards, const char *steps)
 {
     require("jq --version");
+    forgo_huge_pages();
     struct job *job =
         start("rm -rf mem stuck; LD_PRELOAD=$BUILD/tests/hazards.so HAZARDS=no-cgroup,%s "
               "exec peakmem --record=mem --log=log --interval=0.05 workload %s",
@@ -47,6 +55,7 @@ TEST(a_childs_last_growth_is_in_the_peak)
         await_true("jq -e '.peak_bytes / 1048576 > 600' mem/*.json");
         const struct record *record = final_record(job);
         assert_mib(record->peak_bytes, 647, 657);
+        assert_mib(record->ceiling_bytes, 647, 660);
         assert_string_equal(record->top[0].name, "child");
         assert_mib(record->top[0].bytes, 347, 355);
     }
@@ -78,6 +87,7 @@ TEST(a_daemon_that_is_left_running_does_not_hide_the_commands)
 
 TEST(a_parent_is_reread_when_its_child_is_gone_though_its_clock_has_not_moved)
 {
+    forgo_huge_pages();
     struct job *job = start("exec workload " CHILD "wait say over await");
     pid_t child = await_child(job->pid, "child");
     struct procfs procfs;

@@ -285,6 +285,54 @@ TEST(last_faults_are_only_ceiling_if_the_childs_latest_faults_were_not_growth)
     }
 }
 
+TEST(rusage_does_not_add_last_growth_a_second_time)
+{
+    begin_late_tick();
+    hold(2, KIND_ANON, 500);
+    reap(2);
+    tick();
+    tally_close(&tally, &(struct last_interval){1, 500 * MIB, .gauge = GAUGE_UNKNOWN});
+    assert_figures(800, 800);
+}
+
+TEST(the_commands_that_a_script_ran_in_its_last_tick_are_not_its_growth)
+{
+    begin(UNKNOWN);
+    spawn(1, 0, 300);
+    spawn(2, 1, 1);
+    process(1)->now.waits = 1;
+    tick();
+    process(2)->now.reaped_faults = 200L * PAGES_PER_MIB;
+    ledger.unseen_births = 20;
+    reap(2);
+    tick();
+    assert_mib(moment_total(tally_peak(&tally)), 301, 302);
+}
+
+TEST(nor_is_shared_memory_that_the_others_hold)
+{
+    begin_pool(UNKNOWN);
+    hold(1, KIND_SHMEM, 150);
+    tick();
+    process(2)->now = (struct reading){.faults = 150L * PAGES_PER_MIB};
+    tick();
+    assert_mib(moment_total(tally_peak(&tally)), 450, 450);
+}
+
+TEST(an_orphan_reaped_in_the_same_tick_does_not_thin_a_brief_child)
+{
+    begin(UNKNOWN);
+    spawn(1, 0, 200);
+    process(1)->now.waits = 1;
+    tick();
+    process(1)->now.waits = 2;
+    process(1)->now.reaped_faults = 299L * PAGES_PER_MIB;
+    ledger.orphan_faults = PAGES_PER_MIB;
+    ledger.unseen_births = 50;
+    tick();
+    assert_figures(200, 500);
+}
+
 TEST(rusage_takes_back_last_faults_that_cannot_have_been_growth)
 {
     begin_late_tick();
@@ -553,6 +601,10 @@ RUN_TESTS(T(forks_start_at_nothing_and_their_growth_counts_at_once),
           T(it_is_only_ceiling_if_another_child_may_have_made_the_faults),
           T(births_elsewhere_on_the_machine_do_not_thin_an_orphans_last_growth),
           T(last_faults_are_only_ceiling_if_the_childs_latest_faults_were_not_growth),
+          T(rusage_does_not_add_last_growth_a_second_time),
+          T(the_commands_that_a_script_ran_in_its_last_tick_are_not_its_growth),
+          T(nor_is_shared_memory_that_the_others_hold),
+          T(an_orphan_reaped_in_the_same_tick_does_not_thin_a_brief_child),
           T(rusage_takes_back_last_faults_that_cannot_have_been_growth),
           T(unexplained_faults_are_doubt_until_a_walk_settles_them),
           T(the_gauge_bears_doubt_out_and_a_walk_takes_back_a_strangers_growth),

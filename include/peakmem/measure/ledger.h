@@ -15,7 +15,7 @@ struct family {
     struct pool pool;
 };
 
-/* A member that ended while it was growing, if its last faults were growth too. */
+/* A member that has ended, taking its last faults for growth as its earlier ones were. */
 struct leaver {
     char name[PROCESS_NAME_SIZE];
     int64_t own_bytes;
