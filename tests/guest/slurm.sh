@@ -20,15 +20,19 @@ mebibytes() { field "$1" "($2) / 1048576 | round"; }
 # The report's #SBATCH lines, as a user would copy them.
 directives_in() { grep -o '#SBATCH.*' "$1"; }
 
-# starve NAME MEBIBYTES SCRIPT. Now and then the kernel takes the job's script as a second victim, and
-# the report then races Slurm's SIGKILL, as in cut_short. Only that is tried again.
+oom_kills() { sed -n 's/^oom_kill //p' /proc/vmstat; }
+
+# starve NAME MEBIBYTES SCRIPT. Now and then the kernel takes a second victim: the job's script, so
+# that the report races Slurm's SIGKILL as in cut_short, or srun, which carries the step's output.
+# Only that is tried again. Slurm counts kills by step, so the kernel's count is used.
 starve() {
-    local attempt
+    local attempt kills_before
     for attempt in 1 2 3; do
         ((attempt == 1)) || echo "     $1: a second OOM kill left no report; attempt $attempt"
         rm -rf "$1" "$1.log"
+        kills_before=$(oom_kills)
         run_job "$1" "#SBATCH --mem=$2M" "$3"
-        if says "$1.log" "killed for memory" || ! grep -q 'Detected [2-9] oom-kill' "$1.log"; then
+        if says "$1.log" "killed for memory" || (($(oom_kills) - kills_before < 2)); then
             break
         fi
     done
