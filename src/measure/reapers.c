@@ -30,39 +30,48 @@ static bool front_has_reaped(struct tree *tree)
     return true;
 }
 
-void reapers_read_front(struct tree *tree, struct activity *activity)
+/* For orphans that were never seen. Births tell of most, and a look each second finds the rest. */
+static bool front_has_run(struct tree *tree)
 {
-    int64_t cpu_ns = process_cpu_ns(tree->lineage.reaper);
-    if (cpu_ns != tree->reaper_cpu_ns && front_has_reaped(tree))
-        activity->changed = true;
-    tree->reaper_cpu_ns = cpu_ns;
+    if (tree->ledger.unseen_births == 0 && tree->refreshed_s < tree->reaper_due_s)
+        return false;
+    int64_t before_ns = tree->reaper_cpu_ns;
+    tree->reaper_cpu_ns = process_cpu_ns(tree->lineage.reaper);
+    tree->reaper_due_s = tree->refreshed_s + 1;
+    return tree->reaper_cpu_ns != before_ns;
 }
 
-/* The reaper may have been read too early, or skipped because its CPU clock lags while it runs. */
-void reapers_catch_up(struct tree *tree, struct activity *activity)
+/* A parent may have been read too early, or skipped because its CPU clock lags while it runs. */
+static bool parents_have_reaped(struct tree *tree, struct activity *activity, bool *lost_orphan)
 {
-    struct ledger *ledger = &tree->ledger;
+    struct roster *roster = &tree->ledger.roster;
     const struct member *asked = NULL;
-    bool front_is_read = false;
     bool has_news = false;
-    EACH_MEMBER (member, &ledger->roster) {
+    EACH_MEMBER (member, roster) {
         if (!member->gone)
             continue;
-        struct member *parent = roster_find(&ledger->roster, member->parent);
-        if (!parent && !front_is_read) {
-            front_is_read = true;
-            has_news = front_has_reaped(tree) || has_news;
-        } else if (parent && parent != asked) {
-            int64_t faults = parent->now.reaped_faults;
-            tree_sample(tree, parent, false, activity);
-            has_news = has_news || parent->now.reaped_faults > faults;
-            asked = parent;
-        }
+        struct member *parent = roster_find(roster, member->parent);
+        *lost_orphan = *lost_orphan || !parent;
+        if (!parent || parent == asked)
+            continue;
+        int64_t faults = parent->now.reaped_faults;
+        tree_sample(tree, parent, false, activity);
+        has_news = has_news || parent->now.reaped_faults > faults;
+        asked = parent;
     }
+    return has_news;
+}
+
+void reapers_catch_up(struct tree *tree, struct activity *activity)
+{
+    bool lost_orphan = false;
+    bool has_news = activity->reshaped && parents_have_reaped(tree, activity, &lost_orphan);
+    if ((lost_orphan || front_has_run(tree)) && front_has_reaped(tree))
+        has_news = activity->changed = true;
     if (!has_news)
         return;
     /* One that was reaped meanwhile must not count both as alive and among the reaped. */
-    EACH_MEMBER (member, &ledger->roster)
+    EACH_MEMBER (member, &tree->ledger.roster)
         if (!member->gone && !known(process_cpu_ns(member->pid)))
             tree_sample(tree, member, false, activity);
 }

@@ -118,7 +118,6 @@ struct activity tree_refresh(struct tree *tree, double at_s)
     struct activity activity = {0};
     double elapsed_s = at_s - tree->refreshed_s;
     tree->refreshed_s = at_s;
-    reapers_read_front(tree, &activity);
     bool visited_all = visit_some(tree, elapsed_s, &activity);
     reread_in_rotation(tree, elapsed_s, &activity);
     /* A sleeper that woke without its turn may have forked: the search has to look for itself. */
@@ -133,8 +132,7 @@ struct activity tree_refresh(struct tree *tree, double at_s)
             if (!member->gone && is_asleep(tree, member))
                 visit(tree, member, &activity);
     }
-    if (activity.reshaped)
-        reapers_catch_up(tree, &activity);
+    reapers_catch_up(tree, &activity);
     if (activity.changed)
         activity.sleepers = 0;
     return activity;

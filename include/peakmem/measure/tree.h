@@ -38,6 +38,7 @@ struct tree {
     size_t next_reread;
     size_t next_sleeper;
 
+    double reaper_due_s;
     int64_t reaper_cpu_ns;
     int64_t reaper_faults_at_open;
 
@@ -77,5 +78,4 @@ bool tree_adopt(struct tree *tree, pid_t pid, pid_t parent, struct activity *act
 void search_open(struct tree *tree);
 void search_run(struct tree *tree, struct activity *activity);
 void reapers_open(struct tree *tree);
-void reapers_read_front(struct tree *tree, struct activity *activity);
 void reapers_catch_up(struct tree *tree, struct activity *activity);
