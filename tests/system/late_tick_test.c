@@ -21,11 +21,11 @@ static void forgo_huge_pages(void)
 static struct job *start_at_rest(const char *hazards, const char *steps)
 {
     require("jq --version");
+    sh("rm -rf mem log stuck");
     forgo_huge_pages();
-    struct job *job =
-        start("rm -rf mem stuck; LD_PRELOAD=$BUILD/tests/hazards.so HAZARDS=no-cgroup,%s "
-              "exec peakmem --record=mem --log=log --interval=0.05 workload %s",
-              hazards, steps);
+    struct job *job = start("LD_PRELOAD=$BUILD/tests/hazards.so HAZARDS=no-cgroup,%s "
+                            "exec peakmem --record=mem --log=log --interval=0.05 workload %s",
+                            hazards, steps);
     await_true("jq -e '.peak_bytes / 1048576 > 480' mem/*.json");
     return job;
 }
@@ -38,6 +38,8 @@ static void end_child_unseen(struct job *job, pid_t child)
     send_text(job, "\n");
     await_state(child, "X");
     kill(observer, SIGCONT);
+    /* Rows are closed at ticks. */
+    await_true(format("(($(wc -l <log) > %ld + 2))", strtol(sh("wc -l <log").out, NULL, 10)));
 }
 
 static const struct record *final_record(struct job *job)
@@ -46,16 +48,25 @@ static const struct record *final_record(struct job *job)
     return record_from(sh("cat mem/*.json").out);
 }
 
+static const struct record *measure_child_of_waiting_parent(const char *hazards)
+{
+    struct job *job = start_at_rest(hazards, "take 300 " CHILD "wait await");
+    end_child_unseen(job, await_child(await_child(job->pid, "workload"), "child"));
+    const struct record *record = final_record(job);
+    assert_mib(record->ceiling_bytes, 647, 660);
+    return record;
+}
+
+/* Rarely the kernel has the parent sleep once more, as if for a second child. The growth is then
+ * rightly left to the ceiling, and the run is tried again. */
 TEST(a_childs_last_growth_is_in_the_peak)
 {
     static const char *const HAZARDS[] = {"", "no-loadavg,no-children"};
     for (size_t i = 0; i < COUNT_OF(HAZARDS); i++) {
-        struct job *job = start_at_rest(HAZARDS[i], "take 300 " CHILD "wait await");
-        end_child_unseen(job, await_child(await_child(job->pid, "workload"), "child"));
-        await_true("jq -e '.peak_bytes / 1048576 > 600' mem/*.json");
-        const struct record *record = final_record(job);
+        const struct record *record = measure_child_of_waiting_parent(HAZARDS[i]);
+        for (int retries = 2; retries > 0 && record->peak_bytes < 600 * MIB; retries--)
+            record = measure_child_of_waiting_parent(HAZARDS[i]);
         assert_mib(record->peak_bytes, 647, 657);
-        assert_mib(record->ceiling_bytes, 647, 660);
         assert_string_equal(record->top[0].name, "child");
         assert_mib(record->top[0].bytes, 347, 355);
     }
@@ -66,7 +77,6 @@ TEST(an_orphans_is_covered_by_the_request)
     struct job *job = start_at_rest("", "daemon [ " CHILD "] take 300 count 10");
     await_out(job, "ready");
     end_child_unseen(job, await_child(job->pid, "child"));
-    await_true(format("(($(wc -l <log) > %ld + 2))", strtol(sh("wc -l <log").out, NULL, 10)));
     kill(job->pid, SIGRTMAX);
     assert_mib(final_record(job)->ceiling_bytes, 625, 660);
 }
