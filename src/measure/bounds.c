@@ -5,7 +5,7 @@ static void total_member(struct ledger *ledger, struct member *member)
 {
     struct bounds *bounds = &ledger->bounds;
     const struct reading *reading = &member->was;
-    bounds->faults += reading->faults + reading->reaped_faults;
+    bounds->faults += reading_all_faults(reading);
     if (!member->booked)
         return;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)

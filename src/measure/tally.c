@@ -226,7 +226,7 @@ static void close_with_largest(struct tally *tally, const struct last_interval *
     int64_t missed_bytes = excess(last->largest_bytes, tally->largest_bytes);
     int64_t alone_bytes = last->largest_bytes + tally->largest_page_table_bytes;
     int64_t beyond_bytes =
-        min_i64(missed_bytes, excess(last->largest_bytes, tally->inferred_rss_bytes));
+        excess(last->largest_bytes, max_i64(tally->largest_bytes, tally->inferred_rss_bytes));
     if (tally->most_processes > 1)
         raise_ceiling(&tally->settled,
                       (struct ceiling){.bytes = peak_bytes + beyond_bytes, .cause = DOUBT_UNSEEN});

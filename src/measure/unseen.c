@@ -33,6 +33,8 @@ int64_t unseen_share_bytes(int64_t faulted_bytes, int64_t children, int64_t grow
 static void consider_leaver(struct ledger *ledger, const struct member *member,
                             int64_t faulted_bytes)
 {
+    if (!member->booked || churns(member))
+        return;
     struct leaver *leaver = &ledger->bounds.interval.leaver;
     /* It may have mapped shared memory that the others already held. */
     int64_t grown_bytes = excess(faulted_bytes, excess(ledger->bounds.floor_bytes[KIND_SHMEM],
@@ -40,7 +42,7 @@ static void consider_leaver(struct ledger *ledger, const struct member *member,
     int64_t own_bytes = grown_bytes;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
         own_bytes += member->accounts[kind].own_bytes;
-    if (!member->booked || grown_bytes == 0 || churns(member) || own_bytes <= leaver->own_bytes)
+    if (grown_bytes == 0 || own_bytes <= leaver->own_bytes)
         return;
     memcpy(leaver->name, member->trail.stat.name, sizeof leaver->name);
     leaver->own_bytes = own_bytes;
@@ -61,7 +63,7 @@ struct departures {
 
 static void note_gone(struct departures *departures, const struct member *member)
 {
-    departures->seen_faults += member->was.faults + member->was.reaped_faults;
+    departures->seen_faults += reading_all_faults(&member->was);
     if (!member->booked)
         return;
     departures->member = member;

@@ -97,7 +97,7 @@ static int64_t count_left_running(struct run *run, int64_t *faults)
     tree_refresh(&tree, 1);
     int64_t living = tree_living(&tree);
     EACH_MEMBER (member, &tree.ledger.roster)
-        *faults += member->gone ? 0 : member->now.faults + member->now.reaped_faults;
+        *faults += member->gone ? 0 : reading_all_faults(&member->now);
     tree_close(&tree);
     procfs_close(&procfs);
     return living;

@@ -84,3 +84,9 @@ static inline int64_t reading_rss(const struct reading *reading)
 {
     return kinds_total(reading->held_bytes) - reading->held_bytes[KIND_HUGETLB];
 }
+
+/* Its own and those of all whom it has reaped: what passes to its reaper when it ends. */
+static inline int64_t reading_all_faults(const struct reading *reading)
+{
+    return reading->faults + reading->reaped_faults;
+}
