@@ -14,8 +14,8 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(if $(filter -fno-pie,$(CFLAGS)),-no-pie) \
 	-Wl,--as-needed,-z,relro,-z,now,-z,noseparate-code $(LDFLAGS)
 
-MAINS = src/cli/peakmem.c src/cli/peakmem_report.c src/cli/peakmem_site.c
-SOURCES = $(filter-out $(MAINS),$(wildcard src/*/*.c))
+MAINS = src/wrapper/main.c src/report/main.c src/site/main.c
+SOURCES = $(filter-out $(MAINS),$(wildcard src/*/*.c src/*/*/*.c))
 LIBRARY = $(BUILD)/libpeakmem.a
 COMMANDS = $(BUILD)/peakmem $(BUILD)/peakmem-report
 PROGRAMS = $(COMMANDS) $(BUILD)/peakmem-site
@@ -31,13 +31,13 @@ $(LIBRARY): $(SOURCES:%.c=$(BUILD)/%.o)
 	$(AR) rcs $@ $^
 
 # dlopen is in libdl before glibc 2.34.
-$(BUILD)/peakmem: $(BUILD)/src/cli/peakmem.o $(LIBRARY)
+$(BUILD)/peakmem: $(BUILD)/src/wrapper/main.o $(LIBRARY)
 	$(LINK) -o $@ $^ -ldl
 
-$(BUILD)/peakmem-report: $(BUILD)/src/cli/peakmem_report.o $(LIBRARY)
+$(BUILD)/peakmem-report: $(BUILD)/src/report/main.o $(LIBRARY)
 	$(LINK) -o $@ $^ -lm
 
-$(BUILD)/peakmem-site: $(BUILD)/src/cli/peakmem_site.o $(LIBRARY)
+$(BUILD)/peakmem-site: $(BUILD)/src/site/main.o $(LIBRARY)
 	$(LINK) -o $@ $^ -ldl
 
 static:
@@ -57,13 +57,13 @@ install: all $(if $(SITE_DIR),install-site)
 	install -m 755 $(COMMANDS) "$(ROOT)/bin"
 	$(foreach link,$(LINKS),ln -sf ../../bin/peakmem "$(ROOT)/$(link)" &&) true
 	$(foreach page,$(MANUALS),install -D -m 644 man/$(page) "$(ROOT)/$(call manual_folder,$(page))/$(page)" &&) true
-	install -D -m 644 src/cli/completion.bash "$(ROOT)/$(COMPLETIONS)/peakmem"
+	install -D -m 644 src/wrapper/completion.bash "$(ROOT)/$(COMPLETIONS)/peakmem"
 	ln -sf peakmem "$(ROOT)/$(COMPLETIONS)/peakmem-report"
-	sed 's|@PREFIX@|$(PREFIX)|' src/cli/modulefile.in >"$(ROOT)/$(MODULE)"
+	sed 's|@PREFIX@|$(PREFIX)|' src/wrapper/modulefile.in >"$(ROOT)/$(MODULE)"
 	chmod 644 "$(ROOT)/$(MODULE)"
 
 install-site: all
-	sh src/cli/install-site $(BUILD)/peakmem-site "$(DESTDIR)" "$(PREFIX)" "$(SITE_DIR)" "$(SITE_REPORT)"
+	sh src/site/install-site $(BUILD)/peakmem-site "$(DESTDIR)" "$(PREFIX)" "$(SITE_DIR)" "$(SITE_REPORT)"
 
 uninstall:
 	rm -f $(foreach file,bin/peakmem bin/peakmem-report $(LINKS) $(MODULE) $(SITE_FILES) \
@@ -83,4 +83,4 @@ clean:
 .PHONY: all static install install-site uninstall dist clean
 
 include tests/tests.mk
--include $(wildcard $(BUILD)/*/*/*.d)
+-include $(wildcard $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)

@@ -56,13 +56,13 @@ test-snakemake: $(PROGRAMS) $(TESTS)/workload
 test-install:
 	tests/system/install
 
-C_FILES = $(wildcard src/*/*.c tests/*/*.c)
-SCRIPTS = .ci/run src/cli/completion.bash src/cli/install-site $(wildcard src/cli/task-*.in) $(shell grep -rlE '^.!/bin/(ba)?sh|^. shellcheck shell' tests)
+C_FILES = $(wildcard src/*/*.c src/*/*/*.c tests/*/*.c)
+SCRIPTS = .ci/run src/wrapper/completion.bash src/site/install-site $(wildcard src/site/task-*.in) $(shell grep -rlE '^.!/bin/(ba)?sh|^. shellcheck shell' tests)
 
 lint:
-	clang-format --dry-run --Werror $(C_FILES) $(wildcard include/*/*/*.h tests/*/*.h)
+	clang-format --dry-run --Werror $(C_FILES) $(wildcard include/*/*/*.h include/*/*/*/*.h tests/*/*.h)
 	shellcheck -x $(SCRIPTS)
-	mandoc -T lint -W warning man/*
+	mandoc -T lint -W warning man/*.[1-9]
 	tests/check-layers
 	printf '%s\n' $(C_FILES) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- \
 		$(LANGUAGE) -Itests/support $(patsubst -I%,-isystem %,$(filter -I%,$(shell mpicc.mpich -show)))

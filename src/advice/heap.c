@@ -3,7 +3,7 @@
 #include "peakmem/advice/ending.h"
 #include "peakmem/advice/request.h"
 #include "peakmem/base/size.h"
-#include "peakmem/site/runtime.h"
+#include "peakmem/env/runtime.h"
 
 /* Even the meanest default heap, a quarter of the limit, is ample for a runtime below this share.
  */

@@ -6,7 +6,7 @@
 #include "peakmem/kernel/procfs.h"
 #include "peakmem/measure/estimator.h"
 #include "peakmem/measure/summary.h"
-#include "peakmem/render/log.h"
+#include "peakmem/text/log.h"
 
 enum { TICKS_PER_S = 20, DAY_S = 86400, WORKERS = 4 };
 

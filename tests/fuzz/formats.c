@@ -1,8 +1,8 @@
 #include "fuzz.h"
 
 #include "peakmem/base/escape.h"
-#include "peakmem/render/format.h"
-#include "peakmem/render/log.h"
+#include "peakmem/text/format.h"
+#include "peakmem/text/log.h"
 
 static void try_input(char *text, size_t length)
 {

@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include "peakmem/base/file.h"
-#include "peakmem/history/history.h"
 #include "peakmem/record/reader.h"
-#include "peakmem/render/collection_text.h"
-#include "peakmem/render/config.h"
-#include "peakmem/render/csv.h"
+#include "peakmem/report/render/collection_text.h"
+#include "peakmem/report/render/config.h"
+#include "peakmem/report/render/csv.h"
+#include "peakmem/report/sources/history.h"
 
 static struct history history;
 

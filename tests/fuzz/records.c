@@ -5,9 +5,9 @@
 
 #include "peakmem/base/file.h"
 #include "peakmem/record/reader.h"
-#include "peakmem/render/collection_json.h"
-#include "peakmem/render/collection_text.h"
-#include "peakmem/render/html.h"
+#include "peakmem/report/render/collection_json.h"
+#include "peakmem/report/render/collection_text.h"
+#include "peakmem/report/render/html.h"
 
 static void take_record(void *collection, const struct record *record)
 {

@@ -1,9 +1,9 @@
 #include "fuzz.h"
 
-#include "peakmem/site/hosts.h"
-#include "peakmem/site/launcher.h"
-#include "peakmem/site/outside.h"
-#include "peakmem/site/scheduler.h"
+#include "peakmem/env/hosts.h"
+#include "peakmem/env/launcher.h"
+#include "peakmem/env/outside.h"
+#include "peakmem/env/scheduler.h"
 
 enum { LINES_MAX = 40 };
 

@@ -4,7 +4,7 @@
 # shellcheck source=tests/guest/slurm-helpers
 . "$here/slurm-helpers"
 records=$PWD/records program=/usr/local/libexec/peakmem/peakmem-site
-mapfile -t lines < <(sh "$here/../../src/cli/install-site" "$build/peakmem-site" "" /usr/local "$records" yes |
+mapfile -t lines < <(sh "$here/../../src/site/install-site" "$build/peakmem-site" "" /usr/local "$records" yes |
     grep ^Task)
 "$here/slurm-up" "${lines[@]}" || exit 1
 

@@ -5,7 +5,7 @@
 
 #include "peakmem/base/words.h"
 #include "peakmem/record/store.h"
-#include "peakmem/render/log.h"
+#include "peakmem/text/log.h"
 
 #define HAZARD "LD_PRELOAD=$BUILD/tests/hazards.so HAZARDS="
 

@@ -1,7 +1,7 @@
 /* peakmem-report on other tools' files as people keep them, --job with a stand-in, and --csv. */
 #include "shell.h"
 
-#include "peakmem/history/slurm.h"
+#include "peakmem/report/sources/slurm.h"
 
 #define SUMMARY "peakmem-report -f '%%{name} %%{run_count} %%{peak_mib} %%{request}' "
 

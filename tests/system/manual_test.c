@@ -5,11 +5,11 @@
 #include <stdlib.h>
 
 #include "peakmem/advice/syntax.h"
-#include "peakmem/merge/collection.h"
-#include "peakmem/render/log.h"
+#include "peakmem/report/merge/collection.h"
+#include "peakmem/text/log.h"
 
 #define UNESCAPE "sed 's/\\\\-/-/g; s/\\\\(aq/\\x27/g; s/\\\\&//g'"
-#define COMPLETION ". $SOURCE/src/cli/completion.bash; "
+#define COMPLETION ". $SOURCE/src/wrapper/completion.bash; "
 
 /* Prints the distinct words that match, one a line. */
 #define WORDS(pattern) " | grep -oE -- '" pattern "' | sort -u"
@@ -62,12 +62,12 @@ TEST(every_field_column_and_note_is_in_the_manual)
     assert_documented("peakmem.5", &TIMELINE_FIELDS);
     assert_documented("peakmem-report.1", &GROUP_FIELDS);
     write_file("header", LOG_HEADER);
-    assert_string_equal(
-        sh("for word in $(tr , ' ' <header) $(cat $SOURCE/src/*/*.c | tr -d ' \\n' | "
-           "grep -oP 'NOTE.record,\"\\K[a-z_]+'); do "
-           "grep -qw $word $SOURCE/man/peakmem.5 || echo $word; done")
-            .out,
-        "");
+    assert_string_equal(sh("for word in $(tr , ' ' <header) $(cat $SOURCE/src/*/*.c "
+                           "$SOURCE/src/*/*/*.c | tr -d ' \\n' | "
+                           "grep -oP 'NOTE.record,\"\\K[a-z_]+'); do "
+                           "grep -qw $word $SOURCE/man/peakmem.5 || echo $word; done")
+                            .out,
+                        "");
     assert_string_equal(
         sh("for word in $(peakmem-report --json $SOURCE/tests/fixtures/schema-1.jsonl" WORDS(
                "\"[a-z0-9_]+\":") " | tr -d '\":'); do cat $SOURCE/man/peakmem{.5,-report.1} | "

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "peakmem/base/words.h"
-#include "peakmem/render/log.h"
+#include "peakmem/text/log.h"
 
 /* The highest number in a column, counted from 0. Every row must be whole. */
 static int64_t column_high(const char *log, int column)

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "peakmem/base/words.h"
-#include "peakmem/predict/formula.h"
-#include "peakmem/predict/prediction.h"
-#include "peakmem/render/split_text.h"
+#include "peakmem/report/predict/formula.h"
+#include "peakmem/report/predict/prediction.h"
+#include "peakmem/report/render/split_text.h"
 
 #define SUCCESS "\"state\":\"exited\",\"exit_code\":0"
 
@@ -387,7 +387,7 @@ TEST(files_to_predict_are_split_in_the_order_given)
 TEST(the_manual_and_completion_know_every_field_and_the_recipe_works)
 {
     const struct field_table *tables[] = {prediction_fields(), &TIER_FIELDS};
-    const char *offered = sh(". $SOURCE/src/cli/completion.bash; echo . $_peakmem_group_fields "
+    const char *offered = sh(". $SOURCE/src/wrapper/completion.bash; echo . $_peakmem_group_fields "
                              "$_peakmem_predict_fields .")
                               .out;
     for (size_t i = 0; i < COUNT_OF(tables); i++) {

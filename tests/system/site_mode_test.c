@@ -14,7 +14,7 @@ static void install(const char *report)
 {
     static int jobs;
     assert_int_equal(
-        sh("rm -rf root records; sh $SOURCE/src/cli/install-site $BUILD/peakmem-site '' "
+        sh("rm -rf root records; sh $SOURCE/src/site/install-site $BUILD/peakmem-site '' "
            "$PWD/root $PWD/records %s",
            report)
             .status,
@@ -237,7 +237,7 @@ TEST(a_record_cannot_pass_as_another_users)
 TEST(install_opens_no_folder_that_holds_something_else)
 {
     struct ran ran =
-        sh("mkdir -p used/data; sh $SOURCE/src/cli/install-site $BUILD/peakmem-site '' "
+        sh("mkdir -p used/data; sh $SOURCE/src/site/install-site $BUILD/peakmem-site '' "
            "$PWD/root $PWD/used yes; test -k used");
     assert_contains(ran.err, "is not empty");
     assert_int_equal(ran.status, 1);

@@ -5,7 +5,7 @@
 #include "peakmem/advice/advise.h"
 #include "peakmem/advice/request.h"
 #include "peakmem/base/words.h"
-#include "peakmem/render/report.h"
+#include "peakmem/wrapper/report.h"
 
 /* A run that succeeded, with these further fields. */
 static struct record *advised_in(const char *syntax, int64_t peak_bytes, const char *fields)

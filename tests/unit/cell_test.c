@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "peakmem/history/cell.h"
-#include "peakmem/history/pairs.h"
+#include "peakmem/report/sources/cell.h"
+#include "peakmem/report/sources/pairs.h"
 
 TEST(sizes_are_powers_of_1024_however_they_are_spelled)
 {

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "peakmem/predict/fit.h"
-#include "peakmem/predict/tiers.h"
+#include "peakmem/report/predict/fit.h"
+#include "peakmem/report/predict/tiers.h"
 
 enum { MOST_POINTS = 40, MOST_BOUNDS = 3, ROUNDS = 1500 };
 

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "peakmem/run/run.h"
+#include "peakmem/watch/run.h"
 
 static struct shared_state shared;
 static struct run run = {.shared = &shared};

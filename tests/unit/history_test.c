@@ -4,10 +4,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "peakmem/history/history.h"
-#include "peakmem/history/trust.h"
 #include "peakmem/record/json_write.h"
 #include "peakmem/record/reader.h"
+#include "peakmem/report/sources/history.h"
+#include "peakmem/report/sources/trust.h"
 
 enum { RUNS_MAX = 16 };
 

@@ -3,13 +3,13 @@
 
 #include <signal.h>
 
-#include "peakmem/advice/busiest.h"
 #include "peakmem/advice/ending.h"
 #include "peakmem/advice/growth.h"
 #include "peakmem/advice/job.h"
-#include "peakmem/render/live.h"
-#include "peakmem/render/report.h"
-#include "peakmem/site/runtime.h"
+#include "peakmem/env/runtime.h"
+#include "peakmem/measure/busiest.h"
+#include "peakmem/text/live.h"
+#include "peakmem/wrapper/report.h"
 
 static const double NOW = 1e9;
 static struct whole_job whole;

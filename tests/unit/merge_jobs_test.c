@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "peakmem/cli/period.h"
-#include "peakmem/merge/spread.h"
-#include "peakmem/render/html.h"
+#include "peakmem/report/merge/spread.h"
+#include "peakmem/report/period.h"
+#include "peakmem/report/render/html.h"
 
 enum { HOUR_S = 3600 };
 

@@ -2,9 +2,9 @@
 #include "check.h"
 
 #include "peakmem/advice/site_job.h"
-#include "peakmem/render/site_report.h"
-#include "peakmem/site/slurm_log.h"
-#include "peakmem/site/slurm_step.h"
+#include "peakmem/env/slurm_log.h"
+#include "peakmem/env/slurm_step.h"
+#include "peakmem/site/report.h"
 
 static struct record *task(const char *host, int64_t peak_mib, const char *more)
 {

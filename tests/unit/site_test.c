@@ -1,10 +1,10 @@
 #include "check.h"
 
-#include "peakmem/site/hosts.h"
-#include "peakmem/site/launcher.h"
-#include "peakmem/site/outside.h"
-#include "peakmem/site/scheduler.h"
-#include "peakmem/site/slurm_job.h"
+#include "peakmem/env/hosts.h"
+#include "peakmem/env/launcher.h"
+#include "peakmem/env/outside.h"
+#include "peakmem/env/scheduler.h"
+#include "peakmem/env/slurm_job.h"
 
 enum { WORDS_MAX = 24 };
 

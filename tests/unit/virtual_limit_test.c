@@ -3,7 +3,7 @@
 #include "check.h"
 
 #include "peakmem/advice/advise.h"
-#include "peakmem/render/report.h"
+#include "peakmem/wrapper/report.h"
 
 static const char *const SUCCEEDED = "\"state\":\"exited\",\"exit_code\":0";
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "peakmem/advice/advise.h"
-#include "peakmem/site/job_use.h"
+#include "peakmem/job/job_use.h"
 
 /* Where the measured commands took less of the job's time than this, others did real work. */
 #define MEASURED_SHARE 0.75

@@ -1,8 +1,8 @@
 /* All that the observer has learnt, in fixed space, and what it means for the record. Pure. */
 #pragma once
 
+#include "peakmem/env/outside.h"
 #include "peakmem/measure/estimate.h"
-#include "peakmem/site/outside.h"
 
 struct summary {
     struct estimate estimate;

@@ -1,8 +1,8 @@
 /* The known processes, and what reading them has shown at this tick. */
 #pragma once
 
+#include "peakmem/env/outside.h"
 #include "peakmem/kernel/procfs.h"
-#include "peakmem/site/outside.h"
 #include "peakmem/tree/lineage.h"
 #include "peakmem/tree/table.h"
 

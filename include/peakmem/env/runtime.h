@@ -1,0 +1,31 @@
+/* Runtimes that size their heap by the memory limit, and so change when the request does. Pure. */
+#pragma once
+
+#include "peakmem/env/environment.h"
+#include "peakmem/record/record.h"
+
+struct runtime_facts {
+    const char *title;
+    const char *marks[2];      /* one of these is in its /proc/PID/maps */
+    const char *default_share; /* of the limit, that its heap gets */
+    const char *settings[3];   /* each is followed by the heap's size; the first is advised */
+    const char *variables[3];  /* that hold settings; the command line overrides all but the last */
+    int64_t bare_unit_bytes;
+    bool is_hexadecimal;
+    bool heap_is_one_range; /* of addresses */
+    const char *advised_unit;
+};
+
+const struct runtime_facts *runtime_facts(enum runtime runtime);
+
+/* From the text of /proc/PID/maps, which also shows one that another program has embedded. */
+enum runtime runtime_in_maps(const char *maps);
+
+/* From the same text, the most that its heap can be holding; UNKNOWN where that does not show. */
+int64_t runtime_heap_bound(enum runtime runtime, const char *maps);
+
+/* The heap limit that a process with these arguments and variables was given, or UNKNOWN. */
+int64_t runtime_heap_limit(enum runtime runtime, char *const *arguments, environment variables);
+
+/* "-Xmx600m" */
+struct phrase runtime_setting(enum runtime runtime, int64_t heap_bytes);

@@ -1,0 +1,34 @@
+/* peakmem-report's command line. */
+#pragma once
+
+#include "peakmem/report/merge/grouping.h"
+#include "peakmem/report/predict/prediction.h"
+
+enum report_form { FORM_TEXT, FORM_JSON, FORM_FORMAT, FORM_CSV, FORM_CONFIG };
+
+struct report_settings {
+    double now;
+    struct advice_options advice;
+    enum report_form form;
+    const char *format;
+    const char *html_path;
+    bool shows_all;
+    struct group_keys by;
+    struct query query;
+    bool splits;
+
+    char **paths; /* ends in NULL */
+    struct text job_ids;
+    bool recursive;
+    double since; /* 0 for no bound */
+    double until;
+
+    bool wants_help;
+    bool wants_version;
+};
+
+/* False after saying what is wrong. */
+bool report_arguments_parse(int argc, char **argv, struct report_settings *settings);
+
+/* Returns an exit status. */
+int report_arguments_print_help(void);

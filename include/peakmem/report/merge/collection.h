@@ -1,0 +1,42 @@
+/* Records to commands to jobs to groups. Pure. */
+#pragma once
+
+#include "peakmem/report/merge/grouping.h"
+
+/* Start one as {.now = ...}. */
+struct collection {
+    double now;
+    struct group_keys by; /* may be set until collection_merge */
+
+    /* Only jobs that started from `since` and before `until` are added. 0 sets no bound. */
+    double since;
+    double until;
+    int64_t undated; /* records left out since they have no start */
+    int64_t skipped; /* inputs that could not be read, for the report to say */
+
+    struct arena arena;
+    struct entry_store store;
+    struct lookup job_numbers;
+    struct entry **entries;
+    size_t entry_count;
+    size_t entry_capacity;
+
+    /* The rest is set by collection_merge. Runs are in order of start. */
+    struct advice_options advice;
+    struct job_run **jobs; /* a command outside a job counts as one */
+    size_t job_count;
+    struct job_run **runs; /* what is grouped: the commands, or for some keys the jobs */
+    size_t run_count;
+    struct group *groups; /* ordered as in a grouping */
+    size_t group_count;
+};
+
+void collection_add(struct collection *collection, const struct record *record);
+
+/* Once, after at least one record. */
+void collection_merge(struct collection *collection, const struct advice_options *advice);
+void collection_free(struct collection *collection);
+
+/* The group as one record, with its request and notes. */
+void group_report(const struct collection *collection, const struct group *group,
+                  struct record *record);

@@ -1,0 +1,170 @@
+/* What merging keeps of one record. A million must fit in memory, so what many records have in
+ * common is shared, and what only peakmem measures is held apart. */
+#pragma once
+
+#include "peakmem/base/lookup.h"
+#include "peakmem/record/record.h"
+
+/* From best to worst: a run's is the worst of its entries'. */
+enum outcome {
+    OUTCOME_SUCCEEDED,
+    OUTCOME_UNKNOWN,
+    OUTCOME_RUNNING,
+    OUTCOME_LOST,
+    OUTCOME_FAILED,
+    OUTCOME_KILLED,
+    OUTCOME_OOM
+};
+
+/* A timeline as fractions of its highest value. */
+struct shape {
+    int64_t high_bytes;
+    const uint16_t *levels; /* NULL for one that is level throughout */
+};
+
+enum { SHAPE_FULL = UINT16_MAX };
+
+/* These strings and all the others of an entry, but for its job_id, compare by pointer. */
+struct entry_names {
+    const char *command; /* this and the next two are never NULL */
+    const char *program;
+    const char *tool;
+    const char *label;
+    const char *scheduler;
+    const char *job_name;
+    const char *user;
+    const char *account;
+    const char *partition;
+};
+
+/* Entries that know none of this, as those of a scheduler's listing, share one. */
+struct entry_detail {
+    int64_t pid;
+    int64_t nested_in;
+    const char *step_id;
+    const char *launch_id;
+    int64_t ranks;
+    const char *outside_via;
+    const char *partly_via;
+    int64_t unread_processes;
+    int64_t left_running;
+
+    double input_size;
+    enum input_unit input_unit;
+    enum input_origin input_origin;
+    size_t input_count;
+    const struct input_file *inputs;
+
+    double system_s;
+    double busiest_cpus;
+    int64_t pss_bytes;
+    int64_t unmapped_bytes;
+    int64_t other_bytes;
+    int64_t shmem_bytes;
+    int64_t file_bytes;
+    int64_t swap_high_bytes;
+    int64_t nonfile_high_bytes;
+    int64_t lazy_free_bytes;
+    const char *mapped_data_id;
+    int64_t mapped_data_bytes;
+    int64_t beside_data_bytes;
+    int64_t growth_bytes_per_s;
+    int64_t virtual_bytes;
+    int64_t largest_process_bytes;
+    int64_t runtime_bytes;
+    int64_t heap_limit_bytes;
+    int64_t gpu_peak_bytes;
+    enum runtime runtime;
+    enum gpu_fault gpu_fault;
+
+    int64_t node_bytes;
+    double job_start;
+    int64_t job_tasks;
+    int64_t job_cpus;
+    int64_t job_limit_bytes;
+    int64_t job_need_bytes;
+    int64_t step_per_cpu_bytes;
+
+    double bucket_s;
+    size_t buckets; /* 0 without a timeline */
+    struct shape total;
+    struct shape shared_out; /* with what others share divided up */
+};
+
+/* A member that is named as a record's field is filled from it: see kept_fields.h. */
+struct entry {
+    const struct entry_names *names;
+    const struct entry_detail *detail;
+    const char *host;
+    const char *job_id;
+    const char *array_job_id;
+
+    double start;
+    double elapsed_s;
+    double user_s;
+    int64_t peak_bytes;
+    int64_t ceiling_bytes;
+    int64_t limit_bytes;
+
+    int32_t array_task_id;
+    int32_t rank;
+    int32_t cpus;
+    int32_t nodes;
+    int32_t time_limit_s;
+    int32_t exit_code;
+
+    uint32_t job; /* the same for all entries of one job or array task; 0 outside a job */
+
+    /* For sorting ranks into launches. */
+    uint32_t rank_slot;
+    uint32_t launch;
+
+    int8_t signal;
+    int8_t limit_per_cpu;
+    uint8_t outcome; /* this and the next six hold an enum */
+    uint8_t source;
+    uint8_t state;
+    uint8_t killed_for;
+    uint8_t coverage;
+    uint8_t ceiling_cause;
+    uint8_t limit_source;
+    bool is_nested; /* its memory is part of another entry's */
+};
+
+/* Where entries and all that they share live. Start one as {0}. */
+struct entry_store {
+    struct arena arena;
+    struct lookup names;
+    struct text key;
+    const struct entry_detail *no_detail;
+};
+
+void entry_store_free(struct entry_store *store);
+
+/* `now` is in seconds since the epoch, and tells a lost record from a running one. */
+struct entry *entry_of(struct entry_store *store, const struct record *record, double now);
+
+static inline double entry_end(const struct entry *entry)
+{
+    return entry->start + max_f64(entry->elapsed_s, 0);
+}
+
+static inline bool entry_is_own(const struct entry *entry)
+{
+    return entry->source <= FROM_PEAKMEM;
+}
+
+/* A scheduler's account of a whole job. */
+static inline bool entry_is_accounting(const struct entry *entry)
+{
+    return entry->source == FROM_SACCT || entry->source == FROM_SEFF || entry->source == FROM_QSTAT;
+}
+
+/* The entry's memory over time. Without a timeline it is level at the peak. */
+struct shape entry_total(const struct entry *entry);
+struct shape entry_shared_out(const struct entry *entry);
+
+static inline int64_t shape_bytes(const struct shape *shape, unsigned level)
+{
+    return (int64_t)((double)shape->high_bytes * ((double)level / SHAPE_FULL));
+}

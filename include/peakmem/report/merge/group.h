@@ -1,0 +1,35 @@
+/* Runs that share one request, and what they have to say together. Pure. */
+#pragma once
+
+#include "peakmem/record/fields.h"
+#include "peakmem/report/merge/job_run.h"
+
+struct group {
+    const char *name;
+    struct job_run **runs; /* by start */
+    int64_t run_count;
+    int64_t failed_runs;
+    int64_t median_bytes;
+    int64_t p95_bytes;
+    int64_t max_bytes;
+    int64_t usual_limit_bytes;
+    double reserved_gib_h;
+    double unused_gib_h;
+    const struct job_run *heaviest;
+    struct job_run *deciding; /* the run whose request covers them all */
+    struct reach reach;
+    bool has_telling_run; /* one that succeeded, or whose ending bears on memory or time */
+};
+
+/* A group's own fields, beside those of its record. */
+extern const struct field_table GROUP_FIELDS;
+
+/* Sets the rest of a group that has its name and runs. `scratch` has room for a value of each. */
+void group_sum_up(struct group *group, double margin_percent, int64_t *scratch);
+
+/* Beside a run that says something of the need, a failure that has nothing to do with memory says
+ * no more than what it was seen to hold. */
+bool group_sets_aside(const struct group *group, const struct job_run *run);
+
+/* The run as one record, in which a failure that is set aside has finished. */
+void group_report_run(const struct group *group, const struct job_run *run, struct record *record);

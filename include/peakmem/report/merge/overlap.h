@@ -1,0 +1,17 @@
+/* When entries that shared a node held the most between them. Pure. */
+#pragma once
+
+#include "peakmem/report/merge/entry.h"
+
+/* Moves those that were running at that moment to the front, and returns their number. Entries
+ * without a start may have run at any moment. */
+size_t overlap_at_peak(struct entry **entries, size_t count);
+
+/* The most CPUs that entries running at one moment kept busy, or UNKNOWN. */
+double overlap_busiest_cpus(struct entry *const *entries, size_t count);
+
+/* The most that entries running at one moment would hold if each were at its ceiling. */
+int64_t overlap_ceilings_bytes(struct entry *const *entries, size_t count);
+
+/* The same without mapped files. */
+int64_t overlap_nonfile_bytes(struct entry *const *entries, size_t count);

@@ -1,0 +1,42 @@
+/* What one process or rule is to be given on its first attempt, in no engine's terms. Pure. */
+#pragma once
+
+#include "peakmem/report/merge/collection.h"
+
+/* Each attempt gets the first one's memory and time once more. */
+enum { CONFIG_RETRIES = 2 };
+
+/* base + per_input_byte x the input's size. */
+struct formula {
+    double base; /* UNKNOWN for none */
+    double per_input_byte;
+};
+
+struct resources {
+    const char *name;
+    bool is_named_for_program;
+    bool is_named_for_path; /* of a plain benchmark, which does not tell its rule or threads */
+    struct formula memory_bytes;
+    struct formula time_s;
+    bool counts_named_files; /* the sizes are of the files that peakmem found in the commands */
+    int64_t cpus;
+    struct phrase grounds; /* "3 runs, peak 1.20 GiB" */
+    const char *caution;   /* or NULL */
+};
+
+/* Over the runs whose old request and time are known. */
+struct reservation {
+    int64_t runs;
+    double old_gib_h;
+    double new_gib_h;
+};
+
+struct resources resources_of(const struct collection *collection, const struct group *group,
+                              bool may_follow_input);
+
+void reservation_add(struct reservation *reservation, const struct group *group,
+                     const struct resources *resources);
+
+/* Each adds all but the closing words on what is saved. */
+void config_add_nextflow(struct text *out, const struct resources *all, size_t count);
+void config_add_snakemake(struct text *out, const struct resources *all, size_t count);

@@ -1,0 +1,28 @@
+/* Which requests a report for people gives, and under which headings. */
+#pragma once
+
+#include "peakmem/report/merge/collection.h"
+
+struct section {
+    const struct group *group;
+    bool is_whole_job; /* it adds up commands that have sections of their own */
+    bool is_nested;    /* every run is part of one in another section, which has the request */
+};
+
+struct outline {
+    struct section *sections; /* the most wasteful first; else the latest last, then whole jobs */
+    size_t count;
+    size_t left_out;
+    unsigned described_sources; /* a bit for each */
+};
+
+/* Where groups are ranked by waste, each gets the section of its most wasteful job name, since one
+ * person's different jobs do not share a request. */
+struct outline outline_of(struct collection *collection, size_t most_sections);
+
+/* "3 runs", "1 job of 4 commands". */
+struct phrase section_extent(const struct collection *collection, const struct section *section);
+
+/* The record to show for it, without notes that a ranking or an earlier section makes needless. */
+void section_report(struct collection *collection, struct outline *outline,
+                    const struct section *section, struct record *record);

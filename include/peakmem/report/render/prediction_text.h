@@ -1,0 +1,15 @@
+/* What --predict prints for a person. */
+#pragma once
+
+#include "peakmem/report/predict/prediction.h"
+
+/* One group: its laws, then for each of its predictions what to expect and to request. */
+void prediction_add_text(struct text *out, const struct prediction *predictions,
+                         const struct query *query, const struct advice_options *options);
+
+/* The heading and the laws alone. */
+void prediction_add_laws(struct text *out, const struct prediction *prediction);
+
+/* The record's notes, less those that `said` holds already. */
+void prediction_add_new_notes(struct text *out, const struct record *record, struct arena *said);
+bool note_is_new(struct arena *said, const struct note *note);

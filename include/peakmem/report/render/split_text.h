@@ -1,0 +1,25 @@
+/* An array's tiers, as commands to paste and as fields. */
+#pragma once
+
+#include "peakmem/report/predict/split.h"
+
+struct tier_view {
+    const char *name;
+    const char *tasks; /* "1-12,14-16" */
+    int64_t task_count;
+    const char *submit;   /* NULL where the scheduler takes no list of tasks */
+    double saved_percent; /* by all the tiers together */
+};
+
+extern const struct field_table TIER_FIELDS;
+
+/* Fills the record as split_report_tier does. The view's strings live in the arena. */
+struct tier_view tier_view_of(struct arena *arena, const struct split *split, size_t tier,
+                              struct record *record);
+
+void split_add_heading(struct text *out, const struct split *split);
+void split_add_tiers(struct text *out, const struct split *split);
+
+/* A note that names --split, if that would save half: for one split, or the latest array's. */
+void split_add_mention(struct text *out, const struct split *split);
+void split_mention_latest(struct text *out, const struct collection *collection);

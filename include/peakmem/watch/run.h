@@ -1,0 +1,80 @@
+/* One run, as the front sets it up. Each helper is a fork, and so has a copy. */
+#pragma once
+
+#include <signal.h>
+
+#include "peakmem/env/environment.h"
+#include "peakmem/kernel/cgroup.h"
+#include "peakmem/record/store.h"
+#include "peakmem/tree/lineage.h"
+#include "peakmem/watch/job_file.h"
+#include "peakmem/watch/plan.h"
+#include "peakmem/watch/shared_state.h"
+
+/* This run's place among the commands of its job. */
+struct job_part {
+    struct job_file *file; /* NULL where there is none */
+    struct job_slot *slot;
+    int64_t measured_before_ms; /* the file's measured_ms when this command began */
+    bool is_first;
+    bool is_covered; /* by another peakmem, which prints the request */
+};
+
+struct run {
+    const struct plan *plan;
+    environment variables; /* the command's */
+    struct record context; /* what was known at launch */
+    struct shared_state *shared;
+    bool has_shared_memory;
+    bool measures; /* false when only GNU time's own figures are wanted */
+
+    pid_t front;
+    struct lineage lineage;
+    double started_s;
+    bool missed_start; /* --pid came late */
+    struct job_part job;
+
+    struct cgroup cgroup;
+    bool has_limit_read;
+    bool has_baseline;
+    bool oom_kills_group;
+    int64_t oom_kills_before;
+    struct cgroup_stats launch_stats;
+    int64_t launch_job_bytes;
+
+    int output_fd;
+    int log_fd;
+    bool keeps_record;
+    struct store store;
+
+    bool is_observed; /* until then, the shared state's larger parts are not worth a page fault */
+
+    /* Only the front keeps these current. */
+    struct helper_state {
+        bool could_not_start;
+        bool is_stopped;
+        bool has_died; /* other than by its own choice or ours */
+    } helper_states[HELPER_COUNT];
+    int64_t orphan_largest_bytes;
+    int64_t orphan_faults;
+    struct offer earlier_offer; /* in last words */
+};
+
+double run_elapsed_s(const struct run *run);
+
+/* When the front last got SIGCONT: a helper that is late by then was stopped with the job. */
+void run_note_continued(struct run *run);
+double run_continued_s(const struct run *run);
+
+/* As of before the first tick. */
+void run_begin_observation(const struct run *run, struct observation *observation);
+
+/* The findings so far, as of a run that goes on. */
+void run_gather(struct run *run, struct findings *findings);
+
+/* Stops the helpers that measure, and completes the findings. The caller has set the outcome's
+ * state, its elapsed time and whatever wait4 gave. */
+void run_conclude(struct run *run, struct findings *findings);
+
+/* After the report, so that a helper that was slow to die is not left to our caller. */
+void run_reap_stragglers(struct run *run);

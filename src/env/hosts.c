@@ -1,0 +1,120 @@
+#include "peakmem/env/hosts.h"
+
+#include <string.h>
+
+#include "peakmem/base/number.h"
+#include "peakmem/base/words.h"
+
+static bool is_this_host(const char *name, const char *host)
+{
+    size_t length = strcspn(name, ".:," BLANKS);
+    if (starts_with(name, "localhost") || starts_with(name, "127."))
+        return true;
+    return host && length == strcspn(host, ".") && strncmp(name, host, length) == 0;
+}
+
+bool hosts_name_another(const char *list, const char *host)
+{
+    for (const char *at = list; *at; at += strcspn(at, *at == '#' ? "\n" : ",\n")) {
+        at += strspn(at, "," BLANKS);
+        if (*at && *at != '#' && !is_this_host(at, host))
+            return true;
+    }
+    return false;
+}
+
+int64_t hosts_slots_on(const char *list, const char *host, bool pair_per_line)
+{
+    int64_t here = 0;
+    int64_t slots = 0;
+    int entries = 0;
+    for (const char *at = list; *(at += strspn(at, BLANKS)); entries++) {
+        bool is_here = is_this_host(at, host);
+        at += strcspn(at, BLANKS);
+        slots = or_zero(take_integer(&at, INT32_MAX));
+        here += is_here ? slots : 0;
+        at += pair_per_line ? strcspn(at, "\n") : 0;
+    }
+    here = entries == 1 ? slots : here;
+    return here > 0 ? here : UNKNOWN;
+}
+
+/* A scheduler writes the entries of one host next to each other. */
+struct host_counts hosts_count_lines(const char *lines, const char *host)
+{
+    struct host_counts counts = {0};
+    const char *previous = "";
+    for (const char *at = lines; *(at += strspn(at, BLANKS)); at += strcspn(at, "\n")) {
+        size_t length = strcspn(at, BLANKS);
+        if (*at == '#')
+            continue;
+        counts.entries++;
+        counts.here += is_this_host(at, host);
+        counts.hosts += length != strcspn(previous, BLANKS) || strncmp(at, previous, length) != 0;
+        previous = at;
+    }
+    counts.here = counts.hosts == 1 ? counts.entries : counts.here;
+    return counts;
+}
+
+/* Moves past "[08-11,20]", adding to `position` the numbers before `wanted`. True if it is there.
+ */
+static bool find_in_ranges(const char **cursor, int64_t wanted, int64_t *position)
+{
+    do {
+        ++*cursor;
+        int64_t first = take_integer(cursor, INT32_MAX);
+        int64_t last = first;
+        if (**cursor == '-') {
+            ++*cursor;
+            last = take_integer(cursor, INT32_MAX);
+        }
+        if (known(wanted) && wanted >= first && wanted <= last) {
+            *position += wanted - first;
+            return true;
+        }
+        *position += excess(last + 1, first);
+    } while (**cursor == ',');
+    *cursor += **cursor == ']';
+    return false;
+}
+
+int64_t hosts_position_of(const char *list, const char *name)
+{
+    int64_t position = 0;
+    for (const char *at = list; at && name && *at; at += *at == ',') {
+        size_t stem = strcspn(at, "[,");
+        const char *rest = strncmp(at, name, stem) == 0 ? name + stem : NULL;
+        at += stem;
+        if (*at != '[') {
+            if (rest && !*rest)
+                return position;
+            position++;
+            continue;
+        }
+        if (find_in_ranges(&at, parse_count(rest), &position))
+            return position;
+        if (*at && *at != ',')
+            break;
+    }
+    return UNKNOWN;
+}
+
+int64_t hosts_count_at(const char *list, int64_t position)
+{
+    for (const char *at = list; at; at = *at == ',' ? at + 1 : NULL) {
+        int64_t count = take_integer(&at, INT32_MAX);
+        int64_t nodes = 1;
+        if (starts_with(at, "(x")) {
+            at += strlen("(x");
+            nodes = take_integer(&at, INT32_MAX);
+            at += *at == ')';
+        }
+        if (count < 1 || nodes < 1 || (*at && *at != ',') || (!known(position) && *at))
+            break;
+        if (position < nodes)
+            return count;
+        position -= nodes;
+    }
+    return UNKNOWN;
+}

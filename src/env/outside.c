@@ -1,0 +1,133 @@
+#include "peakmem/env/outside.h"
+
+#include <string.h>
+
+#include "peakmem/base/words.h"
+#include "peakmem/env/hosts.h"
+#include "peakmem/record/command.h"
+
+static const char *const LAUNCHERS[] = {"srun",      "aprun",   "jsrun", "ibrun", "pbsdsh",
+                                        "pbs_tmrsh", "blaunch", "lsrun", "qrsh",  NULL};
+static const char *const SENDERS[] = {"sbatch", "qsub", "bsub", "condor_submit", "ssh", NULL};
+static const char *const CONTAINER_CLIENTS[] = {"docker", "kubectl", NULL};
+static const char *const CONTAINER_VERBS[] = {"run", "exec", "start", "build", "compose", NULL};
+
+static const char *const FLUX_COMMANDS[] = {"flux run",        "flux mini", "flux submit",
+                                            "flux bulksubmit", "flux exec", "flux batch",
+                                            "flux alloc",      NULL};
+
+/* mpiexec.hydra and mpirun_rsh too. */
+static const char *mpi_launcher(const char *name)
+{
+    static const char *const NAMES[] = {"mpiexec", "mpirun", NULL};
+    return name[0] == 'm' ? find_word(phrase_of("%.*s", (int)strcspn(name, "._"), name).text, NAMES)
+                          : NULL;
+}
+
+static bool file_names_another_host(const char *path, const char *host)
+{
+    struct text buffer = {0};
+    bool another = hosts_name_another(site_file(path, &buffer), host);
+    text_free(&buffer);
+    return another;
+}
+
+static bool is_in_daemons_folder(const char *path)
+{
+    return path && (strstr(path, "/pals/") || strstr(path, "/parastation/"));
+}
+
+/* The mpiexec of Cray PALS and of ParaStation asks a daemon to start the ranks, even on one node.
+ */
+static bool has_mpi_daemon(environment variables)
+{
+    for (environment entry = variables; *entry; entry++)
+        if (starts_with(*entry, "PALS_"))
+            return true;
+    return is_in_daemons_folder(environment_get(variables, "PATH"));
+}
+
+static bool job_spans_nodes(environment variables, const char *host)
+{
+    return known(environment_count(variables, "SLURM_JOB_NUM_NODES", 2)) ||
+           known(environment_count(variables, "NHOSTS", 2)) ||
+           file_names_another_host(environment_get(variables, "PBS_NODEFILE"), host) ||
+           file_names_another_host(environment_get(variables, "LSB_DJOB_HOSTFILE"), host);
+}
+
+bool outside_job_spans_nodes(environment variables, const char *host)
+{
+    return has_mpi_daemon(variables) || job_spans_nodes(variables, host);
+}
+
+/* `words` are mpiexec's and its program's, and end in NULL. */
+static bool spans_nodes(environment variables, const char *const *words, const char *host)
+{
+    static const char *const LISTS[] = {"H", "host", "hosts", NULL};
+    static const char *const FILES[] = {"hostfile", "machinefile", NULL};
+    bool in_own_options = true; /* after them, -f is more likely the program's */
+    for (size_t i = 1; words[i]; i++) {
+        const char *option = words[i] + strspn(words[i], "-");
+        if (option == words[i]) {
+            in_own_options = in_own_options && words[i - 1][0] == '-';
+            continue;
+        }
+        size_t length = strcspn(option, "=");
+        struct phrase name = phrase_of("%.*s", (int)length, option);
+        const char *value = option[length] ? option + length + 1 : words[i + 1];
+        if (value && find_word(name.text, LISTS))
+            return hosts_name_another(value, host);
+        if (find_word(name.text, FILES) || (in_own_options && strcmp(name.text, "f") == 0))
+            return file_names_another_host(value, host);
+    }
+    return job_spans_nodes(variables, host);
+}
+
+static const char *outside_words(environment variables, const char *const *words, const char *host)
+{
+    words = command_past_prefixes(words, false);
+    const char *name = *words ? base_name(*words) : "";
+    if (mpi_launcher(name)) {
+        bool by_daemon = name == *words ? has_mpi_daemon(variables) : is_in_daemons_folder(*words);
+        return by_daemon || spans_nodes(variables, words, host) ? mpi_launcher(name) : NULL;
+    }
+    if (strcmp(name, "flux") == 0) {
+        const char *verb = *command_past_options(words + 1, "");
+        return verb ? find_word(phrase_of("flux %s", verb).text, FLUX_COMMANDS) : NULL;
+    }
+    for (size_t i = 1; find_word(name, CONTAINER_CLIENTS) && words[i]; i++)
+        if (find_word(words[i], CONTAINER_VERBS))
+            return find_word(name, CONTAINER_CLIENTS);
+    const char *launcher = find_word(name, LAUNCHERS);
+    return launcher ? launcher : find_word(name, SENDERS);
+}
+
+const char *outside_command(environment variables, const struct record *record)
+{
+    const char *words[COMMAND_WORDS_MAX + 1] = {0};
+    const struct word_list *command = &record->command;
+    for (size_t i = 0; i < command->count && i < COMMAND_WORDS_MAX; i++)
+        words[i] = command->words[i];
+    /* A shell line of several commands is judged by the processes that it starts. */
+    if (command->count != 1 || !strchr(words[0], ' ') || strpbrk(words[0], "|&;\n"))
+        return outside_words(variables, words, record->host);
+
+    struct simple_command line;
+    return command_take(&words[0], &line) ? outside_words(variables, line.words, record->host)
+                                          : NULL;
+}
+
+void outside_note_process(struct outside *outside, const char *name)
+{
+    if (!outside->launcher)
+        outside->launcher = find_word(name, LAUNCHERS);
+    /* What `flux run` becomes while it waits. */
+    if (!outside->launcher && strcmp(name, "flux-job") == 0)
+        outside->launcher = FLUX_COMMANDS[0];
+    if (!outside->launcher && outside->job_spans_nodes)
+        outside->launcher = mpi_launcher(name);
+    if (!outside->sender)
+        outside->sender = find_word(name, SENDERS);
+    if (!outside->sender)
+        outside->sender = find_word(name, CONTAINER_CLIENTS);
+}

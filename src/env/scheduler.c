@@ -1,0 +1,336 @@
+#include "peakmem/env/scheduler.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "peakmem/base/number.h"
+#include "peakmem/base/size.h"
+#include "peakmem/base/words.h"
+#include "peakmem/env/hosts.h"
+#include "peakmem/env/slurm_job.h"
+
+enum { JOB_ID_MAX = 128 };
+
+static struct host_counts pbs_nodes(environment variables, const char *host)
+{
+    struct text buffer = {0};
+    struct host_counts counts =
+        hosts_count_lines(site_file(environment_get(variables, "PBS_NODEFILE"), &buffer), host);
+    text_free(&buffer);
+    return counts;
+}
+
+/* NCPUS is the threads of each process, and the node file has a line for each process. But a site
+ * may let the threads default to all the CPUs of a chunk that has a process for each. */
+static int64_t pbs_cpus_here(environment variables, const char *host, int64_t threads)
+{
+    int64_t processes = max_i64(pbs_nodes(variables, host).here, 1);
+    int64_t cpus = product_of(processes, threads);
+    return processes == threads && cpus > sysconf(_SC_NPROCESSORS_CONF) ? threads : cpus;
+}
+
+static void add_pbs(environment variables, struct record *record)
+{
+    struct host_counts counts = pbs_nodes(variables, record->host);
+    record->nodes = product_of(counts.hosts, 1);
+    record->job_tasks = product_of(counts.entries, 1);
+}
+
+/* "rusage[mem=4096.00]". The unit is the site's: megabytes unless it says otherwise. */
+static int64_t lsf_reserved_bytes(environment variables, struct record *record)
+{
+    const char *request = environment_get(variables, "LSB_EFFECTIVE_RSRCREQ");
+    const char *usage = request ? strstr(request, "rusage[") : NULL;
+    const char *amount = usage ? usage + strlen("rusage[") : "";
+    while (*amount && *amount != ']' &&
+           !(starts_with(amount, "mem=") && strchr("[:, ", amount[-1])))
+        amount++;
+    if (*amount != 'm')
+        return UNKNOWN;
+    amount += strlen("mem=");
+    int length = (int)strcspn(amount, ":,/] ");
+    const char *unit = environment_get(variables, "LSF_UNIT_FOR_LIMITS");
+    int64_t bytes = parse_size(phrase_of("%.*s", length, amount).text);
+    if (!known(bytes))
+        bytes = parse_size(phrase_of("%.*s%s", length, amount, unit ? unit : "M").text);
+    if (starts_with(amount + length, "/task")) {
+        record->limit_per_cpu = 1;
+        return product_of(bytes, record->cpus);
+    }
+    /* "mem=4" at a site that counts in gigabytes is not a job of 4 MiB. */
+    return bytes >= 100 * MIB ? bytes : UNKNOWN;
+}
+
+static void add_lsf(environment variables, struct record *record)
+{
+    const char *hexadecimal = environment_get(variables, "LSB_CG_MEMLIMIT");
+    char *end = NULL;
+    int64_t bytes = hexadecimal ? strtoll(hexadecimal, &end, 0) : UNKNOWN;
+    bool valid = end && rest_is(end, "") && bytes > 0 && bytes <= QUANTITY_MAX;
+    int64_t reserved_bytes = lsf_reserved_bytes(variables, record);
+    /* Where memory is counted per task, the variable may hold just one task's share. */
+    bool is_one_share = record->limit_per_cpu == 1 && bytes < reserved_bytes;
+    record->limit_bytes = valid && !is_one_share ? bytes : reserved_bytes;
+
+    const char *hosts = environment_get(variables, "LSB_MCPU_HOSTS");
+    int64_t words = 0;
+    for (; hosts && *(hosts += strspn(hosts, BLANKS)); hosts += strcspn(hosts, BLANKS))
+        words++;
+    record->nodes = product_of(words / 2, 1);
+}
+
+/* "node1 4 node2 2" */
+static int64_t lsf_slots_here(environment variables, const char *host, int64_t in_all)
+{
+    const char *list = environment_get(variables, "LSB_MCPU_HOSTS");
+    return list ? hosts_slots_on(list, host, false) : in_all;
+}
+
+/* A line for each host: "node1 4 all.q@node1 UNDEFINED" */
+static int64_t grid_engine_slots_here(environment variables, const char *host, int64_t in_all)
+{
+    if (!known(environment_count(variables, "NHOSTS", 2)))
+        return in_all;
+    struct text buffer = {0};
+    const char *lines = site_file(environment_get(variables, "PE_HOSTFILE"), &buffer);
+    int64_t slots = hosts_slots_on(lines, host, true);
+    text_free(&buffer);
+    return slots;
+}
+
+static void add_grid_engine(environment variables, struct record *record)
+{
+    const char *per_slot = environment_get(variables, "SGE_HGR_m_mem_free");
+    struct rlimit address_space;
+    if (per_slot)
+        record->limit_bytes = product_of(parse_size(per_slot), record->cpus);
+    /* No variable holds h_vmem, but each process gets it, times the slots here, as this limit. */
+    else if (getrlimit(RLIMIT_AS, &address_space) == 0 && address_space.rlim_max <= QUANTITY_MAX)
+        record->limit_bytes = (int64_t)address_space.rlim_max;
+}
+
+/* The value on a ClassAd's line "Name = value", without quotes; else empty. */
+static struct phrase ad_value(const char *ad, const char *name)
+{
+    for (const char *line = ad; line; line = next_line(line)) {
+        if (strncasecmp(line, name, strlen(name)) != 0)
+            continue;
+        const char *at = line + strlen(name);
+        at += strspn(at, " \t");
+        if (*at != '=')
+            continue;
+        at += 1 + strspn(at + 1, " \t\"");
+        return phrase_of("%.*s", (int)strcspn(at, "\"\r\n"), at);
+    }
+    return (struct phrase){""};
+}
+
+static int64_t ad_integer(const char *ad, const char *name)
+{
+    return parse_count(ad_value(ad, name).text);
+}
+
+static const char *ad_string(const char *ad, const char *name, struct record *record)
+{
+    struct phrase value = ad_value(ad, name);
+    return value.text[0] ? record_keep(record, "%s", value.text) : NULL;
+}
+
+static void add_htcondor(environment variables, struct record *record)
+{
+    struct text buffer = {0};
+    const char *ad = site_file(environment_get(variables, "_CONDOR_MACHINE_AD"), &buffer);
+    if (!known(record->cpus))
+        record->cpus = product_of(ad_integer(ad, "Cpus"), 1);
+    record->limit_bytes = product_of(ad_integer(ad, "Memory"), MIB);
+
+    ad = site_file(environment_get(variables, "_CONDOR_JOB_AD"), &buffer);
+    int64_t cluster = ad_integer(ad, "ClusterId");
+    int64_t process = ad_integer(ad, "ProcId");
+    if (known(cluster) && known(process))
+        record->job_id = record_keep(record, "%" PRId64 ".%" PRId64, cluster, process);
+    record->user = record->user ? record->user : ad_string(ad, "Owner", record);
+    record->account = ad_string(ad, "AcctGroup", record);
+    record->job_start = (double)product_of(ad_integer(ad, "JobCurrentStartDate"), 1);
+    text_free(&buffer);
+}
+
+struct scheduler {
+    const char *name;
+    const char *marks[2]; /* one of these is set inside its jobs */
+    const char *also;     /* and this one, if named */
+    const char *job_id;
+    const char *attempt; /* differs each time that a requeued job starts */
+    const char *job_name;
+    const char *user;
+    const char *account;
+    const char *partition;
+    const char *nodes;
+    const char *time_limit_s;
+    const char *array_job_id; /* where there is none, the job's id is the array's */
+    const char *array_task_id;
+    int first_task;
+    const char *cpus[2];
+    int64_t (*cpus_here)(environment, const char *host, int64_t in_all); /* corrects `cpus` */
+    void (*add_rest)(environment, struct record *);
+};
+
+/* The first that matches wins. Slurm's compatibility plugin also sets PBS_JOBID, and any of the
+ * others may run inside Kubernetes. */
+static const struct scheduler SCHEDULERS[] = {
+    {.name = "slurm",
+     .marks = {"SLURM_JOB_ID"},
+     .job_id = "SLURM_JOB_ID",
+     .attempt = "SLURM_RESTART_COUNT",
+     .job_name = "SLURM_JOB_NAME",
+     .user = "SLURM_JOB_USER",
+     .account = "SLURM_JOB_ACCOUNT",
+     .partition = "SLURM_JOB_PARTITION",
+     .array_job_id = "SLURM_ARRAY_JOB_ID",
+     .array_task_id = "SLURM_ARRAY_TASK_ID",
+     .cpus = {"SLURM_CPUS_ON_NODE", "SLURM_CPUS_PER_TASK"}},
+    {.name = "torque",
+     .marks = {"PBS_VERSION", "PBS_NUM_PPN"},
+     .also = "PBS_JOBID",
+     .job_id = "PBS_JOBID",
+     .attempt = "PBS_JOBCOOKIE",
+     .job_name = "PBS_JOBNAME",
+     .user = "PBS_O_LOGNAME",
+     .partition = "PBS_QUEUE",
+     .nodes = "PBS_NUM_NODES",
+     .time_limit_s = "PBS_WALLTIME",
+     .array_task_id = "PBS_ARRAYID",
+     .cpus = {"PBS_NUM_PPN", "PBS_NP"}},
+    {.name = "pbs",
+     .marks = {"PBS_JOBID"},
+     .job_id = "PBS_JOBID",
+     .attempt = "PBS_JOBCOOKIE",
+     .job_name = "PBS_JOBNAME",
+     .user = "PBS_O_LOGNAME",
+     .account = "PBS_ACCOUNT",
+     .partition = "PBS_QUEUE",
+     .array_task_id = "PBS_ARRAY_INDEX",
+     .cpus = {"NCPUS"},
+     .cpus_here = pbs_cpus_here,
+     .add_rest = add_pbs},
+    {.name = "lsf",
+     .marks = {"LSB_JOBID"},
+     .job_id = "LSB_JOBID",
+     .attempt = "LSB_JOBPID",
+     .job_name = "LSB_JOBNAME",
+     .account = "LSB_PROJECT_NAME",
+     .partition = "LSB_QUEUE",
+     .array_task_id = "LSB_JOBINDEX",
+     .first_task = 1,
+     .cpus = {"LSB_DJOB_NUMPROC", "LSB_MAX_NUM_PROCESSORS"},
+     .cpus_here = lsf_slots_here,
+     .add_rest = add_lsf},
+    {.name = "sge",
+     .marks = {"JOB_ID"},
+     .also = "SGE_JOB_SPOOL_DIR",
+     .job_id = "JOB_ID",
+     .attempt = "RESTARTED",
+     .job_name = "JOB_NAME",
+     .account = "SGE_ACCOUNT",
+     .partition = "QUEUE",
+     .nodes = "NHOSTS",
+     .array_task_id = "SGE_TASK_ID",
+     .cpus = {"NSLOTS"},
+     .cpus_here = grid_engine_slots_here,
+     .add_rest = add_grid_engine},
+    {.name = "htcondor",
+     .marks = {"_CONDOR_JOB_AD", "_CONDOR_MACHINE_AD"},
+     .attempt = "_CONDOR_SCRATCH_DIR",
+     .add_rest = add_htcondor},
+    {.name = "kubernetes", .marks = {"KUBERNETES_SERVICE_HOST"}},
+};
+
+static bool is_running_under(environment variables, const struct scheduler *scheduler)
+{
+    const char *self_named = environment_get(variables, "BATCH_SYSTEM");
+    bool marked = environment_get(variables, scheduler->marks[0]) ||
+                  environment_get(variables, scheduler->marks[1]) ||
+                  (self_named && rest_is(self_named, scheduler->name));
+    return marked && (!scheduler->also || environment_get(variables, scheduler->also));
+}
+
+static const struct scheduler *find_scheduler(environment variables)
+{
+    for (size_t i = 0; i < COUNT_OF(SCHEDULERS); i++)
+        if (is_running_under(variables, &SCHEDULERS[i]))
+            return &SCHEDULERS[i];
+    return NULL;
+}
+
+/* Every scheduler's ids start with a number: 123, 123.server, 123[4].server. */
+static const char *job_id_in(environment variables, const char *name)
+{
+    const char *id = environment_get(variables, name);
+    if (!id || !isdigit((unsigned char)*id) || strlen(id) > JOB_ID_MAX)
+        return NULL;
+    for (const char *at = id; *at; at++)
+        if (!isalnum((unsigned char)*at) && !strchr("._-[]+@", *at))
+            return NULL;
+    return id;
+}
+
+static void describe(environment variables, const struct scheduler *scheduler,
+                     struct record *record)
+{
+    record->scheduler = scheduler->name;
+    record->job_id = job_id_in(variables, scheduler->job_id);
+    record->job_name = environment_get(variables, scheduler->job_name);
+    if (environment_get(variables, scheduler->user))
+        record->user = environment_get(variables, scheduler->user);
+    record->account = environment_get(variables, scheduler->account);
+    record->partition = environment_get(variables, scheduler->partition);
+    record->nodes = environment_count(variables, scheduler->nodes, 1);
+    record->time_limit_s = environment_count(variables, scheduler->time_limit_s, 1);
+    record->array_task_id =
+        environment_count(variables, scheduler->array_task_id, scheduler->first_task);
+    record->array_job_id = job_id_in(variables, scheduler->array_job_id);
+    if (!scheduler->array_job_id && known(record->array_task_id) && record->job_id)
+        record->array_job_id =
+            record_keep(record, "%.*s", (int)strcspn(record->job_id, "[-."), record->job_id);
+    bool were_given = known(record->cpus);
+    for (size_t i = 0; i < COUNT_OF(scheduler->cpus) && !known(record->cpus); i++)
+        record->cpus = environment_count(variables, scheduler->cpus[i], 1);
+    if (scheduler->cpus_here && !were_given)
+        record->cpus = scheduler->cpus_here(variables, record->host, record->cpus);
+    if (scheduler->add_rest)
+        scheduler->add_rest(variables, record);
+    if (strcmp(scheduler->name, "slurm") == 0) {
+        slurm_job_describe(variables, slurm_role(variables), were_given, record);
+    } else {
+        record->job_cpus = record->cpus;
+        record->job_limit_bytes = record->limit_bytes;
+    }
+    if (known(record->limit_bytes))
+        record->limit_source = LIMIT_SCHEDULER;
+}
+
+void scheduler_describe(environment variables, struct record *record)
+{
+    /* Looking the name up could hang on a directory server. */
+    const char *user = environment_get(variables, "USER");
+    record->user = user ? user : environment_get(variables, "LOGNAME");
+    const struct scheduler *scheduler = find_scheduler(variables);
+    if (scheduler)
+        describe(variables, scheduler, record);
+}
+
+/* A hash, since the variable may hold a path or a secret. */
+uint32_t scheduler_attempt(environment variables)
+{
+    const struct scheduler *scheduler = find_scheduler(variables);
+    const char *text = scheduler ? environment_get(variables, scheduler->attempt) : NULL;
+    uint32_t hash = 0;
+    for (; text && *text; text++)
+        hash = hash * 31 + (unsigned char)*text;
+    return hash;
+}

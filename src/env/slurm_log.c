@@ -1,0 +1,51 @@
+#include "peakmem/env/slurm_log.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "peakmem/base/text.h"
+
+/* Room for what a job prints as it is stopped. */
+enum { TAIL_BYTES = 256 * 1024 };
+
+void slurm_log_find(pid_t task, struct slurm_log *log)
+{
+    struct phrase link = phrase_of("/proc/%d/fd/2", task);
+    struct stat file;
+    *log = (struct slurm_log){""};
+    if (stat(link.text, &file) == 0 && S_ISREG(file.st_mode) &&
+        readlink(link.text, log->path, sizeof log->path - 1) > 0)
+        log->first_byte = file.st_size;
+}
+
+/* "slurmstepd: error: *** JOB 5 ON node CANCELLED AT 2026-12-26T19:11:09 DUE TO TIME LIMIT ***" */
+enum slurm_stop slurm_stop_in(const char *text, size_t length, const char *job_id)
+{
+    static const char REASON[] = "DUE TO TIME LIMIT";
+    struct phrase opening = phrase_of("*** JOB %s ON ", job_id);
+    const char *line = memmem(text, length, opening.text, strlen(opening.text));
+    if (!line)
+        return SLURM_NOT_STOPPED;
+    size_t rest = length - (size_t)(line - text);
+    const char *end = memchr(line, '\n', rest);
+    return memmem(line, end ? (size_t)(end - line) : rest, REASON, strlen(REASON))
+               ? SLURM_TIMED_OUT
+               : SLURM_CANCELLED;
+}
+
+struct slurm_log_end slurm_log_read_end(const struct slurm_log *log, const char *job_id)
+{
+    static char tail[TAIL_BYTES];
+    int fd = open(log->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return (struct slurm_log_end){0};
+    off_t size = lseek(fd, 0, SEEK_END);
+    off_t from = max_i64(size - TAIL_BYTES, size < log->first_byte ? 0 : log->first_byte);
+    size_t length = (size_t)or_zero(pread(fd, tail, sizeof tail, from));
+    char last = '\n';
+    bool lacks_newline = pread(fd, &last, 1, size - 1) == 1 && last != '\n';
+    close(fd);
+    return (struct slurm_log_end){slurm_stop_in(tail, length, job_id), lacks_newline};
+}

@@ -1,0 +1,131 @@
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "peakmem/base/complain.h"
+#include "peakmem/base/output.h"
+#include "peakmem/base/words.h"
+#include "peakmem/report/arguments.h"
+#include "peakmem/report/inputs.h"
+#include "peakmem/report/predict_command.h"
+#include "peakmem/report/render/collection_json.h"
+#include "peakmem/report/render/collection_text.h"
+#include "peakmem/report/render/config.h"
+#include "peakmem/report/render/csv.h"
+#include "peakmem/report/render/html.h"
+#include "peakmem/text/format.h"
+#include "peakmem/text/options.h"
+
+enum { EXIT_WHOLE, EXIT_SKIPPED, EXIT_WRONG_USE };
+
+static void write_formatted(struct sink *sink, const struct collection *collection,
+                            const char *format)
+{
+    for (size_t i = 0; i < collection->group_count && sink_drain(sink); i++) {
+        struct record record;
+        group_report(collection, &collection->groups[i], &record);
+        format_add(&sink->text, format,
+                   &(struct format_source){&record, &GROUP_FIELDS, &collection->groups[i]});
+    }
+}
+
+static bool write_page(struct collection *collection, const struct report_settings *settings)
+{
+    struct sink sink = {output_open(settings->html_path, false)};
+    int status = sink.fd < 0 ? -errno : 0;
+    if (sink.fd >= 0) {
+        if (settings->query.count > 0)
+            html_add_predictions(&sink.text, collection, &settings->query, settings->shows_all);
+        else
+            html_add_page(&sink.text, collection, settings->shows_all);
+        status = sink_finish(&sink);
+        status = close(sink.fd) != 0 && status == 0 ? -errno : status;
+    }
+    if (status != 0)
+        complain("cannot write %s: %s", settings->html_path, strerror(-status));
+    return status == 0;
+}
+
+static bool print_report(struct collection *collection, const struct report_settings *settings)
+{
+    struct sink sink = {STDOUT_FILENO};
+    bool is_made = true;
+    if (predict_is_asked(settings))
+        is_made = predict_write(&sink, collection, settings);
+    else if (settings->form == FORM_JSON)
+        collection_write_json(&sink, collection);
+    else if (settings->form == FORM_CSV)
+        csv_write_runs(&sink, collection, isatty(STDOUT_FILENO));
+    else if (settings->form == FORM_CONFIG)
+        is_made = config_add(&sink.text, collection);
+    else if (settings->form == FORM_FORMAT)
+        write_formatted(&sink, collection, settings->format);
+    else
+        collection_add_text(&sink.text, collection, settings->shows_all);
+    int status = sink_finish(&sink);
+    if (status != 0)
+        complain("cannot write the report: %s", strerror(-status));
+    return is_made && status == 0;
+}
+
+/* False after saying why there can be no report. */
+static bool read_inputs(struct collection *collection, const struct report_settings *settings)
+{
+    static struct inputs inputs;
+    inputs_open(&inputs, collection, settings->html_path);
+    inputs.recursive = settings->recursive;
+    inputs.since = settings->since;
+    for (char **path = settings->paths; *path; path++)
+        inputs_read(&inputs, *path);
+    if (settings->job_ids.data)
+        inputs_read_job(&inputs, settings->job_ids.data);
+    inputs_close(&inputs);
+    collection->skipped = inputs.skipped;
+
+    if (inputs.output_is_input) {
+        complain("--html=%s would overwrite one of the inputs", settings->html_path);
+        return false;
+    }
+    if (collection->undated > 0)
+        complain("left out %" PRId64 " run%s without a start, which --since and --until need",
+                 collection->undated, plural(collection->undated, "s"));
+    if (collection->entry_count > 0)
+        return true;
+    if (settings->since > 0 || settings->until > 0)
+        complain("no records found in that period");
+    else if (inputs.skipped > 0)
+        complain("no records found");
+    else
+        complain("no records found; peakmem --record=DIR COMMAND makes them%s. Other tools' "
+                 "files are read only when named, as in benchmarks/*/*.tsv",
+                 settings->recursive ? "" : ", and -r reads subfolders");
+    return false;
+}
+
+static int report(const struct report_settings *settings)
+{
+    struct collection collection = {settings->now, settings->by, settings->since, settings->until};
+    int status = EXIT_WRONG_USE;
+    if (read_inputs(&collection, settings)) {
+        collection_merge(&collection, &settings->advice);
+        bool has_page = !settings->html_path || write_page(&collection, settings);
+        if (print_report(&collection, settings) && has_page)
+            status = collection.skipped ? EXIT_SKIPPED : EXIT_WHOLE;
+    }
+    collection_free(&collection);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    complain_as("peakmem-report");
+    static struct report_settings settings;
+    if (!report_arguments_parse(argc, argv, &settings))
+        return EXIT_WRONG_USE;
+    if (settings.wants_help)
+        return report_arguments_print_help();
+    if (settings.wants_version)
+        return options_print_version("peakmem-report");
+    return report(&settings);
+}

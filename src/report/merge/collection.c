@@ -1,0 +1,104 @@
+#include "peakmem/report/merge/collection.h"
+
+#include <string.h>
+
+#include "peakmem/report/merge/group_advice.h"
+#include "peakmem/report/merge/jobs.h"
+
+/* An array's task goes by the array's id, since listings often lack the task's own. */
+static uint32_t job_number_of(struct collection *collection, const struct record *record)
+{
+    bool is_task = record->array_job_id && known(record->array_task_id);
+    const char *id = is_task ? record->array_job_id : record->job_id;
+    if (!id)
+        return 0;
+    struct text *key = &collection->store.key;
+    text_truncate(key, 0);
+    text_add(key, id);
+    if (known(record->array_task_id))
+        text_add_bytes(key, (const char *)&record->array_task_id, sizeof record->array_task_id);
+    uint32_t *number =
+        lookup_value(&collection->job_numbers, text_string(key), key->length, sizeof *number);
+    if (*number == 0)
+        *number = (uint32_t)collection->job_numbers.count;
+    return *number;
+}
+
+/* A job belongs to the period in which it began, so that no two periods count it. */
+static bool is_in_period(struct collection *collection, const struct record *record)
+{
+    if (collection->since == 0 && collection->until == 0)
+        return true;
+    double start = record->job_start >= 0 ? record->job_start : record->start;
+    bool is_in =
+        start >= collection->since && (collection->until == 0 || start < collection->until);
+    collection->undated += start < 0;
+    return is_in;
+}
+
+void collection_add(struct collection *collection, const struct record *record)
+{
+    if (!is_in_period(collection, record))
+        return;
+    if (collection->entry_count == collection->entry_capacity) {
+        collection->entry_capacity = 4 * collection->entry_capacity + 64;
+        struct entry **entries =
+            arena_take(&collection->arena, collection->entry_capacity, sizeof(struct entry *));
+        if (collection->entries)
+            memcpy(entries, collection->entries, collection->entry_count * sizeof(struct entry *));
+        collection->entries = entries;
+    }
+    struct entry *entry = entry_of(&collection->store, record, collection->now);
+    entry->job = job_number_of(collection, record);
+    collection->entries[collection->entry_count++] = entry;
+}
+
+/* A run is shown under the name that it is grouped by, and a job under its own. */
+static void name_runs(const struct collection *collection)
+{
+    enum group_key key = group_keys_have(&collection->by, BY_PROGRAM) ? BY_PROGRAM : BY_JOB_NAME;
+    for (size_t i = 0; i < collection->run_count && !group_keys_have(&collection->by, BY_TOOL);
+         i++) {
+        job_runs_fetch_ahead(collection->runs, i, collection->run_count);
+        collection->runs[i]->name = group_key_value(key, collection->runs[i]);
+    }
+}
+
+void collection_merge(struct collection *collection, const struct advice_options *advice)
+{
+    collection->advice = *advice;
+    if (collection->by.count == 0)
+        collection->by = ONE_KEY(BY_PROGRAM);
+    size_t last_job = collection->job_numbers.count;
+    lookup_free(&collection->job_numbers);
+    lookup_forget(&collection->store.names);
+    struct jobs made = jobs_of(&collection->arena, collection->entries, collection->entry_count,
+                               last_job, advice->margin_percent);
+    struct run_list grouped = group_keys_take_jobs(&collection->by) ? made.jobs : made.commands;
+    collection->entry_count = made.entry_count;
+    collection->jobs = made.jobs.runs;
+    collection->job_count = made.jobs.count;
+    collection->runs = grouped.runs;
+    collection->run_count = grouped.count;
+    name_runs(collection);
+
+    struct grouping grouping = grouping_of(&collection->arena, grouped.runs, grouped.count,
+                                           &collection->by, advice->margin_percent);
+    collection->groups = grouping.groups;
+    collection->group_count = grouping.count;
+    for (size_t i = 0; i < grouping.count; i++)
+        grouping.groups[i].deciding->decides_request = true;
+}
+
+void collection_free(struct collection *collection)
+{
+    arena_free(&collection->arena);
+    entry_store_free(&collection->store);
+    lookup_free(&collection->job_numbers);
+}
+
+void group_report(const struct collection *collection, const struct group *group,
+                  struct record *record)
+{
+    group_advise(group, &collection->advice, record);
+}

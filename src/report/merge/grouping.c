@@ -1,0 +1,210 @@
+#include "peakmem/report/merge/grouping.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "peakmem/base/array.h"
+#include "peakmem/base/words.h"
+
+static const char *const KEY_NAMES[GROUP_KEY_COUNT] = {
+    [BY_PROGRAM] = "program",   [BY_TOOL] = "tool",       [BY_JOB] = "job",
+    [BY_USER] = "user",         [BY_ACCOUNT] = "account", [BY_PARTITION] = "partition",
+    [BY_JOB_NAME] = "job_name",
+};
+
+const char *group_key_name(enum group_key key)
+{
+    return KEY_NAMES[key];
+}
+
+bool group_keys_have(const struct group_keys *keys, enum group_key key)
+{
+    for (size_t i = 0; i < keys->count; i++)
+        if (keys->keys[i] == key)
+            return true;
+    return false;
+}
+
+void group_keys_add(struct group_keys *keys, enum group_key key)
+{
+    if (!group_keys_have(keys, key))
+        keys->keys[keys->count++] = key;
+}
+
+bool group_keys_parse(const char *list, struct group_keys *keys)
+{
+    static const char SEPARATORS[] = "," BLANKS;
+    list += strspn(list, SEPARATORS);
+    do {
+        size_t length = strcspn(list, SEPARATORS);
+        enum group_key key = 0;
+        while (strncasecmp(list, KEY_NAMES[key], length) != 0 || KEY_NAMES[key][length])
+            if (++key == GROUP_KEY_COUNT)
+                return false;
+        group_keys_add(keys, key);
+        list += length + strspn(list + length, SEPARATORS);
+    } while (*list);
+    return true;
+}
+
+bool group_keys_take_jobs(const struct group_keys *keys)
+{
+    return keys->count > 0 && !group_keys_have(keys, BY_TOOL) && !group_keys_have(keys, BY_PROGRAM);
+}
+
+bool group_keys_rank_waste(const struct group_keys *keys)
+{
+    return group_keys_have(keys, BY_USER) || group_keys_have(keys, BY_ACCOUNT) ||
+           group_keys_have(keys, BY_PARTITION);
+}
+
+static const char *value_in(enum group_key key, const struct entry *entry)
+{
+    const struct entry_names *names = entry->names;
+    switch (key) {
+    case BY_PROGRAM:
+        return names->label ? names->label : names->program;
+    case BY_TOOL:
+        return names->tool;
+    case BY_JOB:
+        return entry->array_job_id ? entry->array_job_id : entry->job_id;
+    case BY_USER:
+        return names->user;
+    case BY_ACCOUNT:
+        return names->account;
+    case BY_PARTITION:
+        return names->partition;
+    default:
+        return names->job_name;
+    }
+}
+
+const char *group_key_value(enum group_key key, const struct job_run *run)
+{
+    const char *value = value_in(key, run->entries[0]);
+    if (!value && run->accounting)
+        value = value_in(key, run->accounting);
+    /* Outside a job, what ran is all that there is to go by. */
+    return !value && (key == BY_JOB || key == BY_JOB_NAME) ? run->name : value;
+}
+
+/* Job ids alone are not interned, so they go by their text; and two users share no job. */
+static void set_key(struct text *key, const struct group_keys *keys, const struct job_run *run)
+{
+    text_truncate(key, 0);
+    for (size_t i = 0; i < keys->count; i++) {
+        const char *value = group_key_value(keys->keys[i], run);
+        if (keys->keys[i] == BY_JOB) {
+            text_add_bytes(key, value, strlen(value) + 1);
+            value = group_key_value(BY_USER, run);
+        }
+        text_add_bytes(key, (const char *)&value, sizeof value);
+    }
+}
+
+static const char *name_of(struct arena *arena, const struct group_keys *keys,
+                           const struct job_run *run)
+{
+    if (keys->count == 1 && group_key_value(keys->keys[0], run))
+        return group_key_value(keys->keys[0], run);
+    struct text name = {0};
+    for (size_t i = 0; i < keys->count; i++) {
+        const char *value = group_key_value(keys->keys[i], run);
+        text_printf(&name, "%s%s", i ? "/" : "", value ? value : "unknown");
+    }
+    const char *kept = arena_intern(arena, text_string(&name));
+    text_free(&name);
+    return kept;
+}
+
+/* Sets each run's group, counting from 0 at the one with the latest run. Returns how many. */
+static size_t number_groups(struct job_run *const *runs, size_t count,
+                            const struct group_keys *keys, uint32_t *numbers)
+{
+    struct lookup lookup = {0};
+    struct text key = {0};
+    for (size_t i = 0; i < count; i++) {
+        job_runs_fetch_ahead(runs, i, count);
+        set_key(&key, keys, runs[i]);
+        uint32_t *number = lookup_value(&lookup, text_string(&key), key.length, sizeof *number);
+        *number = *number ? *number : (uint32_t)lookup.count;
+        numbers[i] = *number - 1;
+    }
+    size_t group_count = lookup.count;
+    text_free(&key);
+    uint32_t *places = arena_take(&lookup.arena, group_count, sizeof *places);
+    uint32_t placed = 0;
+    for (size_t i = count; i-- > 0;) {
+        uint32_t *place = &places[numbers[i]];
+        *place = *place ? *place : ++placed;
+        numbers[i] = *place - 1;
+    }
+    lookup_free(&lookup);
+    return group_count;
+}
+
+/* A script that is measured under the same name as a command inside it holds that command's memory,
+ * and is the one run. */
+static void drop_nested(struct group *group)
+{
+    int64_t kept = 0;
+    double outer_end = UNKNOWN;
+    const struct entry *outer = NULL;
+    for (int64_t i = 0; i < group->run_count; i++) {
+        job_runs_fetch_ahead(group->runs, (size_t)i, (size_t)group->run_count);
+        struct job_run *run = group->runs[i];
+        const struct entry *first = run->entries[0];
+        if (run->is_nested && outer && run->start <= outer_end && first->host == outer->host &&
+            first->detail->nested_in == outer->detail->pid)
+            continue;
+        if (!run->is_nested) {
+            outer = first;
+            outer_end = entry_end(first);
+        }
+        group->runs[kept++] = run;
+    }
+    group->run_count = kept;
+}
+
+static int most_wasteful_first(const void *first, const void *second)
+{
+    const struct group *a = first;
+    const struct group *b = second;
+    if (a->unused_gib_h != b->unused_gib_h)
+        return ORDER_OF(b->unused_gib_h, a->unused_gib_h);
+    if (a->reserved_gib_h != b->reserved_gib_h)
+        return ORDER_OF(b->reserved_gib_h, a->reserved_gib_h);
+    return strcmp(a->name, b->name);
+}
+
+struct grouping grouping_of(struct arena *arena, struct job_run *const *runs, size_t count,
+                            const struct group_keys *keys, double margin_percent)
+{
+    struct arena scratch = {0};
+    uint32_t *numbers = arena_take(&scratch, count, sizeof *numbers);
+    struct grouping grouping = {.count = number_groups(runs, count, keys, numbers)};
+    grouping.groups = arena_take(arena, grouping.count, sizeof *grouping.groups);
+    struct group *end = grouping.groups + grouping.count;
+    for (size_t i = 0; i < count; i++)
+        (end - 1 - numbers[i])->run_count++;
+    for (struct group *group = grouping.groups; group < end; group++) {
+        group->runs = arena_take(arena, (size_t)group->run_count, sizeof(struct job_run *));
+        group->run_count = 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct group *group = end - 1 - numbers[i];
+        group->runs[group->run_count++] = runs[i];
+    }
+
+    int64_t *values = arena_take(&scratch, count, sizeof *values);
+    for (struct group *group = grouping.groups; group < end; group++) {
+        drop_nested(group);
+        group->name = name_of(arena, keys, group->runs[0]);
+        group_sum_up(group, margin_percent, values);
+    }
+    arena_free(&scratch);
+    if (group_keys_rank_waste(keys))
+        qsort(grouping.groups, grouping.count, sizeof *grouping.groups, most_wasteful_first);
+    return grouping;
+}

@@ -1,0 +1,303 @@
+#include "peakmem/report/merge/job_run.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "peakmem/advice/ending.h"
+#include "peakmem/advice/request.h"
+#include "peakmem/base/array.h"
+#include "peakmem/base/words.h"
+#include "peakmem/report/merge/kept_fields.h"
+#include "peakmem/report/merge/launches.h"
+#include "peakmem/report/merge/overlap.h"
+#include "peakmem/report/merge/spread.h"
+
+static int heaviest_first(const void *a, const void *b)
+{
+    int order = ORDER_OF(node_need(b), node_need(a));
+    return order ? order
+                 : compare_strings(((const struct node *)a)->host, ((const struct node *)b)->host);
+}
+
+static void build_nodes(struct arena *arena, struct job_run *run)
+{
+    size_t count = (size_t)run->entry_count;
+    struct entry **placed = run->entries;
+    if (count > 1) {
+        placed = arena_take(arena, count, sizeof(struct entry *));
+        memcpy(placed, run->entries, count * sizeof(struct entry *));
+        qsort(placed, count, sizeof(struct entry *), entries_by_host);
+    }
+    for (size_t i = 0; i < count; i++)
+        run->node_count += i == 0 || placed[i]->host != placed[i - 1]->host;
+    run->nodes = arena_take(arena, (size_t)run->node_count, sizeof *run->nodes);
+
+    struct node *node = run->nodes;
+    for (size_t first = 0, end = 0; first < count; first = end, node++) {
+        while (end < count && placed[end]->host == placed[first]->host)
+            end++;
+        *node = (struct node){placed[first]->host, placed + first, (int64_t)(end - first)};
+        node_add_up(node);
+    }
+}
+
+static void span_ranks(struct job_run *run)
+{
+    double end = UNKNOWN;
+    run->start = UNKNOWN;
+    for (int32_t i = 0; i < run->entry_count; i++) {
+        const struct entry *entry = run->entries[i];
+        if (entry->outcome > run->worst->outcome)
+            run->worst = entry;
+        if (entry->start >= 0 && (run->start < 0 || entry->start < run->start))
+            run->start = entry->start;
+        end = max_f64(end, entry_end(entry));
+        run->is_nested &= entry->is_nested;
+    }
+    run->elapsed_s =
+        run->entry_count == 1 || run->start < 0 ? run->worst->elapsed_s : end - run->start;
+}
+
+struct rank_spread job_run_rank_spread(const struct job_run *run)
+{
+    const struct entry *first = run->entries[0];
+    struct rank_spread spread = {first, first, first->peak_bytes};
+    if (run->entry_count == 1)
+        return spread;
+    struct arena scratch = {0};
+    int64_t *peaks = arena_take(&scratch, (size_t)run->entry_count, sizeof *peaks);
+    size_t measured = 0;
+    for (int32_t i = 0; i < run->entry_count; i++) {
+        const struct entry *entry = run->entries[i];
+        if (entry->peak_bytes > spread.largest->peak_bytes)
+            spread.largest = entry;
+        if (min_known(entry->peak_bytes, spread.smallest->peak_bytes) !=
+            spread.smallest->peak_bytes)
+            spread.smallest = entry;
+        if (known(entry->peak_bytes))
+            peaks[measured++] = entry->peak_bytes;
+    }
+    spread.median_bytes = spread_of(peaks, measured).median_bytes;
+    arena_free(&scratch);
+    return spread;
+}
+
+bool job_run_next_gap(const struct job_run *run, struct rank_gap *gap)
+{
+    if (!known(run->entries[0]->rank) || run->command_count > 1)
+        return false;
+    while (gap->cursor <= run->entry_count) {
+        int64_t at = gap->cursor++;
+        gap->first = at ? (int64_t)run->entries[at - 1]->rank + 1 : 0;
+        int64_t next =
+            at < run->entry_count ? run->entries[at]->rank : run->entries[0]->detail->ranks;
+        gap->count = next - gap->first;
+        if (gap->count > 0)
+            return true;
+    }
+    return false;
+}
+
+void job_run_finish(struct job_run *run, double margin_percent)
+{
+    if (run->node_count > 1)
+        qsort(run->nodes, (size_t)run->node_count, sizeof *run->nodes, heaviest_first);
+    struct record record;
+    job_run_report(run, &record);
+    advise_size(&record, margin_percent);
+    run->request_bytes = record.request_bytes;
+    run->request_s = (int32_t)min_i64(record.request_s, INT32_MAX);
+    run->request_basis = (uint8_t)record.request_basis;
+    run->failed_unrelated = job_run_failed(run) && failed_far_from_limit(&record);
+}
+
+void job_run_build(struct arena *arena, struct entry **entries, size_t count, double margin_percent,
+                   struct job_run *run)
+{
+    if (count > 1)
+        qsort(entries, count, sizeof(struct entry *), entries_by_rank);
+    *run = (struct job_run){
+        .entries = entries,
+        .entry_count = (int32_t)count,
+        .command_count = 1,
+        .name = entries[0]->names->tool,
+        .worst = entries[0],
+        .reserved_gib_h = UNKNOWN,
+        .unused_gib_h = UNKNOWN,
+        .is_nested = true,
+    };
+    span_ranks(run);
+    build_nodes(arena, run);
+    for (struct rank_gap gap = {0}; job_run_next_gap(run, &gap);)
+        run->missing_ranks = (int32_t)min_i64(run->missing_ranks + gap.count, INT32_MAX);
+    run->has_success = run->worst->outcome <= OUTCOME_UNKNOWN && known(run->nodes[0].peak_bytes);
+    job_run_finish(run, margin_percent);
+}
+
+int64_t job_run_ranks(const struct job_run *run)
+{
+    return run->command_count > 1 ? 1 : (int64_t)run->entry_count + run->missing_ranks;
+}
+
+int64_t job_run_nodes(const struct job_run *run)
+{
+    const struct entry *first = run->entries[0];
+    return run->is_job || !entry_is_own(first) ? max_i64(run->node_count, first->nodes)
+                                               : run->node_count;
+}
+
+int64_t job_run_steps_per_cpu_bytes(const struct job_run *job, double margin_percent)
+{
+    int64_t most_bytes = 0;
+    for (int32_t i = 0; i < job->entry_count; i++) {
+        const struct entry *entry = job->entries[i];
+        if (known(entry->detail->step_per_cpu_bytes))
+            most_bytes =
+                max_i64(most_bytes, request_for(entry->detail->step_per_cpu_bytes, margin_percent));
+        if (entry->cpus <= 0 || !known(entry->limit_bytes) || !known(entry->ceiling_bytes) ||
+            entry->limit_bytes >= entry->detail->job_limit_bytes)
+            continue;
+        int64_t bytes = request_for(entry->ceiling_bytes, margin_percent);
+        if (job->request_basis == BASIS_GUESS && entry == job->worst)
+            bytes = max_i64(bytes, 2 * entry->limit_bytes);
+        else if (job_run_is_partial(job) && !job->failed_unrelated)
+            bytes = max_i64(bytes, entry->limit_bytes);
+        most_bytes = max_i64(most_bytes, bytes / entry->cpus);
+    }
+    return most_bytes;
+}
+
+int64_t job_run_per_cpu_bytes(const struct job_run *run, int64_t request_bytes)
+{
+    int64_t most_bytes = 0;
+    for (const struct node *node = run->nodes; node < run->nodes + run->node_count; node++) {
+        int64_t bytes =
+            scale(or_zero(request_bytes), ratio(node_need(node), node_need(run->nodes)));
+        if (run->request_basis == BASIS_GUESS && node->host == run->worst->host)
+            bytes = max_i64(bytes, 2 * node->limit_bytes);
+        if (node->cpus > 0)
+            most_bytes = max_i64(most_bytes, bytes / node->cpus);
+    }
+    return most_bytes;
+}
+
+int64_t job_run_least_time_s(const struct job_run *run, double margin_percent)
+{
+    if (run->worst->killed_for != KILLED_FOR_TIME_LIMIT)
+        return request_time_s(max_f64(run->elapsed_s, 0), margin_percent);
+    double had_s = known(run->worst->time_limit_s) ? run->worst->time_limit_s : run->elapsed_s;
+    return had_s < 0 ? UNKNOWN : request_time_s(2 * had_s, 0);
+}
+
+bool job_run_is_partial(const struct job_run *run)
+{
+    return run->request_basis >= BASIS_LOWER_BOUND;
+}
+
+bool job_run_failed(const struct job_run *run)
+{
+    return run->worst->outcome >= OUTCOME_LOST;
+}
+
+static void report_entries(const struct job_run *run, struct record *record)
+{
+    record->coverage = run->missing_ranks ? COVERAGE_SOME_RANKS : COVERAGE_UNKNOWN;
+    bool has_steps = false;
+    for (int32_t i = 0; i < run->entry_count; i++) {
+        const struct entry *entry = run->entries[i];
+        kept_report(entry, record);
+        if (!known(entry->peak_bytes) && job_run_ranks(run) > 1)
+            record->coverage = COVERAGE_SOME_RANKS;
+        if (entry->detail->unread_processes > 0)
+            record->unread_processes = or_zero(record->unread_processes) + 1;
+        if (entry->detail->left_running > 0)
+            record->left_running = or_zero(record->left_running) + 1;
+        has_steps |= !entry->detail->outside_via && (known(entry->rank) || entry->detail->step_id);
+    }
+    kept_report_sums(run->nodes[0].entries, (size_t)run->nodes[0].ranks, record);
+    /* What a launcher started outside one command's tree, the job's other records have measured, or
+     * on a single node the job's cgroup. */
+    bool is_in_cgroup = run->is_job && job_run_nodes(run) == 1 && known(run->nodes->other_bytes) &&
+                        compare_strings(record->outside_via, "srun") == 0;
+    if ((run->command_count > 1 && has_steps) || is_in_cgroup)
+        record->outside_via = record->partly_via = NULL;
+}
+
+/* Every node is given the same number, so the busiest decides. */
+static double busiest_nodes_cpus(const struct job_run *run)
+{
+    double most = UNKNOWN;
+    for (const struct node *node = run->nodes; node < run->nodes + run->node_count; node++) {
+        if (node->busiest_cpus < 0)
+            return UNKNOWN;
+        most = max_f64(most, node->busiest_cpus);
+    }
+    return most;
+}
+
+/* What cannot be dropped may be highest at another moment than the peak, or on another node. A
+ * job's nodes list only what ran at the peak, so all its entries are taken as if they had one node.
+ */
+static int64_t nonfile_bytes_of(const struct job_run *run)
+{
+    if (run->command_count > 1)
+        return overlap_nonfile_bytes(run->entries, (size_t)run->entry_count);
+    int64_t most_bytes = 0;
+    for (const struct node *node = run->nodes; node < run->nodes + run->node_count; node++)
+        most_bytes = max_i64(most_bytes, overlap_nonfile_bytes(node->entries, (size_t)node->ranks));
+    return most_bytes;
+}
+
+void job_run_report(const struct job_run *run, struct record *record)
+{
+    const struct entry *first = run->entries[0];
+    record_reset(record);
+    report_entries(run, record);
+    node_report(&run->nodes[0], record);
+    record->schema = RECORD_SCHEMA;
+    record->version = PEAKMEM_VERSION;
+    record->command = (struct word_list){1, &first->names->command};
+    record->tool = run->command_count > 1 ? run->name : first->names->tool;
+    record->label = run->command_count > 1 ? NULL : first->names->label;
+    record->job_id = first->job_id;
+    record->start = run->start;
+    record->elapsed_s = run->elapsed_s;
+    record->state = run->worst->state;
+    record->exit_code = run->worst->exit_code;
+    record->signal = (int64_t)run->worst->signal;
+    record->killed_for = run->worst->killed_for;
+    record->busiest_cpus = busiest_nodes_cpus(run);
+    if (run->entry_count > 1 && known(record->nonfile_high_bytes))
+        record->nonfile_high_bytes = min_known(nonfile_bytes_of(run), record->ceiling_bytes);
+    if (run->has_step_kill)
+        record->killed_for = KILLED_FOR_OOM;
+    if (run->command_count > 1) {
+        record->launch_id = NULL;
+        record->ranks = UNKNOWN;
+    }
+    if (!entry_is_own(first))
+        record->user_s = first->user_s;
+    if (record->killed_for == KILLED_FOR_OOM && known(run->worst->limit_bytes) && !run->is_job)
+        record->limit_bytes = run->worst->limit_bytes;
+}
+
+void job_run_report_detail(const struct job_run *run, struct record *record)
+{
+    record->user_s = record->system_s = UNKNOWN;
+    for (int32_t i = 0; i < run->entry_count; i++) {
+        const struct entry *entry = run->entries[i];
+        if (entry->host == run->nodes[0].host) {
+            add_known(&record->user_s, entry->user_s);
+            add_known(&record->system_s, entry->detail->system_s);
+        }
+    }
+    if (run->command_count > 1)
+        return;
+    const struct entry_detail *detail = run->entries[0]->detail;
+    record->step_id = detail->step_id;
+    record->job_need_bytes = detail->job_need_bytes;
+    if (run->entry_count == 1) {
+        record->pid = detail->pid;
+        record->nested_in = detail->nested_in;
+    }
+}

@@ -1,0 +1,254 @@
+#include "peakmem/report/merge/jobs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "peakmem/base/array.h"
+#include "peakmem/base/words.h"
+#include "peakmem/report/merge/launches.h"
+#include "peakmem/report/merge/nesting.h"
+#include "peakmem/report/merge/waste.h"
+#include "peakmem/report/merge/whole_job.h"
+
+/* A scheduler's listing is in its own time zone, which may not be ours. */
+static const double ZONES_APART_S = 26 * 3600;
+
+/* Nodes differ by up to this much in when they think that a job began. */
+static const double JOB_STARTS_APART_S = 5;
+
+struct builder {
+    struct arena *arena;
+    double margin_percent;
+    size_t capacity;
+    struct jobs made;
+};
+
+static int by_start(const void *first, const void *second)
+{
+    const struct job_run *a = *(struct job_run *const *)first;
+    const struct job_run *b = *(struct job_run *const *)second;
+    if (a->start != b->start)
+        return ORDER_OF(a->start, b->start);
+    if (a->entries[0]->array_task_id != b->entries[0]->array_task_id)
+        return ORDER_OF(a->entries[0]->array_task_id, b->entries[0]->array_task_id);
+    int order = compare_strings(a->entries[0]->job_id, b->entries[0]->job_id);
+    return order ? order : ORDER_OF(a->nodes[0].peak_bytes, b->nodes[0].peak_bytes);
+}
+
+/* The start is copied out since fetching it from a million runs is most of what sorting costs. */
+struct dated_run {
+    double start;
+    struct job_run *run;
+};
+
+static int by_date(const void *first, const void *second)
+{
+    const struct dated_run *a = first;
+    const struct dated_run *b = second;
+    return a->start != b->start ? ORDER_OF(a->start, b->start) : by_start(&a->run, &b->run);
+}
+
+static void sort_by_start(struct job_run **runs, size_t count)
+{
+    struct arena scratch = {0};
+    struct dated_run *dated = arena_take(&scratch, count, sizeof *dated);
+    for (size_t i = 0; i < count; i++)
+        dated[i] = (struct dated_run){runs[i]->start, runs[i]};
+    qsort(dated, count, sizeof *dated, by_date);
+    for (size_t i = 0; i < count; i++)
+        runs[i] = dated[i].run;
+    arena_free(&scratch);
+}
+
+/* A counting sort, since jobs are numbered without gaps. */
+static void sort_by_job(struct entry **entries, size_t count, size_t last_job)
+{
+    struct arena scratch = {0};
+    uint32_t *places = arena_take(&scratch, last_job + 2, sizeof *places);
+    struct entry **unsorted = arena_take(&scratch, count, sizeof(struct entry *));
+    memcpy(unsorted, entries, count * sizeof(struct entry *));
+    for (size_t i = 0; i < count; i++)
+        places[unsorted[i]->job + 1]++;
+    for (size_t job = 1; job <= last_job; job++)
+        places[job] += places[job - 1];
+    for (size_t i = 0; i < count; i++)
+        entries[places[unsorted[i]->job]++] = unsorted[i];
+    arena_free(&scratch);
+}
+
+static bool may_be_one_users(const struct entry *a, const struct entry *b)
+{
+    return !a->names->user || !b->names->user || a->names->user == b->names->user;
+}
+
+/* Ids are used again, by another cluster or for a job that was requeued. */
+static bool tell_of_one_job(const struct entry *accounting, const struct entry *other)
+{
+    if (!may_be_one_users(accounting, other))
+        return false;
+    return accounting->start < 0 || other->start < 0 ||
+           (other->start >= accounting->start - ZONES_APART_S &&
+            other->start <= entry_end(accounting) + ZONES_APART_S);
+}
+
+/* Sources are numbered from the most trusted. */
+static bool is_superseded(const struct entry *entry, struct entry *const *others, size_t count)
+{
+    for (size_t i = 0; i < count && others[i]->source < entry->source; i++)
+        if (tell_of_one_job(entry, others[i]))
+            return true;
+    return false;
+}
+
+static void mark_concurrent(struct job_run *const *commands, size_t count)
+{
+    struct job_run *longest = NULL;
+    for (size_t i = 0; i < count; i++) {
+        struct job_run *run = commands[i];
+        if (run->is_nested)
+            continue;
+        double end = longest ? longest->start + longest->elapsed_s : UNKNOWN;
+        if (longest && run->start < end && run->nodes[0].host == longest->nodes[0].host)
+            run->is_concurrent = longest->is_concurrent = true;
+        if (!longest || run->start + run->elapsed_s > end)
+            longest = run;
+    }
+}
+
+/* The accounting entry that began nearest to the commands, or NULL. */
+static const struct entry *accounting_for(const struct entry *own, struct entry *const *entries,
+                                          size_t count)
+{
+    const struct entry *best = NULL;
+    double best_gap_s = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct entry *entry = entries[i];
+        if (!entry_is_accounting(entry) || !tell_of_one_job(entry, own))
+            continue;
+        double gap_s =
+            max_f64(max_f64(entry->start - own->start, own->start - entry_end(entry)), 0);
+        if (!best || (entry->source == best->source && gap_s < best_gap_s)) {
+            best = entry;
+            best_gap_s = gap_s;
+        }
+    }
+    return best;
+}
+
+/* How many commands, from the first, belong to one attempt at a job. */
+static size_t attempt_length(struct job_run *const *commands, size_t count)
+{
+    double end = commands[0]->start + commands[0]->elapsed_s;
+    size_t length = 1;
+    for (; length < count; length++) {
+        const struct job_run *next = commands[length];
+        double job_start = next->entries[0]->detail->job_start;
+        bool began_anew =
+            job_start > end &&
+            job_start > commands[0]->entries[0]->detail->job_start + JOB_STARTS_APART_S;
+        if (!next->is_nested &&
+            (began_anew || !may_be_one_users(commands[0]->entries[0], next->entries[0])))
+            break;
+        end = max_f64(end, next->start + next->elapsed_s);
+    }
+    return length;
+}
+
+/* In a scheduler's listing each command is a job, so one list serves for both until they differ. */
+static void part_lists(struct builder *builder)
+{
+    struct run_list *jobs = &builder->made.jobs;
+    if (jobs->runs != builder->made.commands.runs)
+        return;
+    jobs->runs = arena_take(builder->arena, builder->capacity, sizeof(struct job_run *));
+    memcpy(jobs->runs, builder->made.commands.runs, jobs->count * sizeof(struct job_run *));
+}
+
+static void add_job(struct builder *builder, struct job_run *job, struct job_run *const *commands,
+                    size_t count)
+{
+    waste_assess(job, commands, count);
+    struct run_list *jobs = &builder->made.jobs;
+    if (builder->made.commands.runs[jobs->count] != job)
+        part_lists(builder);
+    jobs->runs[jobs->count++] = job;
+}
+
+static int by_user_then_start(const void *first, const void *second)
+{
+    const char *a = (*(struct job_run *const *)first)->entries[0]->names->user;
+    const char *b = (*(struct job_run *const *)second)->entries[0]->names->user;
+    return a == b ? by_start(first, second) : compare_strings(a, b);
+}
+
+/* `commands` are peakmem's own under one job id, and `entries` all that have that id. */
+static void add_own_jobs(struct builder *builder, struct job_run **commands, size_t count,
+                         struct entry *const *entries, size_t entry_count)
+{
+    qsort(commands, count, sizeof(struct job_run *), by_user_then_start);
+    for (size_t first = 0, length = 0; first < count; first += length) {
+        length = attempt_length(commands + first, count - first);
+        const struct entry *accounting =
+            accounting_for(commands[first]->entries[0], entries, entry_count);
+        bool has_unnested = false;
+        for (size_t i = first; i < first + length; i++)
+            has_unnested |= !commands[i]->is_nested;
+        if (!has_unnested)
+            continue;
+        struct job_run *job = arena_take(builder->arena, 1, sizeof *job);
+        whole_job_build(builder->arena, commands + first, length, accounting,
+                        builder->margin_percent, job);
+        mark_concurrent(commands + first, length);
+        add_job(builder, job, commands + first, length);
+    }
+}
+
+/* For all the entries of one job id, or of none. */
+static void add_runs(struct builder *builder, struct entry **entries, size_t count)
+{
+    if (count > 1) {
+        count = launches_sort(builder->arena, entries, count);
+        nesting_mark(entries, count);
+    }
+    builder->made.entry_count += count;
+    struct run_list *commands = &builder->made.commands;
+    struct job_run **own = commands->runs + commands->count;
+    size_t own_count = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        const struct entry *entry = entries[first];
+        while (end < count && entries[end]->launch == entry->launch)
+            end++;
+        if (entry->job && entry_is_accounting(entry) && is_superseded(entry, entries, first))
+            continue;
+        struct job_run *run = arena_take(builder->arena, 1, sizeof *run);
+        job_run_build(builder->arena, entries + first, end - first, builder->margin_percent, run);
+        commands->runs[commands->count++] = run;
+        if (entry->job && entry_is_own(entry))
+            own_count++; /* they come first */
+        else if (!run->is_nested)
+            add_job(builder, run, &run, 1);
+    }
+    if (own_count > 0)
+        add_own_jobs(builder, own, own_count, entries, count);
+}
+
+struct jobs jobs_of(struct arena *arena, struct entry **entries, size_t count, size_t last_job,
+                    double margin_percent)
+{
+    sort_by_job(entries, count, last_job);
+    struct builder builder = {arena, margin_percent, count};
+    struct jobs *made = &builder.made;
+    made->commands.runs = arena_take(arena, count, sizeof(struct job_run *));
+    made->jobs.runs = made->commands.runs;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && entries[end]->job == entries[first]->job)
+            end++;
+        add_runs(&builder, entries + first, end - first);
+    }
+    if (made->jobs.count != made->commands.count)
+        part_lists(&builder);
+    sort_by_start(made->commands.runs, made->commands.count);
+    if (made->jobs.runs != made->commands.runs)
+        sort_by_start(made->jobs.runs, made->jobs.count);
+    return *made;
+}

@@ -1,0 +1,199 @@
+#include "peakmem/report/merge/node.h"
+
+#include <string.h>
+
+#include "peakmem/report/merge/overlap.h"
+
+#define EACH_ENTRY(each, node)                                                                     \
+    for (struct entry * *(each) = (node)->entries; (each) < (node)->entries + (node)->ranks;       \
+         (each)++)
+
+/* Nonsense in ten thousand records must not overflow their sum. */
+static void add_to(int64_t *total_bytes, int64_t bytes)
+{
+    *total_bytes = min_i64(*total_bytes + or_zero(bytes), QUANTITY_MAX);
+}
+
+static size_t clamp_index(double position, size_t count)
+{
+    return (size_t)min_f64(max_f64(position, 0), (double)(count - 1));
+}
+
+static unsigned highest_level(const struct shape *shape, size_t first, size_t last)
+{
+    if (!shape->levels)
+        return SHAPE_FULL;
+    unsigned level = shape->levels[first];
+    for (size_t i = first + 1; i <= last; i++)
+        level = shape->levels[i] > level ? shape->levels[i] : level;
+    return level;
+}
+
+/* Each cell gets the highest of the buckets that overlap it. A rank that had not ended when it
+ * last wrote is taken to have kept its last level. */
+static void add_rank(const struct entry *entry, struct curve *sum, int64_t *largest_bytes)
+{
+    static const double EDGE = 1e-6; /* a bucket that only touches a cell does not overlap it */
+    double cell_s = max_f64(sum->to - sum->from, 1e-6) / CURVE_CELLS;
+    bool is_placed = entry->start >= 0 && entry->elapsed_s >= 0;
+    double offset_s = is_placed ? entry->start - sum->from : 0;
+    size_t first = clamp_index(offset_s / cell_s + EDGE, CURVE_CELLS);
+    size_t last = is_placed && entry->state != STATE_RUNNING
+                      ? clamp_index((offset_s + entry->elapsed_s) / cell_s - EDGE, CURVE_CELLS)
+                      : CURVE_CELLS - 1;
+    double buckets_per_cell = entry->detail->buckets ? cell_s / entry->detail->bucket_s : 0;
+    double offset_cells = offset_s / cell_s;
+    size_t buckets = entry->detail->buckets ? entry->detail->buckets : 1;
+    struct shape total = entry_total(entry);
+    struct shape shared_out = entry_shared_out(entry);
+    last = last < first ? first : last;
+    for (size_t cell = first; cell <= last; cell++) {
+        double position = ((double)cell - offset_cells) * buckets_per_cell;
+        size_t from = cell == first ? 0 : clamp_index(position + EDGE, buckets);
+        size_t to =
+            cell == last ? buckets - 1 : clamp_index(position + buckets_per_cell - EDGE, buckets);
+        add_to(&sum->bytes[cell], shape_bytes(&shared_out, highest_level(&shared_out, from, to)));
+        if (largest_bytes)
+            largest_bytes[cell] =
+                max_i64(largest_bytes[cell], shape_bytes(&total, highest_level(&total, from, to)));
+    }
+}
+
+void node_curve(const struct node *node, struct curve *curve)
+{
+    int64_t largest_bytes[CURVE_CELLS] = {0};
+    memset(curve->bytes, 0, sizeof curve->bytes);
+    EACH_ENTRY (entry, node)
+        add_rank(*entry, curve, largest_bytes);
+    for (size_t cell = 0; cell < CURVE_CELLS; cell++)
+        curve->bytes[cell] =
+            min_known(max_i64(curve->bytes[cell], largest_bytes[cell]), node->peak_bytes);
+}
+
+static int64_t highest_sum(const struct node *node)
+{
+    struct curve sum = {.from = 1e18};
+    EACH_ENTRY (entry, node) {
+        if ((*entry)->start >= 0)
+            sum.from = min_f64(sum.from, (*entry)->start);
+        sum.to = max_f64(sum.to, entry_end(*entry));
+    }
+    EACH_ENTRY (entry, node)
+        add_rank(*entry, &sum, NULL);
+    int64_t high_bytes = 0;
+    for (size_t cell = 0; cell < CURVE_CELLS; cell++)
+        high_bytes = max_i64(high_bytes, sum.bytes[cell]);
+    return high_bytes;
+}
+
+/* What the ranks say of the pages that they may share. */
+struct sharing {
+    int64_t most_mapped_bytes;
+    int64_t mapped_shares_bytes;
+    int64_t shmem_shares_bytes;
+    int64_t cgroup_shmem_bytes;
+    int64_t most_file_bytes;
+    int64_t file_shares_bytes;
+    int64_t doubt_bytes;
+    int64_t job_bytes;
+};
+
+static void note_sharing(struct sharing *sharing, const struct entry *entry)
+{
+    int64_t shmem_bytes = or_zero(entry->detail->shmem_bytes);
+    int64_t file_bytes = or_zero(entry->detail->file_bytes);
+    int64_t unmapped_bytes = or_zero(entry->detail->unmapped_bytes);
+    int64_t shared_away_bytes =
+        excess(entry->peak_bytes, min_known(entry->detail->pss_bytes, entry->peak_bytes));
+    if (shared_away_bytes <= shmem_bytes + file_bytes)
+        sharing->most_mapped_bytes = max_i64(sharing->most_mapped_bytes, shmem_bytes + file_bytes);
+    add_to(&sharing->mapped_shares_bytes, shmem_bytes + file_bytes - shared_away_bytes);
+    add_to(&sharing->shmem_shares_bytes,
+           min_i64(shmem_bytes, shmem_bytes + file_bytes - shared_away_bytes));
+    sharing->most_file_bytes = max_i64(sharing->most_file_bytes, file_bytes);
+    add_to(&sharing->file_shares_bytes, file_bytes - shared_away_bytes);
+    add_to(&sharing->doubt_bytes, entry->ceiling_bytes - entry->peak_bytes - unmapped_bytes);
+    /* Each rank sees the same tmpfs files and the same job, the other ranks included. */
+    if (unmapped_bytes > 0)
+        sharing->cgroup_shmem_bytes =
+            max_i64(sharing->cgroup_shmem_bytes, unmapped_bytes + shmem_bytes);
+    if (known(entry->detail->other_bytes))
+        sharing->job_bytes = max_i64(sharing->job_bytes, excess(entry->ceiling_bytes, file_bytes) +
+                                                             entry->detail->other_bytes);
+}
+
+/* Ranks that map the same data hold no more of it than its length, even if they were too large
+ * for a page walk to show their shares. Returns the most that the node can have held. */
+static int64_t with_data_once(const struct node *node)
+{
+    const char *counted_id = NULL;
+    int64_t total_bytes = 0;
+    EACH_ENTRY (entry, node) {
+        const struct entry_detail *detail = (*entry)->detail;
+        if (!detail->mapped_data_id || !known(detail->mapped_data_bytes) ||
+            !known(detail->beside_data_bytes)) {
+            add_to(&total_bytes, (*entry)->peak_bytes);
+            continue;
+        }
+        add_to(&total_bytes, detail->beside_data_bytes);
+        add_to(&total_bytes, detail->mapped_data_id == counted_id ? 0 : detail->mapped_data_bytes);
+        counted_id = detail->mapped_data_id;
+    }
+    return total_bytes;
+}
+
+void node_add_up(struct node *node)
+{
+    const struct entry *first = node->entries[0];
+    struct sharing sharing = {.job_bytes = UNKNOWN};
+    node->peak_bytes = node->limit_bytes = node->cpus = UNKNOWN;
+    node->busiest_cpus = (float)overlap_busiest_cpus(node->entries, (size_t)node->ranks);
+    EACH_ENTRY (entry, node) {
+        node->peak_bytes = max_i64(node->peak_bytes, (*entry)->peak_bytes);
+        node->limit_bytes = max_i64(node->limit_bytes, (*entry)->limit_bytes);
+        node->cpus = (int32_t)max_i64(node->cpus, (*entry)->cpus);
+        note_sharing(&sharing, *entry);
+    }
+    node->ceiling_bytes = first->ceiling_bytes;
+    node->other_bytes = first->detail->other_bytes;
+    node->file_bytes = first->detail->file_bytes;
+    if (node->ranks == 1 || !known(node->peak_bytes))
+        return;
+    /* Shares that went to processes outside the launch still have to be held. */
+    int64_t outsiders_bytes = excess(sharing.most_mapped_bytes, sharing.mapped_shares_bytes);
+    int64_t summed_bytes = max_i64(node->peak_bytes, highest_sum(node) + outsiders_bytes);
+    node->peak_bytes = max_i64(node->peak_bytes, min_i64(summed_bytes, with_data_once(node)));
+    node->file_bytes = max_i64(sharing.most_file_bytes,
+                               sharing.file_shares_bytes - (summed_bytes - node->peak_bytes));
+    node->file_bytes = min_i64(node->file_bytes, node->peak_bytes);
+    node->ceiling_bytes = node->peak_bytes + sharing.doubt_bytes +
+                          excess(sharing.cgroup_shmem_bytes, sharing.shmem_shares_bytes);
+    node->other_bytes = known(sharing.job_bytes)
+                            ? excess(sharing.job_bytes, node->ceiling_bytes - node->file_bytes)
+                            : UNKNOWN;
+}
+
+int64_t node_need(const struct node *node)
+{
+    return known(node->peak_bytes) ? node->ceiling_bytes + or_zero(node->other_bytes) : UNKNOWN;
+}
+
+void node_report(const struct node *node, struct record *record)
+{
+    record->host = node->host;
+    record->peak_bytes = node->peak_bytes;
+    record->ceiling_bytes = node->ceiling_bytes;
+    record->other_bytes = node->other_bytes;
+    record->limit_bytes = node->limit_bytes;
+    record->file_bytes = node->file_bytes;
+    record->cpus = node->cpus;
+    EACH_ENTRY (each, node) {
+        const struct entry *entry = *each;
+        record->node_bytes = max_i64(record->node_bytes, entry->detail->node_bytes);
+        record->limit_per_cpu = max_i64(record->limit_per_cpu, min_i64(entry->limit_per_cpu, 1));
+        if (entry->limit_bytes == node->limit_bytes)
+            record->limit_source = entry->limit_source;
+        if (entry->ceiling_cause)
+            record->ceiling_cause = entry->ceiling_cause;
+    }
+}

@@ -1,0 +1,170 @@
+#include "peakmem/report/merge/overlap.h"
+
+#include <float.h>
+#include <stdlib.h>
+
+#include "peakmem/base/array.h"
+
+/* So that a run too brief to be timed still has a moment of its own. */
+static const double SHORTEST_S = 1e-4;
+
+/* A run too brief to have a busiest stretch. */
+static const double BRIEF_S = 10;
+
+struct change {
+    double at;
+    double amount;
+};
+
+struct changes {
+    struct arena arena;
+    struct change *items;
+    size_t count;
+};
+
+static bool is_placed(const struct entry *entry)
+{
+    return entry->start >= 0 && entry->elapsed_s >= 0;
+}
+
+static double begin_of(const struct entry *entry)
+{
+    return is_placed(entry) ? entry->start : -DBL_MAX;
+}
+
+/* One that had not ended when it last wrote is taken to have kept its last level. */
+static double end_of(const struct entry *entry)
+{
+    return is_placed(entry) && entry->state != STATE_RUNNING
+               ? entry->start + max_f64(entry->elapsed_s, SHORTEST_S)
+               : DBL_MAX;
+}
+
+static void add_change(struct changes *changes, double at, double amount)
+{
+    if (amount != 0)
+        changes->items[changes->count++] = (struct change){at, amount};
+}
+
+/* At one moment falls come before rises, so that what ran in turn is not added up. */
+static int by_moment(const void *first, const void *second)
+{
+    const struct change *a = first;
+    const struct change *b = second;
+    return a->at != b->at ? ORDER_OF(a->at, b->at) : ORDER_OF(a->amount, b->amount);
+}
+
+/* The highest running total and when it was reached. Frees the changes. */
+static struct change highest_total(struct changes *changes)
+{
+    qsort(changes->items, changes->count, sizeof *changes->items, by_moment);
+    struct change highest = {-DBL_MAX, 0};
+    double total = 0;
+    for (size_t i = 0; i < changes->count; i++) {
+        total += changes->items[i].amount;
+        if (total > highest.amount)
+            highest = (struct change){changes->items[i].at, total};
+    }
+    arena_free(&changes->arena);
+    return highest;
+}
+
+/* What a run may have held beyond its peak, it may have held at any time. */
+static void add_timeline(struct changes *changes, const struct entry *entry)
+{
+    struct shape shape = entry_shared_out(entry);
+    int64_t doubt_bytes = excess(entry->ceiling_bytes, entry->peak_bytes);
+    size_t buckets = shape.levels && is_placed(entry) ? entry->detail->buckets : 1;
+    int64_t held_bytes = 0;
+    for (size_t i = 0; i < buckets; i++) {
+        double at = begin_of(entry) + (double)i * entry->detail->bucket_s;
+        int64_t bytes =
+            shape_bytes(&shape, buckets > 1 ? shape.levels[i] : SHAPE_FULL) + doubt_bytes;
+        /* A last bucket may begin as the run ends. */
+        if (i > 0 && at > end_of(entry) - SHORTEST_S) {
+            at = end_of(entry) - SHORTEST_S;
+            bytes = max_i64(bytes, held_bytes);
+        }
+        add_change(changes, at, (double)(bytes - held_bytes));
+        held_bytes = bytes;
+    }
+    add_change(changes, end_of(entry), -(double)held_bytes);
+}
+
+size_t overlap_at_peak(struct entry **entries, size_t count)
+{
+    if (count == 1)
+        return 1;
+    struct changes changes = {0};
+    size_t capacity = 0;
+    for (size_t i = 0; i < count; i++)
+        capacity += entries[i]->detail->buckets + 2;
+    changes.items = arena_take(&changes.arena, capacity, sizeof *changes.items);
+    for (size_t i = 0; i < count; i++)
+        add_timeline(&changes, entries[i]);
+    double moment = highest_total(&changes).at;
+
+    size_t running = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct entry *entry = entries[i];
+        if (begin_of(entry) <= moment && moment < end_of(entry)) {
+            entries[i] = entries[running];
+            entries[running++] = entry;
+        }
+    }
+    return running ? running : 1;
+}
+
+static double highest_flat_sum(struct entry *const *entries, size_t count,
+                               double (*amount_of)(const struct entry *))
+{
+    struct changes changes = {0};
+    changes.items = arena_take(&changes.arena, 2 * count, sizeof *changes.items);
+    for (size_t i = 0; i < count; i++) {
+        add_change(&changes, begin_of(entries[i]), amount_of(entries[i]));
+        add_change(&changes, end_of(entries[i]), -amount_of(entries[i]));
+    }
+    return highest_total(&changes).amount;
+}
+
+/* Of a brief run, the mean will do. */
+static double cpus_of(const struct entry *entry)
+{
+    if (entry->detail->busiest_cpus >= 0 || entry->elapsed_s >= BRIEF_S || entry->user_s < 0)
+        return entry->detail->busiest_cpus;
+    return (entry->user_s + max_f64(entry->detail->system_s, 0)) /
+           max_f64(entry->elapsed_s, SHORTEST_S);
+}
+
+double overlap_busiest_cpus(struct entry *const *entries, size_t count)
+{
+    if (count == 1)
+        return entries[0]->detail->busiest_cpus;
+    for (size_t i = 0; i < count; i++)
+        if (cpus_of(entries[i]) < 0)
+            return UNKNOWN;
+    return highest_flat_sum(entries, count, cpus_of);
+}
+
+static double ceiling_of(const struct entry *entry)
+{
+    return (double)or_zero(entry->ceiling_bytes);
+}
+
+int64_t overlap_ceilings_bytes(struct entry *const *entries, size_t count)
+{
+    return (int64_t)min_f64(highest_flat_sum(entries, count, ceiling_of), (double)QUANTITY_MAX);
+}
+
+static double nonfile_of(const struct entry *entry)
+{
+    const struct entry_detail *detail = entry->detail;
+    return (double)(known(detail->nonfile_high_bytes)
+                        ? detail->nonfile_high_bytes
+                        : excess(entry->ceiling_bytes, or_zero(detail->file_bytes)));
+}
+
+int64_t overlap_nonfile_bytes(struct entry *const *entries, size_t count)
+{
+    return (int64_t)min_f64(highest_flat_sum(entries, count, nonfile_of), (double)QUANTITY_MAX);
+}

@@ -1,0 +1,52 @@
+#include "peakmem/report/period.h"
+
+#include <string.h>
+#include <time.h>
+
+#include "peakmem/base/duration.h"
+#include "peakmem/base/number.h"
+#include "peakmem/base/words.h"
+
+static double age_s(const char *string)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } UNITS[] = {{"h", 3600},   {"hour", 3600},   {"hours", 3600},
+                 {"d", 86400},  {"day", 86400},   {"days", 86400},
+                 {"w", 604800}, {"week", 604800}, {"weeks", 604800}};
+    double count = take_decimal(&string);
+    for (size_t i = 0; i < COUNT_OF(UNITS) && count >= 0; i++)
+        if (rest_is(string, UNITS[i].name))
+            return count * UNITS[i].seconds;
+    return UNKNOWN;
+}
+
+static double local_moment(const char *string, bool is_end)
+{
+    static const char *const FORMS[] = {"%Y-%m",          "%Y-%m-%d",          "%Y-%m-%d %H:%M",
+                                        "%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S"};
+    for (size_t form = 0; form < COUNT_OF(FORMS); form++) {
+        struct tm moment = {.tm_mday = 1, .tm_isdst = -1};
+        const char *rest = strptime(string, FORMS[form], &moment);
+        if (!rest || rest[strspn(rest, BLANKS)] || moment.tm_year < 70)
+            continue;
+        struct tm checked = moment;
+        if (timegm(&checked) < 0 || checked.tm_mon != moment.tm_mon)
+            return UNKNOWN; /* such as the 31st of November */
+        moment.tm_mon += is_end && form == 0;
+        moment.tm_mday += is_end && form == 1;
+        moment.tm_isdst = -1;
+        return max_f64((double)mktime(&moment), 0);
+    }
+    return UNKNOWN;
+}
+
+double parse_period_bound(const char *string, bool is_end, double now)
+{
+    string += strspn(string, BLANKS);
+    if (age_s(string) >= 0)
+        return max_f64(now - age_s(string), 0);
+    double moment = local_moment(string, is_end);
+    return moment >= 0 ? moment : parse_timestamp(string);
+}

@@ -1,0 +1,174 @@
+#include "peakmem/report/predict_command.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "peakmem/base/complain.h"
+#include "peakmem/record/json_write.h"
+#include "peakmem/report/predict/prediction_notes.h"
+#include "peakmem/report/render/prediction_text.h"
+#include "peakmem/report/render/split_text.h"
+#include "peakmem/text/format.h"
+
+struct writer {
+    struct text *out;
+    const struct report_settings *settings;
+    struct arena said;
+    size_t items;
+    bool lacks_request;
+};
+
+const struct field_table *predict_fields(const struct report_settings *settings)
+{
+    return settings->splits ? &TIER_FIELDS : prediction_fields();
+}
+
+/* One prediction or tier, for a script. */
+static void write_item(struct writer *writer, const struct record *record, const void *item)
+{
+    const struct field_table *fields = predict_fields(writer->settings);
+    if (writer->settings->form == FORM_FORMAT) {
+        format_add(writer->out, writer->settings->format,
+                   &(struct format_source){record, fields, item});
+        return;
+    }
+    text_add(writer->out, writer->items++ ? ",{" : "{");
+    json_add_fields(writer->out, fields, item);
+    text_add_char(writer->out, ',');
+    json_add_fields(writer->out, &RECORD_FIELDS, record);
+    text_add_char(writer->out, '}');
+}
+
+static void write_tiers(struct writer *writer, struct arena *arena, const struct split *split)
+{
+    for (size_t tier = 0; tier < split->tiers.count; tier++) {
+        struct record record;
+        struct tier_view view = tier_view_of(arena, split, tier, &record);
+        write_item(writer, &record, &view);
+    }
+}
+
+static void begin_block(struct writer *writer)
+{
+    text_add(writer->out, writer->items++ ? "\n" : "");
+}
+
+static void write_arrays(struct writer *writer, struct sink *sink,
+                         const struct collection *collection)
+{
+    struct arena all = {0};
+    struct array_tasks tasks = array_tasks_of(&all, collection, false);
+    size_t written = 0;
+    while (tasks.count > 0 && sink_drain(sink)) {
+        struct arena arena = {0};
+        struct split split;
+        bool is_split = split_next_array(&arena, &tasks, &collection->advice, &split);
+        if (is_split && writer->settings->form == FORM_TEXT) {
+            begin_block(writer);
+            split_add_heading(writer->out, &split);
+            split_add_tiers(writer->out, &split);
+        } else if (is_split) {
+            write_tiers(writer, &arena, &split);
+        }
+        written += is_split;
+        arena_free(&arena);
+    }
+    arena_free(&all);
+    writer->lacks_request = written == 0;
+    if (written == 0)
+        complain("--split found no measured task of a job array; to split new work, give "
+                 "--predict for each task's file");
+}
+
+static void warn(struct writer *writer, const char *name, const struct record *record)
+{
+    for (size_t i = 0; i < record->note_count; i++)
+        if (prediction_note_warns(&record->notes[i]) &&
+            note_is_new(&writer->said, &record->notes[i]))
+            complain("%s: %s", name, record->notes[i].text);
+}
+
+static void write_for_script(struct writer *writer, struct arena *arena,
+                             const struct prediction *predictions)
+{
+    const struct report_settings *settings = writer->settings;
+    for (size_t i = 0; i < settings->query.count; i++) {
+        struct record record;
+        prediction_advise(&predictions[i], &settings->query, &settings->advice, &record);
+        prediction_unmeasure(&record);
+        writer->lacks_request |= !known(record.request_bytes);
+        if (settings->form == FORM_FORMAT || settings->splits)
+            warn(writer, predictions->group.name, &record);
+        if (!settings->splits)
+            write_item(writer, &record, &predictions[i]);
+    }
+    struct split split;
+    if (settings->splits &&
+        split_predictions(arena, predictions, &settings->query, &settings->advice, &split))
+        write_tiers(writer, arena, &split);
+}
+
+static bool has_only_files(const struct query *query)
+{
+    for (size_t i = 0; i < query->count; i++)
+        if (query->targets[i].kind != TARGET_FILES)
+            return false;
+    return true;
+}
+
+static void write_for_person(struct writer *writer, struct arena *arena,
+                             const struct prediction *predictions)
+{
+    const struct report_settings *settings = writer->settings;
+    const struct query *query = &settings->query;
+    struct split split;
+    bool is_split = (settings->splits || has_only_files(query)) &&
+                    split_predictions(arena, predictions, query, &settings->advice, &split);
+    begin_block(writer);
+    if (is_split && settings->splits) {
+        struct arena said = {0};
+        prediction_add_laws(writer->out, predictions);
+        split_add_tiers(writer->out, &split);
+        prediction_add_new_notes(writer->out, &split.record, &said);
+        arena_free(&said);
+        return;
+    }
+    prediction_add_text(writer->out, predictions, query, &settings->advice);
+    if (is_split)
+        split_add_mention(writer->out, &split);
+}
+
+/* In `--mem=$(...)` the first line would be taken, whichever tool it is for. */
+static void warn_of_groups(const struct collection *collection, const char *format)
+{
+    if (collection->group_count > 1 && !strstr(format, "%{name}") && !strstr(format, "%{tool}") &&
+        !strstr(format, "%{label}"))
+        complain("these runs are in %zu groups, and each gets a line: add %%{name} to tell them "
+                 "apart, or record each tool's tests in a folder of its own",
+                 collection->group_count);
+}
+
+bool predict_write(struct sink *sink, const struct collection *collection,
+                   const struct report_settings *settings)
+{
+    struct writer writer = {&sink->text, settings};
+    if (settings->form == FORM_JSON)
+        text_printf(writer.out, "{\"schema\":%d,\"records\":%zu,\"skipped\":%" PRId64 ",\"%s\":[",
+                    RECORD_SCHEMA, collection->entry_count, collection->skipped,
+                    settings->splits ? "tiers" : "groups");
+    if (settings->query.count == 0)
+        write_arrays(&writer, sink, collection);
+    else if (settings->form == FORM_FORMAT)
+        warn_of_groups(collection, settings->format);
+    for (size_t i = 0; settings->query.count && i < collection->group_count && sink_drain(sink);
+         i++) {
+        struct arena arena = {0};
+        (settings->form == FORM_TEXT ? write_for_person : write_for_script)(
+            &writer, &arena, predictions_of(&arena, &collection->groups[i], &settings->query));
+        arena_free(&arena);
+    }
+    if (settings->form == FORM_JSON)
+        text_add(writer.out, "]}\n");
+    arena_free(&writer.said);
+    return settings->form != FORM_FORMAT || !writer.lacks_request;
+}

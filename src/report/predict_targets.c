@@ -1,0 +1,119 @@
+#include "peakmem/report/predict_targets.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "peakmem/base/array.h"
+#include "peakmem/base/complain.h"
+#include "peakmem/base/number.h"
+#include "peakmem/base/path_size.h"
+
+static bool parse_figure(struct target *target)
+{
+    const char *text = target->text;
+    size_t stem = strcspn(text, "xX");
+    bool is_multiple = text[stem] && rest_is(text + stem, "x") && stem < sizeof(struct phrase);
+    struct amount amount =
+        parse_amount(is_multiple ? phrase_of("%.*s", (int)stem, text).text : text);
+    target->kind = is_multiple ? TARGET_MULTIPLE : amount.is_bytes ? TARGET_BYTES : TARGET_NUMBER;
+    target->value = amount.value;
+    return amount.value >= 0 && !(is_multiple && amount.is_bytes);
+}
+
+/* Digits with separators, as in "1,000" or "1,5G", and no list of files. */
+static bool is_grouped_number(const char *text)
+{
+    size_t length = strspn(text, "0123456789.,_' ");
+    return isdigit((unsigned char)*text) && strcspn(text, ",_' ") + 1 < length &&
+           strspn(text + length, "kKmMgGtTiIbBxX") == strlen(text + length);
+}
+
+static void complain_of_missing(const char *text)
+{
+    if (is_grouped_number(text))
+        complain("--predict=%s: write a number without separators, and with a point for decimals "
+                 "(1000000, 1.5G)",
+                 text);
+    else if (strpbrk(text, "*?["))
+        complain("--predict=%s: a pattern is not expanded here; repeat --predict for files that "
+                 "each get a run, or give the folder, or A,B, for those that one run reads",
+                 text);
+    else
+        complain("--predict=%s: no such file or folder, and not a size (40G), a number (2.5e6) or "
+                 "a multiple of the largest test (50x)",
+                 text);
+}
+
+/* Returns the path's bytes, or less than 0 after saying why not. */
+static int64_t add_path(struct target *target, const char *path)
+{
+    int64_t bytes = path_size(path);
+    if (bytes == -ENOENT && path == target->text)
+        complain_of_missing(path);
+    else if (bytes < 0)
+        complain("--predict cannot take the size of '%s': %s", path, path_size_fault(bytes));
+    else
+        target->value = min_f64(target->value + (double)bytes, (double)QUANTITY_MAX);
+    return bytes;
+}
+
+static bool add_listed_paths(struct arena *arena, struct target *target)
+{
+    size_t length = strlen(target->text);
+    char *list = memcpy(arena_take(arena, length + 1, 1), target->text, length + 1);
+    target->files = arena_take(arena, length, sizeof *target->files);
+    for (const char *path; (path = strsep(&list, ","));) {
+        path += strspn(path, " ");
+        if (!*path && !list)
+            break;
+        int64_t bytes = add_path(target, path);
+        if (bytes < 0)
+            return false;
+        target->files[target->file_count++] = (struct input_file){path, bytes};
+    }
+    return true;
+}
+
+static bool read_target(struct arena *arena, struct target *target)
+{
+    const char *text = target->text;
+    struct stat file;
+    struct text scratch = {0};
+    bool exists = stat(path_from_home(&scratch, text), &file) == 0;
+    text_free(&scratch);
+    bool is_figure = parse_figure(target);
+    if (is_figure && exists) {
+        complain("--predict=%s is both a number and a name here: write 0%s for the number, or ./%s "
+                 "for the name",
+                 text, text, text);
+        return false;
+    }
+    if (is_figure)
+        return true;
+    *target = (struct target){text, TARGET_FILES, .is_one_file = exists && S_ISREG(file.st_mode)};
+    bool is_list = !exists && strchr(text, ',') && !is_grouped_number(text);
+    return is_list ? add_listed_paths(arena, target) : add_path(target, text) >= 0;
+}
+
+bool query_add_target(struct query *query, const char *text)
+{
+    struct target *targets =
+        array_grow(query->targets, query->count, &query->capacity, sizeof *targets);
+    if (!targets) {
+        complain("out of memory");
+        return false;
+    }
+    query->targets = targets;
+    targets[query->count] = (struct target){text};
+    return read_target(&query->arena, &targets[query->count++]);
+}
+
+void query_find_folder(struct query *query, char **paths)
+{
+    struct stat file;
+    for (; *paths && query->count > 0 && !query->record_folder; paths++)
+        if (stat(*paths, &file) == 0 && S_ISDIR(file.st_mode))
+            query->record_folder = *paths;
+}

@@ -1,0 +1,250 @@
+#include "peakmem/report/render/charts.h"
+
+#include <inttypes.h>
+
+#include "peakmem/base/duration.h"
+#include "peakmem/base/escape.h"
+#include "peakmem/base/size.h"
+#include "peakmem/report/render/run_table.h"
+#include "peakmem/report/render/waste_table.h"
+
+enum {
+    WIDTH = 880,
+    LEFT = 70,
+    RIGHT = 20,
+    TOP = 20,
+    BOTTOM = 28,
+    PLOT_WIDTH = WIDTH - LEFT - RIGHT
+};
+enum { TALL = 280, SHORT = 180, MOST_LINES = 48, MOST_BARS = 200, MOST_LABELS = 8 };
+
+struct frame {
+    int height;
+    int64_t top_bytes;
+};
+
+static double y_of(const struct frame *frame, int64_t bytes)
+{
+    return frame->height - BOTTOM - (frame->height - TOP - BOTTOM) * ratio(bytes, frame->top_bytes);
+}
+
+/* 1, 2 or 5 times a power of ten, in the unit that the size would be shown in. */
+static int64_t grid_step(int64_t high_bytes)
+{
+    static const int64_t MULTIPLES[] = {1, 2, 5, 10, 20, 50, 100, 200, 500};
+    for (int64_t unit = KIB;; unit *= 1024)
+        for (size_t i = 0; i < COUNT_OF(MULTIPLES); i++)
+            if (high_bytes <= 5 * MULTIPLES[i] * unit)
+                return MULTIPLES[i] * unit;
+}
+
+static void add_label(struct text *out, double x, double y, const char *class, const char *label)
+{
+    text_printf(out, "<text x=\"%.1f\" y=\"%.1f\" class=\"%s\">", x, y, class);
+    escape_html(out, label);
+    text_add(out, "</text>");
+}
+
+static void add_rule(struct text *out, const char *class, double y)
+{
+    text_printf(out, "<path class=\"%s\" d=\"M%d %.1fh%d\"/>", class, LEFT, y, PLOT_WIDTH);
+}
+
+static struct frame open_frame(struct text *out, int height, int64_t high_bytes, const char *title)
+{
+    int64_t step_bytes = grid_step(high_bytes);
+    struct frame frame = {height, max_i64(divide_up(high_bytes, step_bytes), 1) * step_bytes};
+    text_printf(out, "<svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%s\">", WIDTH, height,
+                title);
+    for (int64_t bytes = 0; bytes <= frame.top_bytes; bytes += step_bytes) {
+        add_rule(out, "grid", y_of(&frame, bytes));
+        add_label(out, LEFT - 8, y_of(&frame, bytes) + 4, "end",
+                  bytes ? round_size_phrase(bytes).text : "0");
+    }
+    return frame;
+}
+
+/* A limit far above the data would flatten it, and is then only named. */
+static int64_t with_limit(int64_t high_bytes, int64_t limit_bytes)
+{
+    return limit_bytes <= 8 * high_bytes ? max_i64(high_bytes, limit_bytes) : high_bytes;
+}
+
+static void close_frame(struct text *out, const struct frame *frame, int64_t limit_bytes)
+{
+    struct phrase label = phrase_of("limit %s", round_size_phrase(limit_bytes).text);
+    if (limit_bytes > frame->top_bytes) {
+        add_label(out, WIDTH - RIGHT, TOP - 6, "end bad",
+                  phrase_of("%s, far above this scale", label.text).text);
+    } else if (known(limit_bytes)) {
+        add_rule(out, "limit", y_of(frame, limit_bytes));
+        add_label(out, WIDTH - RIGHT, y_of(frame, limit_bytes) - 6, "end bad", label.text);
+    }
+    text_add(out, "</svg>\n");
+}
+
+static void add_time_axis(struct text *out, double span_s)
+{
+    static const double STEPS_S[] = {0.002, 0.01, 0.05, 0.1,  0.2,   0.5,   1,
+                                     2,     5,    10,   30,   60,    120,   300,
+                                     600,   1800, 3600, 7200, 21600, 43200, 86400};
+    double step_s = STEPS_S[0];
+    for (size_t i = 1; span_s > MOST_LABELS * step_s; i++)
+        step_s = i < COUNT_OF(STEPS_S) ? STEPS_S[i] : 2 * step_s;
+    for (int tick = 0; tick * step_s <= span_s; tick++) {
+        double at_s = tick * step_s;
+        add_label(out, LEFT + PLOT_WIDTH * at_s / span_s, TALL - 8, "middle",
+                  (step_s < 1 ? phrase_of("%g s", at_s) : clock_phrase(at_s)).text);
+    }
+}
+
+static void add_node_line(struct text *out, const struct frame *frame, const struct job_run *run,
+                          const struct node *node)
+{
+    struct arena scratch = {0};
+    struct node whole = *node;
+    whole.entries = arena_take(&scratch, (size_t)run->entry_count, sizeof(struct entry *));
+    whole.ranks = 0;
+    /* A job's node lists only what ran at its peak. */
+    for (int32_t i = 0; i < run->entry_count; i++)
+        if (run->entries[i]->host == node->host)
+            whole.entries[whole.ranks++] = run->entries[i];
+    struct curve curve = {.from = run->start, .to = run->start + max_f64(run->elapsed_s, 0)};
+    node_curve(&whole, &curve);
+    arena_free(&scratch);
+    text_printf(out, "<path class=\"%s\" d=\"M%d %.1f", node == run->nodes ? "heaviest" : "node",
+                LEFT, y_of(frame, 0));
+    for (size_t cell = 0; cell < CURVE_CELLS; cell++) {
+        if (cell + 1 < CURVE_CELLS && curve.bytes[cell + 1] == curve.bytes[cell])
+            continue;
+        /* Cells across the whole run are coarser than those that the peak came from. */
+        text_printf(out, "V%.1fH%.1f", y_of(frame, min_i64(curve.bytes[cell], node->peak_bytes)),
+                    LEFT + PLOT_WIDTH * (double)(cell + 1) / CURVE_CELLS);
+    }
+    text_printf(out, "V%.1f\"><title>", y_of(frame, 0));
+    escape_html(out, node->host ? node->host : "unknown host");
+    text_printf(out, ": %s</title></path>", size_phrase(node->peak_bytes).text);
+}
+
+void chart_add_nodes(struct text *out, const struct job_run *run)
+{
+    const struct node *heaviest = &run->nodes[0];
+    int64_t high_bytes = 0;
+    for (int64_t i = 0; i < run->node_count; i++)
+        high_bytes = max_i64(high_bytes, run->nodes[i].peak_bytes);
+    struct frame frame = open_frame(out, TALL, with_limit(high_bytes, heaviest->limit_bytes),
+                                    "Memory over time on each node");
+    add_time_axis(out, max_f64(run->elapsed_s, 1e-3));
+    /* With too many nodes to draw, every so many stand for the rest. The heaviest comes on top. */
+    int64_t stride = divide_up(run->node_count, MOST_LINES);
+    for (int64_t i = (run->node_count - 1) / stride * stride; i >= 0; i -= stride)
+        add_node_line(out, &frame, run, &run->nodes[i]);
+    close_frame(out, &frame, heaviest->limit_bytes);
+}
+
+struct bar {
+    int64_t bytes;
+    bool is_bad;
+    struct phrase label;
+};
+
+typedef struct bar (*bar_source)(const void *items, int64_t index);
+
+/* Of more items than there are bars, each bar shows the highest in its stretch. */
+static struct bar bar_for(bar_source source, const void *items, int64_t first, int64_t end)
+{
+    struct bar bar = source(items, first);
+    for (int64_t i = first + 1; i < end; i++) {
+        struct bar next = source(items, i);
+        next.is_bad = bar.is_bad = bar.is_bad || next.is_bad;
+        bar = next.bytes > bar.bytes ? next : bar;
+    }
+    return bar;
+}
+
+static void add_bars(struct text *out, const struct frame *frame, bar_source source,
+                     const void *items, int64_t count)
+{
+    int64_t stretch = divide_up(count, MOST_BARS);
+    int64_t bars = divide_up(count, stretch);
+    double pitch = PLOT_WIDTH / (double)bars;
+    double width = min_f64(pitch * 0.8, 64);
+    for (int64_t i = 0; i < bars; i++) {
+        struct bar bar = bar_for(source, items, i * stretch, min_i64((i + 1) * stretch, count));
+        double middle = LEFT + pitch * ((double)i + 0.5);
+        double y = y_of(frame, or_zero(bar.bytes));
+        text_printf(
+            out, "<rect class=\"%s\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\"><title>",
+            bar.is_bad ? "bad" : "bar", middle - width / 2, y, width, y_of(frame, 0) - y);
+        escape_html(out, bar.label.text);
+        text_printf(out, ": %s</title></rect>", size_phrase(bar.bytes).text);
+        if (i % divide_up(bars, MOST_LABELS) == 0)
+            add_label(out, middle, frame->height - 8, "middle",
+                      source(items, i * stretch).label.text);
+    }
+}
+
+static struct bar rank_bar(const void *items, int64_t index)
+{
+    const struct entry *entry = ((const struct job_run *)items)->entries[index];
+    return (struct bar){entry->peak_bytes, entry->outcome >= OUTCOME_LOST,
+                        phrase_of("rank %" PRId32, entry->rank)};
+}
+
+void chart_add_ranks(struct text *out, const struct job_run *run)
+{
+    int64_t high_bytes = or_zero(job_run_rank_spread(run).largest->peak_bytes);
+    struct frame frame = open_frame(out, SHORT, high_bytes, "Each rank");
+    add_bars(out, &frame, rank_bar, run, run->entry_count);
+    close_frame(out, &frame, UNKNOWN);
+}
+
+static struct bar run_bar(const void *items, int64_t index)
+{
+    const struct job_run *run = ((const struct group *)items)->runs[index];
+    return (struct bar){run->nodes[0].peak_bytes, job_run_failed(run),
+                        run->entries[0]->job_id ? run_cell(run, COLUMN_JOB)
+                                                : phrase_of("run %" PRId64, index + 1)};
+}
+
+void chart_add_runs(struct text *out, const struct group *group)
+{
+    int64_t limit_bytes = group->runs[0]->nodes[0].limit_bytes;
+    for (int64_t i = 1; i < group->run_count; i++)
+        if (group->runs[i]->nodes[0].limit_bytes != limit_bytes)
+            limit_bytes = UNKNOWN;
+    struct frame frame =
+        open_frame(out, SHORT, with_limit(or_zero(group->max_bytes), limit_bytes), "Each run");
+    add_bars(out, &frame, run_bar, group, group->run_count);
+    close_frame(out, &frame, limit_bytes);
+}
+
+void chart_add_waste(struct text *out, const struct group *groups, size_t count)
+{
+    enum { MOST_GROUPS = 15, PITCH = 24, BAR = 16, NAMES = 190, FIGURES = 190, NAME_COLUMNS = 26 };
+    size_t shown = 0;
+    double most_gib_h = 0;
+    for (; shown < count && shown < MOST_GROUPS && groups[shown].unused_gib_h > 0; shown++)
+        most_gib_h = max_f64(most_gib_h, groups[shown].reserved_gib_h);
+    if (shown < 2)
+        return;
+    text_printf(out, "<svg viewBox=\"0 0 %d %zu\" role=\"img\" aria-label=\"Unused of reserved\">",
+                WIDTH, TOP + PITCH * shown);
+    double per_gib_h = (WIDTH - NAMES - FIGURES) / most_gib_h;
+    for (size_t i = 0; i < shown; i++) {
+        const struct group *group = &groups[i];
+        double y = TOP / 2.0 + PITCH * (double)i;
+        add_label(out, NAMES - 8, y + BAR - 4, "end",
+                  escaped_phrase(group->name, NAME_COLUMNS).text);
+        for (int is_unused = 0; is_unused < 2; is_unused++)
+            text_printf(out,
+                        "<rect class=\"%s\" x=\"%d\" y=\"%.1f\" width=\"%.1f\" height=\"%d\"/>",
+                        is_unused ? "bar" : "rest", NAMES, y,
+                        per_gib_h * (is_unused ? group->unused_gib_h : group->reserved_gib_h), BAR);
+        add_label(out, NAMES + per_gib_h * group->reserved_gib_h + 8, y + BAR - 4, "start",
+                  phrase_of("%s unused of %s", gib_hours_phrase(group->unused_gib_h).text,
+                            gib_hours_phrase(group->reserved_gib_h).text)
+                      .text);
+    }
+    text_add(out, "</svg>\n");
+}

@@ -1,0 +1,251 @@
+#include "peakmem/report/render/collection_facts.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "peakmem/base/array.h"
+#include "peakmem/base/escape.h"
+#include "peakmem/base/size.h"
+#include "peakmem/base/words.h"
+#include "peakmem/report/render/run_table.h"
+#include "peakmem/report/sources/trust.h"
+#include "peakmem/text/layout.h"
+
+enum { MOST_NODES = 8, MOST_RANGES = 40, MOST_OUTLIERS = 5, HOST_COLUMNS = 64 };
+
+/* Builds "3, 5-9" from ascending numbers. Start one as {0}. */
+struct ranges {
+    struct text text;
+    size_t last_at;
+    int64_t first;
+    int64_t last;
+    int64_t count;
+    int64_t left_out;
+};
+
+static void ranges_add(struct ranges *ranges, int64_t first, int64_t count)
+{
+    bool extends = ranges->count > 0 && first <= ranges->last + 1;
+    if (!extends && ranges->count == MOST_RANGES) {
+        ranges->left_out += count;
+        return;
+    }
+    if (!extends) {
+        text_add(&ranges->text, ranges->count++ ? ", " : "");
+        ranges->last_at = ranges->text.length;
+        ranges->first = first;
+    }
+    ranges->last = first + count - 1;
+    text_truncate(&ranges->text, ranges->last_at);
+    text_printf(&ranges->text, "%" PRId64, ranges->first);
+    if (ranges->last > ranges->first)
+        text_printf(&ranges->text, "%c%" PRId64, '-', ranges->last);
+}
+
+static void ranges_finish(struct text *out, struct ranges *ranges, const char *label,
+                          const char *noun, const char *ending)
+{
+    if (ranges->left_out)
+        text_printf(&ranges->text, " and %" PRId64 " more", ranges->left_out);
+    if (ranges->count)
+        layout_entry(out, label, "%s%s %s%s", noun,
+                     ranges->count > 1 || ranges->last > ranges->first ? "s" : "",
+                     text_string(&ranges->text), ending);
+    text_free(&ranges->text);
+}
+
+static const char *outcome_words(enum outcome outcome)
+{
+    static const char *const WORDS[] = {[OUTCOME_LOST] = "lost",
+                                        [OUTCOME_FAILED] = "exited with an error",
+                                        [OUTCOME_KILLED] = "killed",
+                                        [OUTCOME_OOM] = "killed for memory"};
+    return WORDS[outcome];
+}
+
+static struct phrase host_phrase(const char *host)
+{
+    return escaped_phrase(host ? host : "unknown host", HOST_COLUMNS);
+}
+
+static void add_nodes(struct text *out, const struct job_run *run, bool shows_all)
+{
+    int64_t shown =
+        shows_all || run->node_count <= 2 * (int64_t)MOST_NODES ? run->node_count : MOST_NODES;
+    for (int64_t i = 0; i < shown; i++) {
+        const struct node *node = &run->nodes[i];
+        layout_entry(out, i ? "" : "nodes", "%9s  %s, %" PRId64 " rank%s%s",
+                     size_phrase(node->peak_bytes).text, host_phrase(node->host).text, node->ranks,
+                     plural(node->ranks, "s"),
+                     i == 0 && run->node_count > 1 ? ": the heaviest" : "");
+    }
+    if (shown < run->node_count)
+        layout_entry(out, "", "and %" PRId64 " more, from %s down to %s", run->node_count - shown,
+                     size_phrase(run->nodes[shown].peak_bytes).text,
+                     size_phrase(run->nodes[run->node_count - 1].peak_bytes).text);
+}
+
+static void add_outliers(struct text *out, const struct job_run *run, int64_t median_bytes)
+{
+    const struct entry *largest[MOST_OUTLIERS + 1] = {0};
+    int64_t count = 0;
+    for (int64_t i = 0; i < run->entry_count; i++) {
+        const struct entry *entry = run->entries[i];
+        if (entry->peak_bytes <= median_bytes * 3 / 2 + 16 * MIB)
+            continue;
+        int64_t place = min_i64(count++, MOST_OUTLIERS);
+        for (; place > 0 && largest[place - 1]->peak_bytes < entry->peak_bytes; place--)
+            largest[place] = largest[place - 1];
+        largest[place] = entry;
+    }
+    for (int64_t i = 0; i < min_i64(count, MOST_OUTLIERS); i++)
+        layout_entry(out, i ? "" : "outliers", "%9s  rank %" PRId32 " on %s",
+                     size_phrase(largest[i]->peak_bytes).text, largest[i]->rank,
+                     host_phrase(largest[i]->host).text);
+    if (count > MOST_OUTLIERS)
+        layout_entry(out, "", "and %" PRId64 " more above 1.5 times the median",
+                     count - MOST_OUTLIERS);
+}
+
+static void add_absent_ranks(struct text *out, const struct job_run *run)
+{
+    struct ranges missing = {0};
+    for (struct rank_gap gap = {0}; job_run_next_gap(run, &gap);)
+        ranges_add(&missing, gap.first, gap.count);
+    ranges_finish(out, &missing, "missing", "rank", "");
+    for (enum outcome outcome = OUTCOME_OOM; outcome >= OUTCOME_LOST; outcome--) {
+        struct ranges failed = {0};
+        for (int64_t i = 0; i < run->entry_count; i++)
+            if (run->entries[i]->outcome == outcome)
+                ranges_add(&failed, run->entries[i]->rank, 1);
+        ranges_finish(out, &failed, "failed", "rank",
+                      phrase_of(": %s", outcome_words(outcome)).text);
+    }
+}
+
+bool job_run_is_launch(const struct job_run *run)
+{
+    return job_run_ranks(run) > 1;
+}
+
+void facts_add_launch(struct text *out, const struct job_run *run, bool shows_all)
+{
+    struct rank_spread ranks = job_run_rank_spread(run);
+    layout_entry(out, "ranks", "%9s  the largest, rank %" PRId32,
+                 size_phrase(ranks.largest->peak_bytes).text, ranks.largest->rank);
+    layout_entry(out, "", "%9s  the median", size_phrase(ranks.median_bytes).text);
+    layout_entry(out, "", "%9s  the smallest, rank %" PRId32,
+                 size_phrase(ranks.smallest->peak_bytes).text, ranks.smallest->rank);
+    add_outliers(out, run, ranks.median_bytes);
+    add_nodes(out, run, shows_all);
+    add_absent_ranks(out, run);
+}
+
+static const char *ending_words(const struct entry *task)
+{
+    return task->killed_for == KILLED_FOR_TIME_LIMIT ? "stopped at the time limit"
+                                                     : outcome_words(task->outcome);
+}
+
+static int by_array_outcome_task(const void *first, const void *second)
+{
+    const struct entry *a = *(const struct entry *const *)first;
+    const struct entry *b = *(const struct entry *const *)second;
+    int order = compare_strings(a->array_job_id, b->array_job_id);
+    if (order == 0)
+        order = ORDER_OF(b->outcome, a->outcome);
+    if (order == 0)
+        order = compare_strings(ending_words(a), ending_words(b));
+    return order ? order : ORDER_OF(a->array_task_id, b->array_task_id);
+}
+
+static void add_failed(struct text *out, const struct group *group)
+{
+    const struct entry **tasks = calloc((size_t)group->run_count, sizeof(struct entry *));
+    size_t count = 0;
+    for (int64_t i = 0; tasks && i < group->run_count; i++)
+        if (job_run_failed(group->runs[i]) && known(group->runs[i]->worst->array_task_id))
+            tasks[count++] = group->runs[i]->worst;
+    if (count > 0)
+        qsort(tasks, count, sizeof(struct entry *), by_array_outcome_task);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        struct ranges ids = {0};
+        const char *array = tasks[first]->array_job_id;
+        while (end < count && tasks[end]->array_job_id == array &&
+               compare_strings(ending_words(tasks[end]), ending_words(tasks[first])) == 0)
+            ranges_add(&ids, tasks[end++]->array_task_id, 1);
+        ranges_finish(out, &ids, first ? "" : "failed", "array task",
+                      phrase_of("%s%s: %s", array ? " of job " : "",
+                                escaped_phrase(array ? array : "", 32).text,
+                                ending_words(tasks[first]))
+                          .text);
+    }
+    free(tasks);
+    int64_t others = group->failed_runs - (int64_t)count;
+    if (others > 0 && group->run_count > 1)
+        layout_entry(out, count ? "" : "failed", "%" PRId64 " %srun%s", others,
+                     count ? "other " : "", plural(others, "s"));
+}
+
+static const char *which_node(const struct job_run *run)
+{
+    if (trust_is_mean_of_nodes(run->entries[0]->source, job_run_nodes(run)))
+        return ", the mean of its nodes";
+    return job_run_nodes(run) > 1 ? ", the heaviest node" : "";
+}
+
+static void add_peak(struct text *out, const struct group *group)
+{
+    const struct job_run *heaviest = group->heaviest;
+    const char *host = heaviest->nodes[0].host;
+    if (!known(group->max_bytes))
+        layout_entry(out, "peak", "unknown");
+    else if (group->run_count > 1)
+        layout_entry(out, "peak", "median %s, 95th percentile %s, maximum %s",
+                     size_phrase(group->median_bytes).text, size_phrase(group->p95_bytes).text,
+                     run_cell(heaviest, COLUMN_PEAK).text);
+    else
+        layout_entry(out, "peak", "%s%s%s%s%s", job_run_is_partial(heaviest) ? "at least " : "",
+                     size_phrase(group->max_bytes).text, host ? " on " : "",
+                     host ? host_phrase(host).text : "", which_node(heaviest));
+}
+
+/* What ran when the job that decides was at its peak. */
+static void add_held_by(struct text *out, const struct job_run *job)
+{
+    const struct node *node = job->nodes;
+    const struct entry *largest = node->entries[0];
+    for (int64_t i = 1; i < node->ranks; i++)
+        if (node->entries[i]->peak_bytes > largest->peak_bytes)
+            largest = node->entries[i];
+    struct phrase tool = escaped_phrase(largest->names->tool, HOST_COLUMNS);
+    if (node->ranks > 1)
+        layout_entry(out, "held by", "%" PRId64 " at once, the largest %s with %s", node->ranks,
+                     tool.text, size_phrase(largest->peak_bytes).text);
+    else
+        layout_entry(out, "held by", "%s", tool.text);
+}
+
+static void add_accounting(struct text *out, const struct job_run *run)
+{
+    const struct entry *theirs = run->accounting;
+    layout_entry(out, SOURCE_NAMES[theirs->source],
+                 "%s for job %s, beside peakmem's %s, which the request follows",
+                 size_phrase(theirs->peak_bytes).text, run_cell(run, COLUMN_JOB).text,
+                 size_phrase(run->nodes[0].peak_bytes).text);
+}
+
+void facts_add_group(struct text *out, const struct group *group, const struct record *record)
+{
+    const struct job_run *deciding = group->deciding;
+    add_peak(out, group);
+    if (deciding->command_count > 1)
+        add_held_by(out, deciding);
+    if (deciding->accounting && deciding->is_all_of_job)
+        add_accounting(out, deciding);
+    layout_rest_of_job(out, record);
+    if (known(record->gpu_peak_bytes))
+        layout_entry(out, "gpu", "%s, the most of any one rank on one device",
+                     size_phrase(record->gpu_peak_bytes).text);
+    add_failed(out, group);
+}

@@ -1,0 +1,128 @@
+#include "peakmem/report/render/collection_text.h"
+
+#include "peakmem/base/escape.h"
+#include "peakmem/report/render/collection_facts.h"
+#include "peakmem/report/render/outline.h"
+#include "peakmem/report/render/run_table.h"
+#include "peakmem/report/render/split_text.h"
+#include "peakmem/report/render/waste_table.h"
+#include "peakmem/text/layout.h"
+
+enum { MOST_ROWS = 40, MOST_LAUNCHES = 6, COMMAND_COLUMNS = 160 };
+enum { MOST_SECTIONS = 200, MOST_RANKED_SECTIONS = 10, MOST_ROWS_UNDER_RANKING = 12 };
+
+static void add_launch_heading(struct text *out, const struct job_run *run)
+{
+    text_add(out, "\nlaunch of ");
+    const char *command = run->entries[0]->names->command;
+    escape_terminal_cut(out, *command ? command : run->name, COMMAND_COLUMNS);
+    if (run->entries[0]->job_id)
+        text_printf(out, ", job %s", run_cell(run, COLUMN_JOB).text);
+    text_printf(out, ", %s\n", run_cell(run, COLUMN_START).text);
+}
+
+static void add_launches(struct text *out, const struct table *table, bool shows_all)
+{
+    const struct job_run *const *rows = table->rows;
+    size_t launches = 0;
+    size_t left_out = 0;
+    for (size_t i = 0; i < table->row_count; i++)
+        launches += job_run_is_launch(rows[i]);
+    for (size_t i = 0; i < table->row_count; i++) {
+        const struct job_run *run = rows[i];
+        if (!job_run_is_launch(run))
+            continue;
+        if (shows_all || launches <= MOST_LAUNCHES || run->decides_request) {
+            add_launch_heading(out, run);
+            facts_add_launch(out, run, shows_all);
+        } else {
+            left_out++;
+        }
+    }
+    if (left_out)
+        text_add(out,
+                 "\n(only launches that decide a request are detailed; --all shows every one)\n");
+}
+
+static const char *time_remark_of(const struct group *group)
+{
+    static const double JOB_START_UP_S = 5;
+    const struct job_run *run = group->deciding;
+    const struct entry *first = run->entries[0];
+    bool is_job = run->is_job || entry_is_accounting(first) ||
+                  (run->is_all_of_job && run->start < first->detail->job_start + JOB_START_UP_S);
+    if (group->run_count > 1)
+        return is_job ? "the longest job" : "the longest run";
+    if (is_job)
+        return "the whole job";
+    return entry_is_own(first) ? "this command alone" : "this run";
+}
+
+static void add_section(struct text *out, struct collection *collection, struct outline *outline,
+                        const struct section *section)
+{
+    const struct group *group = section->group;
+    struct record record;
+    section_report(collection, outline, section, &record);
+    text_add(out, section->is_whole_job ? "\nthe whole job, " : "\n");
+    escape_terminal_cut(out, group->name, COMMAND_COLUMNS);
+    text_printf(out, ": %s", section_extent(collection, section).text);
+    if (group_keys_rank_waste(&collection->by) && group->unused_gib_h >= 0)
+        text_printf(out, ", %s GiB-hours unused", gib_hours_phrase(group->unused_gib_h).text);
+    text_add_char(out, '\n');
+    facts_add_group(out, group, &record);
+    layout_advice(out, &record, group->reach, time_remark_of(group));
+}
+
+static void add_sections(struct text *out, struct collection *collection, size_t most_sections)
+{
+    struct outline outline = outline_of(collection, most_sections);
+    if (outline.left_out > 0)
+        text_printf(out, "\n(the requests of %zu more groups are left out; --all shows them)\n",
+                    outline.left_out);
+    for (size_t i = 0; i < outline.count; i++)
+        add_section(out, collection, &outline, &outline.sections[i]);
+}
+
+static void add_runs(struct text *out, const struct table *table, size_t run_count)
+{
+    table_add_text(out, table);
+    if (table->row_count < run_count)
+        text_printf(out,
+                    "(%zu of %zu runs: the failed, the heaviest and the latest; --all shows "
+                    "every one)\n",
+                    table->row_count, run_count);
+}
+
+static void add_ranking(struct text *out, struct collection *collection, bool shows_all)
+{
+    struct table ranking = waste_table_of(collection, shows_all ? SIZE_MAX : MOST_ROWS);
+    table_add_text(out, &ranking);
+    if (ranking.row_count < collection->group_count)
+        text_printf(out, "(the first %zu of %zu; --all shows every one)\n", ranking.row_count,
+                    collection->group_count);
+    struct text total = {0};
+    waste_add_total(&total, collection);
+    text_add_char(out, '\n');
+    layout_entry(out, "in all", "%s", text_string(&total));
+    text_free(&total);
+    layout_entry(out, "note", "%s", WASTE_LEGEND);
+
+    add_sections(out, collection, shows_all ? SIZE_MAX : MOST_RANKED_SECTIONS);
+    struct table runs = run_table_of(collection, shows_all ? SIZE_MAX : MOST_ROWS_UNDER_RANKING);
+    text_add_char(out, '\n');
+    add_runs(out, &runs, collection->run_count);
+}
+
+void collection_add_text(struct text *out, struct collection *collection, bool shows_all)
+{
+    if (group_keys_rank_waste(&collection->by)) {
+        add_ranking(out, collection, shows_all);
+        return;
+    }
+    struct table runs = run_table_of(collection, shows_all ? SIZE_MAX : MOST_ROWS);
+    add_runs(out, &runs, collection->run_count);
+    add_launches(out, &runs, shows_all);
+    add_sections(out, collection, shows_all ? SIZE_MAX : MOST_SECTIONS);
+    split_mention_latest(out, collection);
+}

@@ -1,0 +1,148 @@
+#include "peakmem/report/render/config_resources.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "peakmem/advice/request.h"
+#include "peakmem/base/size.h"
+#include "peakmem/base/words.h"
+#include "peakmem/report/merge/waste.h"
+#include "peakmem/report/predict/formula.h"
+#include "peakmem/report/predict/sample.h"
+#include "peakmem/report/sources/source.h"
+
+/* A runtime's own threads keep a little more than the program's CPUs busy. */
+static const double SPARE_CPUS = 0.2;
+
+/* Less than this, over all the sizes seen, may be no more than a busy file system. */
+static const double NOTABLE_GROWTH_S = 30;
+
+/* An average hides the busy stretches, so it stands in only where nothing else is known. */
+static int64_t cpus_for(const struct job_run *run)
+{
+    struct record record;
+    job_run_report(run, &record);
+    if (record.cpus > 0)
+        return record.cpus;
+    job_run_report_detail(run, &record);
+    double busy_cpus = record.busiest_cpus;
+    if (busy_cpus < 0 && record.user_s >= 0 && record.elapsed_s > 0)
+        busy_cpus = (record.user_s + max_f64(record.system_s, 0)) / record.elapsed_s;
+    return busy_cpus < 0 ? UNKNOWN : round_up(clamp_f64(busy_cpus - SPARE_CPUS, 1, INT32_MAX));
+}
+
+static const char *caution_for(const struct record *group)
+{
+    if (!known(group->request_bytes))
+        return "No run has a figure that a request could rest on.";
+    if (!advice_has_line(group))
+        return "Every run failed, so none shows what a whole one needs.";
+    if (group->request_basis == BASIS_GUESS)
+        return "A run was killed for memory, so this is a guess.";
+    if (group->request_basis == BASIS_LOWER_BOUND)
+        return "A run did not finish or was not fully measured, so it may need more.";
+    for (size_t i = 0; i < group->note_count; i++)
+        if (strcmp(group->notes[i].code, "unmeasured_runs") == 0)
+            return "A run has no figure, so this does not allow for it.";
+    return NULL;
+}
+
+static double input_bytes_of(const struct job_run *run)
+{
+    const struct entry_detail *detail = run->entries[0]->detail;
+    return detail->input_unit == INPUT_UNIT_COUNT ? 0 : max_f64(detail->input_size, 0);
+}
+
+static void cover(struct formula *formula, const struct job_run *run, int64_t request)
+{
+    formula->base =
+        max_f64(formula->base, (double)request - formula->per_input_byte * input_bytes_of(run));
+}
+
+static struct formula time_formula_of(const struct group *group, double margin_percent)
+{
+    struct arena arena = {0};
+    struct sample sample;
+    struct safe_line line;
+    sample_take(&arena, group, (struct sample_options){.keeps_fixed_files = true}, &sample);
+    const struct fit *fit = &sample.fits[FIGURE_TIME];
+    bool follows = fit_safe_line(fit, &line) && line.slope * fit->largest_size >= NOTABLE_GROWTH_S;
+    arena_free(&arena);
+    return follows ? (struct formula){(double)request_time_s(line.base, margin_percent),
+                                      line.slope * (1 + margin_percent / 100)}
+                   : (struct formula){UNKNOWN};
+}
+
+static void follow_input(const struct group *group, double margin_percent,
+                         struct resources *resources)
+{
+    struct memory_formula memory;
+    if (memory_formula_of(group, margin_percent, &memory))
+        resources->memory_bytes =
+            (struct formula){(double)memory.base_bytes, memory.bytes_per_input_byte};
+    resources->time_s = time_formula_of(group, margin_percent);
+    if (resources->memory_bytes.per_input_byte <= 0 && resources->time_s.per_input_byte <= 0)
+        return;
+    double largest_bytes = 0;
+    for (int64_t i = 0; i < group->run_count; i++) {
+        largest_bytes = max_f64(largest_bytes, input_bytes_of(group->runs[i]));
+        resources->counts_named_files |=
+            group->runs[i]->entries[0]->detail->input_origin == INPUT_ORIGIN_FOUND;
+    }
+    resources->grounds = phrase_of("%s, on up to %s of input", resources->grounds.text,
+                                   size_phrase(round_up(largest_bytes)).text);
+}
+
+struct resources resources_of(const struct collection *collection, const struct group *group,
+                              bool may_follow_input)
+{
+    struct record record;
+    group_report(collection, group, &record);
+    struct resources resources = {
+        .name = group->name,
+        .is_named_for_program = !record.label || strcmp(group->name, UNNAMED) == 0,
+        .is_named_for_path = record.source == FROM_SNAKEMAKE && !known(record.cpus),
+        .memory_bytes = {(double)record.request_bytes},
+        .time_s = {UNKNOWN},
+        .cpus = UNKNOWN,
+        .grounds = phrase_of("%" PRId64 " run%s, peak %s", group->run_count,
+                             plural(group->run_count, "s"), size_phrase(record.peak_bytes).text),
+        .caution = caution_for(&record),
+    };
+    if (!advice_has_line(&record)) {
+        resources.memory_bytes.base = UNKNOWN;
+        return resources;
+    }
+    if (may_follow_input)
+        follow_input(group, collection->advice.margin_percent, &resources);
+    for (int64_t i = 0; i < group->run_count; i++) {
+        const struct job_run *run = group->runs[i];
+        resources.cpus = max_i64(resources.cpus, cpus_for(run));
+        cover(&resources.time_s, run, run->request_s);
+        if (!run->failed_unrelated)
+            cover(&resources.memory_bytes, run, run->request_bytes);
+    }
+    /* A run that was cut short took at least as long as it got. */
+    for (int64_t i = 0; i < group->run_count && resources.time_s.base >= 0; i++)
+        cover(&resources.time_s, group->runs[i],
+              job_run_least_time_s(group->runs[i], collection->advice.margin_percent));
+    if (known(record.request_cpus))
+        resources.cpus = record.request_cpus;
+    return resources;
+}
+
+void reservation_add(struct reservation *reservation, const struct group *group,
+                     const struct resources *resources)
+{
+    const struct formula *memory = &resources->memory_bytes;
+    for (int64_t i = 0; i < group->run_count && memory->base >= 0; i++) {
+        const struct job_run *run = group->runs[i];
+        int64_t limit_bytes = waste_limit_bytes(run);
+        if (limit_bytes <= 0 || run->reserved_gib_h < 0)
+            continue;
+        double new_bytes = memory->base + memory->per_input_byte * input_bytes_of(run);
+        reservation->runs++;
+        reservation->old_gib_h += run->reserved_gib_h;
+        reservation->new_gib_h += run->reserved_gib_h * new_bytes / (double)limit_bytes;
+    }
+}

@@ -1,0 +1,260 @@
+#include "peakmem/report/render/html.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "peakmem/base/duration.h"
+#include "peakmem/base/escape.h"
+#include "peakmem/base/size.h"
+#include "peakmem/base/words.h"
+#include "peakmem/report/render/charts.h"
+#include "peakmem/report/render/collection_facts.h"
+#include "peakmem/report/render/outline.h"
+#include "peakmem/report/render/prediction_chart.h"
+#include "peakmem/report/render/prediction_text.h"
+#include "peakmem/report/render/run_table.h"
+#include "peakmem/report/render/waste_table.h"
+
+enum { MOST_ROWS = 200, MOST_SECTIONS = 200, MOST_CHARTED = 20 };
+
+static const char HEAD[] =
+    "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+    "<meta http-equiv=\"Content-Security-Policy\" "
+    "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+    "<title>Memory report</title>\n<style>\n"
+    ":root{--page:#fff;--ink:#1c2430;--faint:#5b6675;--rule:#dde2e8;--card:#f2f6fb;"
+    "--main:#1f66c1;--bad:#c0332b}\n"
+    "@media(prefers-color-scheme:dark){:root{--page:#14181d;--ink:#e4e8ee;--faint:#9aa5b3;"
+    "--rule:#313943;--card:#1d252f;--main:#69a7f5;--bad:#f2776e}}\n"
+    "body{font:15px/1.5 system-ui,sans-serif;color:var(--ink);background:var(--page);"
+    "max-width:920px;margin:2em auto;padding:0 1em;overflow-wrap:anywhere}\n"
+    "h1{font-size:1.5em;margin:0}h2{font-size:1.15em;margin:1.8em 0 .3em}"
+    "h3{font-size:1em;margin:1.3em 0 0}p{margin:.3em 0}.faint{color:var(--faint)}\n"
+    "pre,code{font:14px/1.5 ui-monospace,monospace}pre{margin:.5em 0;overflow-x:auto}\n"
+    ".request{background:var(--card);border-left:4px solid var(--main);padding:.7em 1.1em;"
+    "margin:1em 0}.request h2{margin:0}.request .paste{font-size:1.3em;font-weight:600}\n"
+    "svg{width:100%;height:auto;font-size:12px}text{fill:var(--faint)}"
+    ".end{text-anchor:end}.middle{text-anchor:middle}.bar{fill:var(--main)}"
+    ".rest{fill:var(--rule)}"
+    ".bad{fill:var(--bad);color:var(--bad)}\n"
+    "text.bad{paint-order:stroke;stroke:var(--page);stroke-width:3}\n"
+    ".grid{stroke:var(--rule)}.limit{stroke:var(--bad);stroke-width:1.5;stroke-dasharray:6 4}\n"
+    ".node{fill:none;stroke:var(--faint);opacity:.55}"
+    ".heaviest{stroke:var(--main);stroke-width:2;fill:var(--main);fill-opacity:.1}\n"
+    ".range{fill:var(--main);opacity:.14}.fit{fill:none;stroke:var(--main);stroke-width:1.5}"
+    ".predicted{fill:var(--page);stroke:var(--ink);stroke-width:2}\n"
+    ".scroll{overflow-x:auto}table{border-collapse:collapse;width:100%;font-size:14px;"
+    "white-space:nowrap}th{color:var(--faint)}\n"
+    "th,td{text-align:left;padding:.3em .6em;border-bottom:1px solid var(--rule)}"
+    ".number{text-align:right;font-variant-numeric:tabular-nums}\n"
+    "</style></head><body>\n";
+
+static void add_element(struct text *out, const char *opening, const char *content)
+{
+    text_printf(out, "<%s>", opening);
+    escape_html(out, content);
+    text_printf(out, "</%.*s>\n", (int)strcspn(opening, " "), opening);
+}
+
+/* Lines as the terminal gets them. Frees them. */
+static void add_lines(struct text *out, const char *class, struct text *lines)
+{
+    text_printf(out, "<pre class=\"%s\">", class);
+    char *rest = NULL;
+    for (char *line = lines->data ? strtok_r(lines->data, "\n", &rest) : NULL; line;
+         line = strtok_r(NULL, "\n", &rest)) {
+        escape_html(out, line + (starts_with(line, "  ") ? 2 : 0));
+        text_add_char(out, '\n');
+    }
+    text_add(out, "</pre>\n");
+    text_free(lines);
+}
+
+static void add_directives(struct text *out, const struct record *record, struct reach reach)
+{
+    struct directives directives = syntax_write(record, reach);
+    struct text lines = {0};
+    text_printf(&lines, "%s\n%s\n%s", directives.memory.line.text, directives.cpus.line.text,
+                directives.time.line.text);
+    add_lines(out, "paste", &lines);
+    text_printf(&lines, "Memory: %s", advice_reason(record, directives.is_virtual).text);
+    const struct directive *other = &directives.alternative;
+    if (directives.memory.remark.text[0])
+        text_printf(&lines, ", %s", directives.memory.remark.text);
+    if (other->line.text[0])
+        text_printf(&lines, "; %s %s", other->line.text, other->remark.text);
+    if (directives.assumption)
+        text_printf(&lines, " (%s)", directives.assumption);
+    add_element(out, "p class=\"faint\"", text_string(&lines));
+    text_free(&lines);
+}
+
+static void add_request(struct text *out, struct collection *collection, struct outline *outline,
+                        const struct section *section)
+{
+    const struct group *group = section->group;
+    struct record record;
+    struct text lines = {0};
+    section_report(collection, outline, section, &record);
+    text_printf(out, "<section class=\"request\"><h2>%s for %s",
+                advice_has_line(&record) ? "Request" : "No request",
+                section->is_whole_job ? "the whole job, " : "");
+    escape_html(out, group->name);
+    text_printf(out, "</h2>\n<p class=\"faint\">%s", section_extent(collection, section).text);
+    if (group_keys_rank_waste(&collection->by) && group->unused_gib_h >= 0) {
+        text_add(out, ", which left ");
+        escape_html(out, gib_hours_phrase(group->unused_gib_h).text);
+        text_add(out, " GiB-hours unused");
+    }
+    text_add(out, "</p>\n");
+    if (advice_has_line(&record))
+        add_directives(out, &record, group->reach);
+    facts_add_group(&lines, group, &record);
+    add_lines(out, "facts", &lines);
+    for (size_t i = 0; i < record.note_count; i++)
+        add_element(out, "p", record.notes[i].text);
+    text_add(out, "</section>\n");
+}
+
+static void add_timeline(struct text *out, const struct group *group)
+{
+    const struct job_run *run = group->deciding;
+    text_add(out, "<h3>Memory over time</h3>\n<p class=\"faint\">");
+    if (group->run_count > 1) {
+        text_add(out, "The run that decides the request, ");
+        escape_html(out, run_cell(run, run->entries[0]->job_id ? COLUMN_JOB : COLUMN_START).text);
+        text_add(out, ". ");
+    }
+    text_add(out, run->node_count > 1 ? "The heaviest node, " : "On ");
+    escape_html(out, run->nodes[0].host ? run->nodes[0].host : "an unknown host");
+    text_add(out, run->node_count > 1 ? ", is blue and the others are grey." : ".");
+    text_add(out, run->entries[0]->detail->buckets
+                      ? ""
+                      : " Without a timeline, only the peak is known.");
+    text_add(out, "</p>\n");
+    chart_add_nodes(out, run);
+}
+
+static void add_charts(struct text *out, const struct section *section, bool shows_all)
+{
+    const struct group *group = section->group;
+    const struct job_run *run = group->deciding;
+    bool is_own = entry_is_own(run->entries[0]);
+    if (!known(group->max_bytes) || (!is_own && group->run_count == 1))
+        return;
+    text_printf(out, "<h2>%s", section->is_whole_job ? "The whole job, " : "");
+    escape_html(out, group->name);
+    text_add(out, "</h2>\n");
+    if (run->command_count == 1)
+        add_element(out, "code", run->entries[0]->names->command);
+    if (is_own)
+        add_timeline(out, group);
+    if (job_run_is_launch(run)) {
+        struct text lines = {0};
+        text_add(out, "<h3>Peak of each rank</h3>\n");
+        chart_add_ranks(out, run);
+        facts_add_launch(&lines, run, shows_all);
+        add_lines(out, "facts", &lines);
+    }
+    if (group->run_count > 1) {
+        text_printf(out, "<h3>Peak of each run</h3>\n<p class=\"faint\">%s</p>\n",
+                    group->failed_runs ? "In order of start. Those that failed are red."
+                                       : "In order of start.");
+        chart_add_runs(out, group);
+        prediction_add_charts(out, group, &(struct query){0});
+    }
+}
+
+static void add_runs(struct text *out, struct collection *collection, bool shows_all)
+{
+    struct table table = run_table_of(collection, shows_all ? SIZE_MAX : MOST_ROWS);
+    text_add(out, "<h2>Runs</h2>\n");
+    if (table.row_count < collection->run_count)
+        text_printf(out,
+                    "<p class=\"faint\">%zu of %zu: the failed, the heaviest and the latest.</p>\n",
+                    table.row_count, collection->run_count);
+    table_add_html(out, &table);
+}
+
+static void add_ranking(struct text *out, const struct collection *collection, bool shows_all)
+{
+    struct text total = {0};
+    waste_add_total(&total, collection);
+    text_add(out, "<h2>Reserved and left unused</h2>\n");
+    add_element(out, "p", text_string(&total));
+    text_free(&total);
+    chart_add_waste(out, collection->groups, collection->group_count);
+    struct table table = waste_table_of(collection, shows_all ? SIZE_MAX : MOST_ROWS);
+    table_add_html(out, &table);
+    if (table.row_count < collection->group_count)
+        text_printf(out, "<p class=\"faint\">The first %zu of %zu.</p>\n", table.row_count,
+                    collection->group_count);
+    add_element(out, "p class=\"faint\"", WASTE_LEGEND);
+}
+
+static void add_heading(struct text *out, const struct collection *collection)
+{
+    text_printf(out,
+                "<h1>Memory report</h1>\n<p class=\"faint\">%zu run%s from %zu record%s, by "
+                "peakmem-report %s on %.10s. A peak is the most that a node held at one "
+                "moment.</p>\n",
+                collection->run_count, plural((int64_t)collection->run_count, "s"),
+                collection->entry_count, plural((int64_t)collection->entry_count, "s"),
+                PEAKMEM_VERSION, timestamp_phrase(collection->now).text);
+    if (collection->skipped > 0)
+        text_printf(out,
+                    "<p class=\"bad\">%" PRId64 " record%s or file%s could not be read and %s "
+                    "skipped, so the figures and requests here may be too low.</p>\n",
+                    collection->skipped, plural(collection->skipped, "s"),
+                    plural(collection->skipped, "s"), collection->skipped == 1 ? "was" : "were");
+}
+
+/* A ranking keeps its order. Otherwise whole jobs come first, and then the latest group. */
+static const struct section *section_at(const struct outline *outline, size_t place,
+                                        bool is_ranking)
+{
+    return &outline->sections[is_ranking ? place : outline->count - 1 - place];
+}
+
+void html_add_page(struct text *out, struct collection *collection, bool shows_all)
+{
+    bool is_ranking = group_keys_rank_waste(&collection->by);
+    struct outline outline = outline_of(collection, shows_all ? SIZE_MAX : MOST_SECTIONS);
+    text_add(out, HEAD);
+    add_heading(out, collection);
+    if (is_ranking)
+        add_ranking(out, collection, shows_all);
+    for (size_t i = 0; i < outline.count; i++)
+        add_request(out, collection, &outline, section_at(&outline, i, is_ranking));
+    if (outline.left_out > 0)
+        text_printf(out, "<p class=\"faint\">The requests of %zu more groups are left out.</p>\n",
+                    outline.left_out);
+    for (size_t i = 0; i < outline.count && (shows_all || i < MOST_CHARTED); i++)
+        add_charts(out, section_at(&outline, i, is_ranking), shows_all);
+    add_runs(out, collection, shows_all);
+    text_add(out, "</body></html>\n");
+}
+
+void html_add_predictions(struct text *out, struct collection *collection,
+                          const struct query *query, bool shows_all)
+{
+    text_add(out, HEAD);
+    add_heading(out, collection);
+    for (size_t i = 0; i < collection->group_count && (shows_all || i < MOST_SECTIONS); i++) {
+        const struct group *group = &collection->groups[collection->group_count - 1 - i];
+        struct arena arena = {0};
+        struct text lines = {0};
+        prediction_add_text(&lines, predictions_of(&arena, group, query), query,
+                            &collection->advice);
+        arena_free(&arena);
+        text_add(out, "<section class=\"request\"><h2>Prediction for ");
+        escape_html(out, group->name);
+        text_add(out, "</h2>\n");
+        add_lines(out, "facts", &lines);
+        text_add(out, "</section>\n");
+        prediction_add_charts(out, group, query);
+    }
+    add_runs(out, collection, shows_all);
+    text_add(out, "</body></html>\n");
+}

@@ -1,0 +1,235 @@
+#include "peakmem/report/render/prediction_chart.h"
+
+#include <math.h>
+
+#include "peakmem/base/duration.h"
+#include "peakmem/base/size.h"
+
+enum { WIDTH = 880, HEIGHT = 280, LEFT = 70, RIGHT = 40, TOP = 16, BOTTOM = 28 };
+enum { CURVE_STEPS = 120, MOST_TARGETS = 20, X_LABEL_GAP = 80, Y_LABEL_GAP = 34 };
+
+/* Runs that fall on the same few pixels are drawn once. */
+enum { CELL = 4, COLUMNS = WIDTH / CELL + 1, ROWS = HEIGHT / CELL + 1 };
+
+/* An axis spans at least this factor, with a little room at each end, and at most that one. */
+static const double LEAST_SPAN = 4;
+static const double ROOM = 1.15;
+static const double MOST_SPAN = 1e12;
+
+enum scale { SCALE_BYTES, SCALE_COUNT, SCALE_SECONDS };
+
+/* Logarithmic, since tests and the real run are far apart. */
+struct axis {
+    enum scale scale;
+    double low;
+    double high;
+    double low_pixel;
+    double high_pixel;
+};
+
+struct plot {
+    const struct fit *fit;
+    const struct prediction *predictions;
+    size_t prediction_count;
+    const struct sample *sample;
+    enum figure figure;
+    double from_size;
+    double to_size;
+    struct axis x;
+    struct axis y;
+};
+
+static void include(struct axis *axis, double value)
+{
+    if (value <= 0)
+        return;
+    axis->low = axis->low > 0 ? min_f64(axis->low, value) : value;
+    axis->high = max_f64(axis->high, min_f64(value, (double)QUANTITY_MAX));
+}
+
+static void widen(struct axis *axis)
+{
+    include(axis, axis->high > 0 ? axis->high : 1);
+    axis->low = clamp_f64(axis->low, axis->high / MOST_SPAN, axis->high);
+    double room = max_f64(sqrt(LEAST_SPAN * axis->low / axis->high), ROOM);
+    axis->low /= room;
+    axis->high *= room;
+}
+
+static double pixel_of(const struct axis *axis, double value)
+{
+    double share =
+        log(clamp_f64(value, axis->low, axis->high) / axis->low) / log(axis->high / axis->low);
+    return axis->low_pixel + share * (axis->high_pixel - axis->low_pixel);
+}
+
+static struct phrase label_of(enum scale scale, double value)
+{
+    if (scale == SCALE_SECONDS)
+        return value < 60 ? phrase_of("%.3g s", value) : clock_phrase(min_f64(value, INT32_MAX));
+    value = min_f64(value, (double)QUANTITY_MAX);
+    return scale == SCALE_BYTES ? round_size_phrase(round_up(value))
+                                : amount_phrase((struct amount){value, false});
+}
+
+/* 1, 2, 5, 10 and so on, of each unit in turn. */
+static double tick_at(enum scale scale, int index)
+{
+    static const double DIGITS[] = {1, 2, 5};
+    int decades = index / 3;
+    double digit = DIGITS[index % 3];
+    if (scale == SCALE_BYTES) {
+        int units = decades / 3;
+        return digit * pow(10, decades % 3) * pow(1024, units);
+    }
+    double value = digit * pow(10, decades - 4);
+    if (scale == SCALE_COUNT || value < 100)
+        return value;
+    return value < 10000 ? value / 100 * 60 : value / 10000 * 3600;
+}
+
+static void add_ticks(struct text *out, const struct axis *axis, bool is_vertical)
+{
+    double last_pixel = -WIDTH;
+    for (int i = 0; tick_at(axis->scale, i) <= axis->high; i++) {
+        double value = tick_at(axis->scale, i);
+        double pixel = pixel_of(axis, value);
+        if (value < axis->low ||
+            fabs(pixel - last_pixel) < (is_vertical ? Y_LABEL_GAP : X_LABEL_GAP))
+            continue;
+        last_pixel = pixel;
+        if (is_vertical)
+            text_printf(out,
+                        "<path class=\"grid\" d=\"M%d %.1fH%d\"/><text x=\"%d\" y=\"%.1f\" "
+                        "class=\"end\">",
+                        LEFT, pixel, WIDTH - RIGHT, LEFT - 8, pixel + 4);
+        else
+            text_printf(out,
+                        "<path class=\"grid\" d=\"M%.1f %dV%d\"/><text x=\"%.1f\" y=\"%d\" "
+                        "class=\"middle\">",
+                        pixel, TOP, HEIGHT - BOTTOM, pixel, HEIGHT - 8);
+        text_printf(out, "%s</text>", label_of(axis->scale, value).text);
+    }
+}
+
+static bool is_marked(const struct plot *plot, size_t index)
+{
+    const struct prediction *prediction = &plot->predictions[index];
+    return prediction->sample == plot->sample && prediction->forecasts[plot->figure].high >= 0;
+}
+
+static void lay_out(struct plot *plot)
+{
+    const struct observations *seen = &plot->fit->seen;
+    for (size_t i = 0; i < seen->count; i++) {
+        include(&plot->x, seen->points[i].size);
+        include(&plot->y, seen->points[i].value);
+    }
+    for (size_t i = 0; i < plot->prediction_count; i++)
+        if (is_marked(plot, i))
+            include(&plot->x, plot->predictions[i].size.value);
+    plot->from_size = plot->x.low;
+    plot->to_size = plot->x.high;
+    include(&plot->y, fit_forecast(plot->fit, plot->to_size).high);
+    for (size_t i = 0; i < seen->bound_count; i++) {
+        include(&plot->x, seen->bounds[i].size);
+        include(&plot->y, seen->bounds[i].value);
+    }
+    widen(&plot->x);
+    widen(&plot->y);
+}
+
+/* From left to right, or back. `offset` picks one figure of the forecast. */
+static void add_curve(struct text *out, const struct plot *plot, size_t offset, bool goes_back)
+{
+    for (int i = 0; i <= CURVE_STEPS; i++) {
+        double share = (double)(goes_back ? CURVE_STEPS - i : i) / CURVE_STEPS;
+        double size =
+            min_f64(plot->from_size * pow(plot->to_size / plot->from_size, share), plot->to_size);
+        struct forecast forecast = fit_forecast(plot->fit, size);
+        text_printf(out, " %.1f,%.1f", pixel_of(&plot->x, size),
+                    pixel_of(&plot->y, *(const double *)value_at(&forecast, offset)));
+    }
+}
+
+static void add_mark(struct text *out, const struct plot *plot, const char *class,
+                     const char *words, struct point point)
+{
+    text_printf(
+        out,
+        "<circle class=\"%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"4\"><title>%s: %s%s</title></circle>",
+        class, pixel_of(&plot->x, point.size), pixel_of(&plot->y, point.value),
+        label_of(plot->x.scale, point.size).text, words, label_of(plot->y.scale, point.value).text);
+}
+
+static void add_runs(struct text *out, const struct plot *plot)
+{
+    const struct observations *seen = &plot->fit->seen;
+    uint8_t drawn[COLUMNS][ROWS] = {{0}};
+    for (size_t i = 0; i < seen->count + seen->bound_count; i++) {
+        bool is_bound = i >= seen->count;
+        struct point point = is_bound ? (struct point){seen->bounds[i - seen->count].size,
+                                                       seen->bounds[i - seen->count].value}
+                                      : seen->points[i];
+        uint8_t *cell = &drawn[(int)pixel_of(&plot->x, point.size) / CELL]
+                              [(int)pixel_of(&plot->y, point.value) / CELL];
+        if (*cell != 1 + is_bound)
+            add_mark(out, plot, is_bound ? "bad" : "bar", is_bound ? "at least " : "", point);
+        *cell = (uint8_t)(1 + is_bound);
+    }
+}
+
+static void add_plot(struct text *out, struct plot *plot, const char *title)
+{
+    lay_out(plot);
+    text_printf(out,
+                "<h3>%s against input size</h3>\n<svg viewBox=\"0 0 %d %d\" role=\"img\" "
+                "aria-label=\"%s against input size\">",
+                title, WIDTH, HEIGHT, title);
+    add_ticks(out, &plot->x, false);
+    add_ticks(out, &plot->y, true);
+    text_add(out, "<polygon class=\"range\" points=\"");
+    add_curve(out, plot, offsetof(struct forecast, high), false);
+    add_curve(out, plot, offsetof(struct forecast, low), true);
+    text_add(out, "\"/><polyline class=\"fit\" points=\"");
+    add_curve(out, plot, offsetof(struct forecast, expected), false);
+    text_add(out, "\"/>");
+    add_runs(out, plot);
+    for (size_t i = 0; i < plot->prediction_count && i < MOST_TARGETS; i++) {
+        const struct prediction *prediction = &plot->predictions[i];
+        if (is_marked(plot, i))
+            add_mark(out, plot, "predicted", "predicted, about ",
+                     (struct point){prediction->size.value,
+                                    prediction->forecasts[plot->figure].expected});
+    }
+    text_add(out, "</svg>\n");
+}
+
+void prediction_add_charts(struct text *out, const struct group *group, const struct query *query)
+{
+    static const char *const TITLES[] = {
+        [FIGURE_MEMORY] = "Memory", [FIGURE_TIME] = "Time", [FIGURE_GPU] = "GPU memory"};
+    struct arena arena = {0};
+    struct query largest_run = {&(struct target){"1x", TARGET_MULTIPLE, 1}, 1};
+    const struct prediction *predictions =
+        predictions_of(&arena, group, query->count ? query : &largest_run);
+    const struct sample *sample = predictions->sample;
+    for (enum figure figure = 0; figure < COUNT_OF(TITLES); figure++) {
+        if (sample->fits[figure].support <= SUPPORT_FEW_SIZES)
+            continue;
+        struct plot plot = {&sample->fits[figure], predictions, query->count, sample, figure};
+        plot.x = (struct axis){predictions->size.is_bytes ? SCALE_BYTES : SCALE_COUNT,
+                               .low_pixel = LEFT, .high_pixel = WIDTH - RIGHT};
+        plot.y = (struct axis){figure == FIGURE_TIME ? SCALE_SECONDS : SCALE_BYTES,
+                               .low_pixel = HEIGHT - BOTTOM, .high_pixel = TOP};
+        add_plot(out, &plot, TITLES[figure]);
+    }
+    if (sample->fits[FIGURE_MEMORY].support > SUPPORT_FEW_SIZES)
+        text_printf(
+            out,
+            "<p class=\"faint\">Dots are measured runs%s. The line is what is expected, and "
+            "the band its range%s. Both axes are logarithmic.</p>\n",
+            sample->run_count > sample->finished_runs ? ", red if they did not finish" : "",
+            query->count ? "; a ring is a prediction" : "");
+    arena_free(&arena);
+}

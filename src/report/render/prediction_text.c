@@ -1,0 +1,181 @@
+#include "peakmem/report/render/prediction_text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "peakmem/base/duration.h"
+#include "peakmem/base/escape.h"
+#include "peakmem/base/size.h"
+#include "peakmem/base/words.h"
+#include "peakmem/text/layout.h"
+
+enum { NAME_COLUMNS = 160, TARGET_COLUMNS = 60 };
+
+/* Runs that differ by more than this factor are not called alike. */
+static const double ALIKE_FACTOR = 1.25;
+
+static struct phrase value_phrase(enum figure figure, double value)
+{
+    if (figure != FIGURE_TIME)
+        return size_phrase(round_up(min_f64(value, (double)QUANTITY_MAX)));
+    return value < 60 ? phrase_of("%.2g s", value) : clock_phrase(min_f64(value, INT32_MAX));
+}
+
+/* The slope in words that can be checked by hand: "5.4 x input", or "2 KiB x size/1000". */
+static struct phrase slope_phrase(const struct prediction *prediction, enum figure figure,
+                                  double slope)
+{
+    bool is_bytes = prediction->size.is_bytes;
+    if (figure != FIGURE_TIME && is_bytes)
+        return phrase_of(slope < 1000 ? "%.3g x input" : "%.0f x input", slope);
+    double step = 1;
+    while (slope * step < (figure == FIGURE_TIME ? 0.1 : 100) && step < (double)TIB)
+        step *= is_bytes ? 1024 : 1000;
+    struct phrase value = value_phrase(figure, slope * step);
+    if (is_bytes)
+        return phrase_of("%s per %s of input", value.text, round_size_phrase((int64_t)step).text);
+    return step > 1 ? phrase_of("%s x size/%.0f", value.text, step)
+                    : phrase_of("%s x size", value.text);
+}
+
+static struct phrase law_phrase(const struct prediction *prediction, enum figure figure)
+{
+    const struct fit *fit = &prediction->sample->fits[figure];
+    const struct law *law = &fit->laws.best;
+    double highest = fit->seen.points[fit->seen.count - 1].most;
+    struct phrase most = value_phrase(figure, highest);
+    struct phrase base = value_phrase(figure, fabs(law->base));
+    enum growth growth = fit->support > SUPPORT_FEW_SIZES ? law->shape->growth : GROWTH_UNKNOWN;
+    if (growth == GROWTH_LINEAR) {
+        struct phrase slope = slope_phrase(
+            prediction, figure, min_f64(law->gain / fit->largest_size, (double)QUANTITY_MAX));
+        if (fabs(law->base) < fit->precision.noise)
+            return slope;
+        return law->base > 0 ? phrase_of("%s + %s", base.text, slope.text)
+                             : phrase_of("%s, less %s", slope.text, base.text);
+    }
+    if (figure == FIGURE_TIME && sample_is_too_brief(prediction->sample))
+        return phrase_of("up to %s, too brief to show how it grows", most.text);
+    if (growth == GROWTH_CONSTANT && highest > ALIKE_FACTOR * fit->least_value)
+        return phrase_of("%s to %s, with no steady growth",
+                         value_phrase(figure, fit->least_value).text, most.text);
+    if (growth == GROWTH_CONSTANT)
+        return phrase_of("up to %s, whatever the input", most.text);
+    if (growth == GROWTH_LEVELLING)
+        return phrase_of("up to %s, and levelling off", most.text);
+    if (growth == GROWTH_FASTER)
+        return phrase_of("up to %s, and growing %slike input^%g", most.text,
+                         law->shape->linear_share > 0 ? "partly " : "", law->shape->exponent);
+    return phrase_of("up to %s", most.text);
+}
+
+void prediction_add_laws(struct text *out, const struct prediction *prediction)
+{
+    static const char *const LABELS[] = {
+        [FIGURE_MEMORY] = "memory", [FIGURE_TIME] = "time", [FIGURE_GPU] = "gpu"};
+    const struct sample *sample = prediction->sample;
+    const struct fit *fit = &sample->fits[FIGURE_MEMORY];
+    int64_t runs = sample->largest ? sample->finished_runs : prediction->group.run_count;
+    escape_terminal_cut(out, prediction->group.name, NAME_COLUMNS);
+    text_printf(out, ": %" PRId64 " run%s", runs, plural(runs, "s"));
+    if (sample->largest) {
+        text_add(out, prediction->size.is_bytes ? ", on " : ", of size ");
+        if (fit->size_count > 1)
+            text_printf(out, "%s to ",
+                        prediction_size_phrase(prediction, fit->seen.points[0].size).text);
+        text_printf(out, "%s%s", prediction_size_phrase(prediction, fit->largest_size).text,
+                    prediction->size.is_bytes ? " of input" : "");
+        if (sample->run_count > runs)
+            text_printf(out, ", and %" PRId64 " that did not finish", sample->run_count - runs);
+    }
+    text_add_char(out, '\n');
+    for (enum figure figure = 0; figure < COUNT_OF(LABELS); figure++)
+        if (sample->fits[figure].seen.count > 0)
+            layout_entry(out, LABELS[figure], "%s", law_phrase(prediction, figure).text);
+}
+
+static void add_target(struct text *out, const struct prediction *prediction)
+{
+    double reach = prediction->times_largest;
+    struct phrase size = prediction_size_phrase(prediction, prediction->size.value);
+    struct phrase name = escaped_phrase(prediction->predict, TARGET_COLUMNS);
+    struct phrase how_far = phrase_of("%s", "");
+    if (reach >= 1.05)
+        how_far = phrase_of(reach < 9.95 ? ", %.2g times the largest test"
+                                         : ", %.0f times the largest test",
+                            reach);
+    if (prediction->target->kind == TARGET_FILES)
+        layout_entry(out, "for", "%s: %s%s", name.text, size.text, how_far.text);
+    else if (prediction->size.value < 0)
+        layout_entry(out, "for", "%s", name.text);
+    else
+        layout_entry(out, "for", "%s%s%s", prediction->size.is_bytes ? "" : "size ", size.text,
+                     how_far.text);
+}
+
+static void add_expected(struct text *out, const struct prediction *prediction)
+{
+    static const char *const ENDINGS[] = {
+        [FIGURE_MEMORY] = "of memory", [FIGURE_TIME] = "of time", [FIGURE_GPU] = "on the GPU"};
+    const bool is_told[] = {true,
+                            prediction->high_s >= 0 && !sample_is_too_brief(prediction->sample),
+                            known(prediction->high_gpu_bytes)};
+    for (enum figure figure = 0; figure < COUNT_OF(ENDINGS); figure++) {
+        const struct forecast *forecast = &prediction->forecasts[figure];
+        if (is_told[figure])
+            layout_entry(out, figure ? "" : "expect", "about %s %s (%s to %s)",
+                         value_phrase(figure, forecast->expected).text, ENDINGS[figure],
+                         value_phrase(figure, forecast->low).text,
+                         value_phrase(figure, forecast->high).text);
+    }
+}
+
+bool note_is_new(struct arena *said, const struct note *note)
+{
+    size_t count = said->string_count;
+    arena_intern(said, note->text);
+    return said->string_count > count;
+}
+
+/* The command that ends a note gets a line of its own, unbroken. */
+void prediction_add_new_notes(struct text *out, const struct record *record, struct arena *said)
+{
+    for (size_t i = 0; i < record->note_count; i++) {
+        if (!note_is_new(said, &record->notes[i]))
+            continue;
+        struct text note = {0};
+        escape_terminal(&note, record->notes[i].text);
+        const char *text = text_string(&note);
+        const char *command = strstr(text, ": peakmem ");
+        layout_entry(out, "note", "%.*s",
+                     (int)(command ? (size_t)(command - text) + 1 : note.length), text);
+        if (command) {
+            layout_label(out, "");
+            text_printf(out, "%s\n", command + strlen(": "));
+        }
+        text_free(&note);
+    }
+}
+
+void prediction_add_text(struct text *out, const struct prediction *predictions,
+                         const struct query *query, const struct advice_options *options)
+{
+    struct arena said = {0};
+    for (size_t i = 0; i < query->count; i++) {
+        const struct prediction *prediction = &predictions[i];
+        if (i == 0 || prediction->sample != prediction[-1].sample)
+            prediction_add_laws(out, prediction);
+        struct record record;
+        prediction_advise(prediction, query, options, &record);
+        add_target(out, prediction);
+        if (known(record.request_bytes))
+            add_expected(out, prediction);
+        layout_request(out, &record, prediction_reach(prediction, &record),
+                       prediction_may_overrun(prediction, &record)
+                           ? "a guess: the tests were too brief"
+                           : "predicted, for this command alone");
+        prediction_add_new_notes(out, &record, &said);
+    }
+    arena_free(&said);
+}

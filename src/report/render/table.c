@@ -1,0 +1,65 @@
+#include "peakmem/report/render/table.h"
+
+#include <string.h>
+
+#include "peakmem/base/escape.h"
+
+enum { GAP_COLUMNS = 2 };
+
+void table_add_column(struct table *table, int id, const char *title, bool is_numeric)
+{
+    table->columns[table->column_count++] = (struct table_column){id, title, is_numeric};
+}
+
+/* Row 0 is the header. */
+static struct phrase cell_at(const struct table *table, size_t row, size_t column)
+{
+    return row ? table->cell(table->rows, row - 1, table->columns[column].id)
+               : phrase_of("%s", table->columns[column].title);
+}
+
+static size_t width_of(struct phrase cell)
+{
+    return columns_of(cell.text, strlen(cell.text));
+}
+
+void table_add_text(struct text *out, const struct table *table)
+{
+    size_t widths[TABLE_COLUMNS_MAX] = {0};
+    for (size_t row = 0; row <= table->row_count; row++) {
+        for (size_t column = 0; column < table->column_count; column++) {
+            size_t width = width_of(cell_at(table, row, column));
+            widths[column] = width > widths[column] ? width : widths[column];
+        }
+    }
+    for (size_t row = 0; row <= table->row_count; row++) {
+        size_t blanks = 0;
+        for (size_t column = 0; column < table->column_count; column++) {
+            struct phrase cell = cell_at(table, row, column);
+            size_t padding = widths[column] - width_of(cell);
+            bool is_numeric = table->columns[column].is_numeric;
+            text_repeat(out, " ", blanks + (is_numeric ? padding : 0));
+            text_add(out, cell.text);
+            blanks = GAP_COLUMNS + (is_numeric ? 0 : padding);
+        }
+        text_add_char(out, '\n');
+    }
+}
+
+void table_add_html(struct text *out, const struct table *table)
+{
+    text_add(out, "<div class=\"scroll\"><table>\n");
+    for (size_t row = 0; row <= table->row_count; row++) {
+        bool is_bad = row && table->is_bad && table->is_bad(table->rows, row - 1);
+        const char *tag = row ? "td" : "th";
+        text_add(out, is_bad ? "<tr class=\"bad\">" : "<tr>");
+        for (size_t column = 0; column < table->column_count; column++) {
+            text_printf(out, "<%s%s>", tag,
+                        table->columns[column].is_numeric ? " class=\"number\"" : "");
+            escape_html(out, cell_at(table, row, column).text);
+            text_printf(out, "</%s>\n", tag);
+        }
+        text_add(out, "</tr>\n");
+    }
+    text_add(out, "</table></div>\n");
+}

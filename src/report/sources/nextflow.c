@@ -1,0 +1,124 @@
+/* A Nextflow trace: a row for each attempt at a task, in human or raw units. */
+#include <signal.h>
+#include <string.h>
+#include <strings.h>
+
+#include "peakmem/report/sources/source.h"
+
+// clang-format off
+enum {
+    HASH, NATIVE_ID, NAME, PROCESS, STATUS, EXIT, SUBMIT, START, DURATION, REAL_TIME, CPU_PERCENT,
+    PEAK_RSS, PEAK_VMEM, LIMIT, TIME_LIMIT, CPUS, QUEUE, HOST, INPUT_SIZE, ROLES
+};
+// clang-format on
+
+static const char *const COLUMNS[ROLES] = {
+    [HASH] = "hash",
+    [NATIVE_ID] = "native_id",
+    [NAME] = "name",
+    [PROCESS] = "process",
+    [STATUS] = "status",
+    [EXIT] = "exit",
+    [SUBMIT] = "submit",
+    [START] = "start",
+    [DURATION] = "duration",
+    [REAL_TIME] = "realtime",
+    [CPU_PERCENT] = "%cpu",
+    [PEAK_RSS] = "peak_rss",
+    [PEAK_VMEM] = "peak_vmem",
+    [LIMIT] = "memory",
+    [TIME_LIMIT] = "time",
+    [CPUS] = "cpus",
+    [QUEUE] = "queue",
+    [HOST] = "hostname",
+    [INPUT_SIZE] = "input_size", /* not Nextflow's own, but people add it */
+};
+
+static const double RAW_UNIT_S = 1e-3;
+
+/* Nextflow has Slurm warn a task with SIGUSR2 shortly before its time is up, as LSF does. */
+enum { EXIT_KILLED = 128 + SIGKILL, EXIT_WARNED = 128 + SIGUSR2 };
+static const double NEAR_TIME_LIMIT = 0.95;
+
+static const char *string_in(const struct row *row, int role)
+{
+    return cell_is_missing(row_text(row, role)) ? NULL : row_text(row, role);
+}
+
+static bool has_status(const struct row *row, const char *status)
+{
+    return strcasecmp(row_text(row, STATUS), status) == 0;
+}
+
+static void take_outcome(struct row *row, struct record *record)
+{
+    int64_t code = row_count(row, EXIT);
+    record->exit_code = code == INT32_MAX ? UNKNOWN : code;
+    record->state = has_status(row, "RUNNING") ? STATE_RUNNING : STATE_EXITED;
+    if (has_status(row, "COMPLETED") || has_status(row, "CACHED"))
+        record->exit_code = 0;
+    if ((has_status(row, "FAILED") || has_status(row, "ABORTED")) && record->exit_code <= 0) {
+        record->state = STATE_SIGNALLED;
+        record->exit_code = UNKNOWN;
+    }
+    bool is_late = record->time_limit_s > 0 &&
+                   record->elapsed_s >= NEAR_TIME_LIMIT * (double)record->time_limit_s;
+    if (code == EXIT_WARNED || (code > 128 && is_late && record_failed(record)))
+        record->killed_for = KILLED_FOR_TIME_LIMIT;
+    /* A kill for memory ends Nextflow's own measuring too, so the peak cannot tell against it. */
+    else if (code == EXIT_KILLED && !has_status(row, "ABORTED") && record_failed(record))
+        record->killed_for = KILLED_FOR_OOM;
+}
+
+/* A resumed run lists the tasks that it took from its cache again, with their old figures. */
+static bool is_repeat(struct import *import, const struct row *row)
+{
+    const struct record *record = &import->record;
+    if (!string_in(row, HASH) || record->exit_code != 0)
+        return false;
+    size_t seen = import->seen_tasks.string_count;
+    arena_intern(&import->seen_tasks,
+                 phrase_of("%s %.0f %lld %s", row_text(row, HASH), record->elapsed_s,
+                           (long long)record->peak_bytes, record->label ? record->label : "")
+                     .text);
+    return import->seen_tasks.string_count == seen;
+}
+
+static void take_row(struct import *import, struct row *row)
+{
+    struct record *record = import_begin(import, FROM_NEXTFLOW);
+    const char *name = row_text(row, row_either(row, PROCESS, NAME));
+    const char *tag = strstr(name, " (");
+    record->label = import_keep(import, name, tag ? (size_t)(tag - name) : strlen(name));
+    record->job_name = string_in(row, NAME);
+    record->job_id = string_in(row, NATIVE_ID);
+    record->partition = string_in(row, QUEUE);
+    record->host = string_in(row, HOST);
+    record->start = row_moment(row, string_in(row, START) ? START : SUBMIT);
+    /* "duration" includes the wait in the queue. */
+    record->elapsed_s =
+        row_duration(row, row_has(row, REAL_TIME) ? REAL_TIME : DURATION, RAW_UNIT_S);
+    double percent = row_number(row, CPU_PERCENT);
+    if (percent >= 0 && record->elapsed_s >= 0)
+        record->user_s = percent / 100 * record->elapsed_s;
+    record->peak_bytes = row_size(row, PEAK_RSS, 1);
+    record->virtual_bytes = row_size(row, PEAK_VMEM, 1);
+    record->limit_bytes = row_size(row, LIMIT, 1);
+    record->time_limit_s = positive_or_unknown((int64_t)row_duration(row, TIME_LIMIT, RAW_UNIT_S));
+    record->cpus = positive_or_unknown(row_count(row, CPUS));
+    record->input_size = (double)row_size(row, INPUT_SIZE, 1);
+    take_outcome(row, record);
+    if (!row->fault.why && !has_status(row, "NEW") && !has_status(row, "SUBMITTED") &&
+        !is_repeat(import, row))
+        import_deliver(import);
+}
+
+const struct source NEXTFLOW = {
+    COLUMNS,
+    ROLES,
+    .key_roles = ROLE(PEAK_RSS) | ROLE(NATIVE_ID) | ROLE(REAL_TIME),
+    .take_row = take_row,
+    .memory_roles = ROLE(PEAK_RSS),
+    .remedy = "this Nextflow trace has no memory column, so it is skipped. Add peak_rss to "
+              "trace.fields",
+};

@@ -1,0 +1,165 @@
+/* qstat -f of Torque and of PBS: a block of "key = value" for each job. */
+#include <string.h>
+
+#include "peakmem/base/number.h"
+#include "peakmem/base/words.h"
+#include "peakmem/report/sources/block.h"
+
+// clang-format off
+enum {
+    JOB_ID = BLOCK_JOB_ID, NAME, OWNER, ACCOUNT, QUEUE, STATE, EXIT_STATUS, START, HOSTS, CPU_TIME,
+    MEMORY, VIRTUAL, ELAPSED, LIMIT, PROCESS_LIMIT, SELECT, NODE_LIST, NODES, CPUS, TIME_LIMIT,
+    ROLES
+};
+// clang-format on
+
+static const char *const COLUMNS[ROLES] = {
+    [JOB_ID] = "Job Id",
+    [NAME] = "Job_Name",
+    [OWNER] = "Job_Owner",
+    [ACCOUNT] = "Account_Name",
+    [QUEUE] = "queue",
+    [STATE] = "job_state",
+    [EXIT_STATUS] = "exit_status",
+    [START] = "start_time|stime",
+    [HOSTS] = "exec_host",
+    [CPU_TIME] = "resources_used.cput",
+    [MEMORY] = "resources_used.mem",
+    [VIRTUAL] = "resources_used.vmem",
+    [ELAPSED] = "resources_used.walltime",
+    [LIMIT] = "Resource_List.mem",
+    [PROCESS_LIMIT] = "Resource_List.pmem",
+    [SELECT] = "Resource_List.select",
+    [NODE_LIST] = "Resource_List.nodes",
+    [NODES] = "Resource_List.nodect",
+    [CPUS] = "Resource_List.ncpus|Resource_List.procs",
+    [TIME_LIMIT] = "Resource_List.walltime",
+};
+
+/* PBS's exit statuses for a job that it killed, and what it adds to a signal's number. */
+enum { OVER_VIRTUAL_MEMORY = -26, OVER_MEMORY = -27, OVER_TIME = -29, SIGNALLED = 256 };
+
+struct totals {
+    int64_t nodes;
+    int64_t cpus;
+    int64_t bytes;
+};
+
+/* The value after `key` in the chunk from `chunk` to `end`, or NULL. */
+static const char *value_in(const char *chunk, const char *end, const char *key)
+{
+    for (const char *at = chunk; at < end; at += strcspn(at, ":+") + 1)
+        if (starts_with(at, key))
+            return at + strlen(key);
+    return NULL;
+}
+
+/* "2:ncpus=4:mem=8gb+1:mem=1gb" in PBS, "2:ppn=4+node7" in Torque. */
+static struct totals add_up_chunks(struct row *row, int role)
+{
+    struct totals totals = {0};
+    for (const char *chunk = row_text(row, role), *end; *chunk; chunk = end + (*end == '+')) {
+        end = chunk + strcspn(chunk, "+");
+        int64_t count = max_i64(take_integer(&chunk, INT16_MAX), 1);
+        const char *cpus = value_in(chunk, end, role == SELECT ? "ncpus=" : "ppn=");
+        const char *size = value_in(chunk, end, "mem=");
+        int64_t bytes = size ? row_size_in(row, role, size, strcspn(size, ":+")) : UNKNOWN;
+        totals.nodes += count;
+        totals.cpus += count * (cpus ? or_zero(take_integer(&cpus, INT16_MAX)) : 1);
+        totals.bytes = min_i64(totals.bytes + or_zero(product_of(bytes, count)), QUANTITY_MAX);
+    }
+    return totals;
+}
+
+/* "n1/0*4+n1/1*4+n2/0*4" has two. Several chunks may share a node. */
+static int64_t count_hosts(const char *list)
+{
+    int64_t count = 0;
+    for (const char *host = list, *last = NULL; *host;) {
+        count += !last || strncmp(last, host, strcspn(host, "/") + 1) != 0;
+        last = host;
+        host += strcspn(host, "+");
+        host += *host == '+';
+    }
+    return count;
+}
+
+static void take_resources(struct row *row, struct record *record)
+{
+    struct totals asked = add_up_chunks(row, row_either(row, SELECT, NODE_LIST));
+    int64_t nodes = count_hosts(row_text(row, HOSTS));
+    nodes = nodes > 0 ? nodes : max_i64(row_count(row, NODES), asked.nodes);
+    int64_t cpus = positive_or_unknown(max_i64(row_count(row, CPUS), asked.cpus));
+    int64_t limit_bytes = row_size(row, LIMIT, 1);
+    if (!known(limit_bytes))
+        limit_bytes = asked.bytes ? asked.bytes
+                                  : product_of(row_size(row, PROCESS_LIMIT, 1), max_i64(cpus, 1));
+    record->nodes = positive_or_unknown(nodes);
+    record->cpus = per_node(cpus, nodes);
+    record->limit_bytes = per_node(limit_bytes, nodes);
+    record->peak_bytes = per_node(row_size(row, MEMORY, 1), nodes);
+    record->virtual_bytes = per_node(row_size(row, VIRTUAL, 1), nodes);
+    double cpu_s = row_duration(row, CPU_TIME, 1);
+    record->user_s = cpu_s > 0 ? cpu_s / (double)max_i64(nodes, 1) : UNKNOWN;
+    const char *used = row_text(row, MEMORY);
+    if (known(record->peak_bytes) && starts_with_digit(used + strlen(used) - 1))
+        row_check(row, MEMORY, "has no unit");
+}
+
+static void take_outcome(struct row *row, struct record *record)
+{
+    const char *text = row_text(row, EXIT_STATUS);
+    int64_t status = parse_count(text + (*text == '-'));
+    if (!*text) {
+        bool has_ended = strspn(row_text(row, STATE), "CFXcfx") || !row_has(row, STATE);
+        record->state = has_ended ? STATE_EXITED : STATE_RUNNING;
+        return;
+    }
+    row_check(row, EXIT_STATUS, known(status) ? NULL : "is not a number");
+    status = *text == '-' ? -status : status;
+    record->state = status >= 0 && status <= SIGNALLED ? STATE_EXITED : STATE_SIGNALLED;
+    record->exit_code = record->state == STATE_EXITED ? status : UNKNOWN;
+    record->signal = status > SIGNALLED ? status - SIGNALLED : UNKNOWN;
+
+    /* Torque's statuses do not always tell, but it kills a job only once that is over a limit. */
+    bool was_killed = record->state == STATE_SIGNALLED;
+    if (status == OVER_MEMORY || status == OVER_VIRTUAL_MEMORY ||
+        (was_killed && known(record->limit_bytes) && record->peak_bytes > record->limit_bytes))
+        record->killed_for = KILLED_FOR_OOM;
+    if (status == OVER_TIME || (was_killed && !record->killed_for && record->time_limit_s > 0 &&
+                                record->elapsed_s >= (double)record->time_limit_s))
+        record->killed_for = KILLED_FOR_TIME_LIMIT;
+}
+
+static void take_row(struct import *import, struct row *row)
+{
+    struct record *record = import_begin(import, FROM_QSTAT);
+    const char *id = row_text(row, JOB_ID);
+    const char *task = strchr(id, '[');
+    bool is_waiting = strspn(row_text(row, STATE), "QHWTqhwt");
+    bool is_whole_array = task && task[1] == ']';
+    bool is_pbs = row_has(row, SELECT) || strspn(row_text(row, STATE), "FXfx");
+    record->scheduler = is_pbs ? "pbs" : "torque";
+    record->job_id = id;
+    if (task) {
+        record->array_job_id = import_keep(import, id, (size_t)(task++ - id));
+        record->array_task_id = take_integer(&task, INT32_MAX);
+    }
+    record->job_name = row_string(row, NAME);
+    /* Torque adds the index to the name of each task of an array. */
+    const char *index = task && !is_pbs ? strrchr(row_text(row, NAME), '-') : NULL;
+    if (index && parse_count(index + 1) == record->array_task_id)
+        record->label = import_keep(import, record->job_name, (size_t)(index - record->job_name));
+    record->user = import_keep(import, row_text(row, OWNER), strcspn(row_text(row, OWNER), "@"));
+    record->account = row_string(row, ACCOUNT);
+    record->partition = row_string(row, QUEUE);
+    record->start = row_moment(row, START);
+    record->elapsed_s = row_duration(row, ELAPSED, 1);
+    record->time_limit_s = positive_or_unknown((int64_t)row_duration(row, TIME_LIMIT, 1));
+    take_resources(row, record);
+    take_outcome(row, record);
+    if (!row->fault.why && !is_waiting && !is_whole_array)
+        import_deliver(import);
+}
+
+const struct source QSTAT = {COLUMNS, ROLES, .take_row = take_row};

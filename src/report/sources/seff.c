@@ -1,0 +1,73 @@
+/* Slurm's seff: labelled lines about one job, without its name or time limit. */
+#include <string.h>
+
+#include "peakmem/base/number.h"
+#include "peakmem/report/sources/block.h"
+#include "peakmem/report/sources/slurm.h"
+
+// clang-format off
+enum {
+    JOB_ID = BLOCK_JOB_ID, ARRAY_ID, CLUSTER, USER, STATE, NODES, CPUS, CPU_TIME, ELAPSED, MEMORY,
+    EFFICIENCY, ROLES
+};
+// clang-format on
+
+static const char *const COLUMNS[ROLES] = {
+    [JOB_ID] = "Job ID",
+    [ARRAY_ID] = "Array Job ID",
+    [CLUSTER] = "Cluster",
+    [USER] = "User/Group",
+    [STATE] = "State",
+    [NODES] = "Nodes",
+    [CPUS] = "Cores per node|Cores",
+    [CPU_TIME] = "CPU Utilized",
+    [ELAPSED] = "Job Wall-clock time",
+    [MEMORY] = "Memory Utilized",
+    [EFFICIENCY] = "Memory Efficiency",
+};
+
+/* A size that a remark in brackets may follow. Unlike sacct, seff always writes a unit. */
+static int64_t size_at(struct row *row, int role, const char *text)
+{
+    size_t length = strcspn(text, "(");
+    while (length > 0 && text[length - 1] == ' ')
+        length--;
+    if (length > 0 && starts_with_digit(text + length - 1))
+        row_check(row, role, "has no unit");
+    return row_size_in(row, role, text, length);
+}
+
+static void take_row(struct import *import, struct row *row)
+{
+    struct record *record = import_begin(import, FROM_SEFF);
+    enum slurm_state state = slurm_state_in(row, STATE);
+    const char *code = strstr(row_text(row, STATE), "exit code");
+    if (code) {
+        code += strlen("exit code");
+        record->exit_code = take_integer(&code, INT32_MAX);
+    }
+    slurm_set_outcome(record, state);
+    record->job_id = row_text(row, JOB_ID);
+    slurm_set_id(import, row_text(row, ARRAY_ID), strlen(row_text(row, ARRAY_ID)));
+    record->user = import_keep(import, row_text(row, USER), strcspn(row_text(row, USER), "/"));
+    record->nodes = max_i64(row_count(row, NODES), 1);
+    record->cpus = positive_or_unknown(row_count(row, CPUS));
+    record->elapsed_s = row_duration(row, ELAPSED, 0);
+    double cpu_s = row_duration(row, CPU_TIME, 0);
+    record->user_s = cpu_s > 0 ? cpu_s / (double)record->nodes : UNKNOWN;
+
+    /* Both sizes are the whole job's. */
+    record->peak_bytes = per_node(size_at(row, MEMORY, row_text(row, MEMORY)), record->nodes);
+    const char *limit = strstr(row_text(row, EFFICIENCY), " of ");
+    if (limit) {
+        record->limit_bytes =
+            per_node(size_at(row, EFFICIENCY, limit + strlen(" of ")), record->nodes);
+        record->limit_per_cpu = strstr(limit, "/core") ? 1 : UNKNOWN;
+    } else if (starts_with_digit(row_text(row, EFFICIENCY))) {
+        row_check(row, EFFICIENCY, "lacks the limit, as in \"50% of 8.00 GB\"");
+    }
+    if (!row->fault.why && state != SLURM_PENDING)
+        import_deliver(import);
+}
+
+const struct source SEFF = {COLUMNS, ROLES, .take_row = take_row};

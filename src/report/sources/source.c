@@ -1,0 +1,105 @@
+#include "peakmem/report/sources/source.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "peakmem/base/escape.h"
+#include "peakmem/report/sources/trust.h"
+
+enum { KEPT_BYTES_MAX = 512, SHOWN_COLUMNS = 40 };
+
+static int folded(char character)
+{
+    return character == ' ' || character == '-' ? '_' : tolower((unsigned char)character);
+}
+
+/* Whether the name is the spelling up to its bar. A name may have more blanks: "Job ID". */
+static bool is_spelled(const char *spelling, const char *name, size_t length)
+{
+    for (const char *end = name + length; name < end; name++) {
+        if (*spelling && *spelling != '|' && folded(*spelling) == folded(*name))
+            spelling++;
+        else if (*name != ' ')
+            return false;
+    }
+    return !*spelling || *spelling == '|';
+}
+
+int source_role_among(const struct source *source, uint64_t roles, const char *name, size_t length)
+{
+    for (; roles; roles &= roles - 1) {
+        int role = __builtin_ctzll(roles);
+        for (const char *spelling = source->columns[role];; spelling++) {
+            if (is_spelled(spelling, name, length))
+                return role;
+            spelling = strchr(spelling, '|');
+            if (!spelling)
+                break;
+        }
+    }
+    return UNKNOWN;
+}
+
+int source_role_of(const struct source *source, const char *name, size_t length)
+{
+    return source_role_among(source, UINT64_MAX >> (ROLES_MAX - source->role_count), name, length);
+}
+
+struct record *import_begin(struct import *import, enum run_source source)
+{
+    /* No source sets a field after the list of GPUs, and the rest is nine tenths of a record. */
+    memcpy(&import->record, &import->blank, offsetof(struct record, gpus));
+    import->record.kept_length = 0;
+    import->record.source = source;
+    return &import->record;
+}
+
+const char *import_keep(struct import *import, const char *string, size_t length)
+{
+    struct record *record = &import->record;
+    length = length < KEPT_BYTES_MAX ? length : KEPT_BYTES_MAX;
+    if (length == 0 || length >= sizeof record->kept - record->kept_length)
+        return NULL;
+    char *copy = memcpy(record->kept + record->kept_length, string, length);
+    copy[length] = '\0';
+    record->kept_length += length + 1;
+    return copy;
+}
+
+void import_deliver(struct import *import)
+{
+    struct record *record = &import->record;
+    const char *id = record->array_job_id ? record->array_job_id : record->job_id;
+    if (!record->label && record->command.count == 0) {
+        record->label = record->tool ? record->tool : record->job_name;
+        if (!record->label)
+            record->label = id ? record_keep(record, "job %s", id) : UNNAMED;
+    }
+    if (!record->tool)
+        record->tool = record->label;
+    if (known(record->limit_bytes))
+        record->limit_source = LIMIT_SCHEDULER;
+    /* The listing is all that is known of a running job, so its age does not make the job lost. */
+    if (record->state == STATE_RUNNING && record->updated < 0)
+        record->updated = import->now;
+    trust_mark_brief_job(record);
+    import->on_record(import->state, record);
+}
+
+void import_name_fault(struct import *import, const struct source *source, int64_t line, int column,
+                       const struct fault *fault, const char *outcome)
+{
+    char what[512];
+    if (fault->text) {
+        const char *name = source->columns[fault->role];
+        int length = (int)strcspn(name, "|");
+        struct phrase place = column ? phrase_of("column %d (%.*s)", column, length, name)
+                                     : phrase_of("%.*s", length, name);
+        snprintf(what, sizeof what, "%s: \"%s\" %s; %s", place.text,
+                 escaped_phrase(fault->text, SHOWN_COLUMNS).text, fault->why, outcome);
+    } else {
+        snprintf(what, sizeof what, "%s; %s", fault->why, outcome);
+    }
+    import->on_fault(import->state, line, what);
+}

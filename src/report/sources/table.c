@@ -1,0 +1,280 @@
+#include "peakmem/report/sources/table.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "peakmem/base/words.h"
+
+static const struct source *const SOURCES[] = {&SACCT, &NEXTFLOW, &SNAKEMAKE, &PLAIN_TABLE};
+
+static bool line_has(const struct line *line, const char *part)
+{
+    return memmem(line->start, (size_t)(line->end - line->start), part, strlen(part));
+}
+
+static bool is_prompt(const struct line *line)
+{
+    return line_has(line, "$ ") || line_has(line, "sacct ") || line_has(line, "FORMAT=") ||
+           line_has(line, "format=");
+}
+
+static const char *name_in(const struct row *names, int column)
+{
+    const char *name = names->cells[column];
+    while (*name == '#' || *name == ' ')
+        name++;
+    return name;
+}
+
+/* Every line that is not a row is tried as a header, and this rules out most of them quickly. */
+static bool has_key_name(const struct source *source, const struct row *names, int count)
+{
+    for (int column = 1; column <= count; column++) {
+        const char *name = name_in(names, column);
+        if (known(source_role_among(source, source->key_roles, name, strlen(name))))
+            return true;
+    }
+    return false;
+}
+
+/* Returns how many of the names the source knows, or 0 if the header is not its own. */
+static int match_names(const struct source *source, const struct row *names, struct header *header)
+{
+    int matches = 0;
+    header->source = source;
+    for (int column = 1; column <= header->columns; column++) {
+        const char *name = name_in(names, column);
+        int role = source_role_of(source, name, strlen(name));
+        header->named_columns = *name ? column : header->named_columns;
+        if (!known(role) || header->column_of[role])
+            continue;
+        header->column_of[role] = (uint16_t)column;
+        header->roles |= ROLE(role);
+        if (source->free_text_roles & ROLE(role))
+            header->free_text_column = column;
+        matches++;
+    }
+    /* With a comma or a semicolon, one name may well stand in a sentence. */
+    bool suffices = (header->roles & source->sufficient_roles) && strchr("| ", header->separator);
+    return suffices || matches >= 2 ? matches : 0;
+}
+
+static bool is_ruler_next(const struct line *line)
+{
+    return line->last > line->end && starts_with(line->end + strspn(line->end, BLANKS), "--");
+}
+
+bool table_find_header(struct table *table, struct line line, struct header *header)
+{
+    int most = 0;
+    line.last = line.last > line.end ? line.end + 1 : line.end;
+    for (const char *separator = "|\t;, "; *separator; separator++) {
+        if (!strchr("| ", *separator) &&
+            !memchr(line.start, *separator, (size_t)(line.end - line.start)))
+            continue;
+        struct line alone = {line.start, line.end, line.end};
+        int count = *separator == ' ' ? split_at_blanks(&line, 1, &table->store, &table->row)
+                                      : split_at(&alone, *separator, &table->store, &table->row);
+        for (size_t i = 0; i < COUNT_OF(SOURCES); i++) {
+            if (!has_key_name(SOURCES[i], &table->row, count))
+                continue;
+            struct header tried = {.separator = *separator, .columns = count};
+            int matches = match_names(SOURCES[i], &table->row, &tried);
+            /* A sentence may well use two of the names. */
+            bool is_prose = *separator == ' ' && 2 * matches <= count && !is_ruler_next(&line);
+            if (matches > most && !is_prose) {
+                most = matches;
+                *header = tried;
+            }
+        }
+    }
+    return most > 0 && !is_prompt(&line);
+}
+
+void table_begin(struct table *table, const struct header *header, int64_t line_number)
+{
+    table->header = *header;
+    table->header_line = line_number;
+    table->ruler.count = 0;
+    table->rows = 0;
+    table->has_named_date_fault = table->last_column_has_units = false;
+    table->row.cells[0] = "";
+    table->row.may_mark_thousands_with_points = header->separator == ';';
+    memcpy(table->row.column_of, header->column_of, sizeof header->column_of);
+}
+
+/* sacct -P does not quote a bar in a job's name, so the cells too many belong to that. */
+static int join_free_text(struct table *table, int count)
+{
+    const char **cells = table->row.cells;
+    int column = table->header.free_text_column;
+    int extra = count - table->header.columns;
+    char *out = table->store.bytes + (cells[column] - table->store.bytes);
+    for (int i = 1; i <= extra; i++) {
+        out += strlen(out);
+        *out++ = '|';
+        memmove(out, cells[column + i], strlen(cells[column + i]) + 1);
+    }
+    memmove(&cells[column + 1], &cells[column + 1 + extra],
+            (size_t)(table->header.columns - column) * sizeof *cells);
+    return table->header.columns;
+}
+
+static int split_row(struct table *table, struct line *line)
+{
+    const struct header *header = &table->header;
+    if (table->ruler.count)
+        return split_by_ruler(line, &table->ruler, &table->store, &table->row);
+    if (header->separator == ' ') {
+        int count = is_prompt(line) ? 0 : split_at_blanks(line, 2, &table->store, &table->row);
+        return count == 0 || count == header->columns
+                   ? count
+                   : split_at_blanks(line, 1, &table->store, &table->row);
+    }
+    int count = split_at(line, header->separator, &table->store, &table->row);
+    if (header->separator == '|' && header->free_text_column && count > header->columns &&
+        count <= COLUMNS_MAX)
+        return join_free_text(table, count);
+    /* Editors strip tabs from the end of a line. */
+    if (header->separator == '\t' && 2 * count > header->columns && line->end < line->last)
+        while (count < header->columns)
+            table->row.cells[++count] = "";
+    return count;
+}
+
+static bool has_figure(const struct row *row, int count)
+{
+    for (int column = 1; column <= count; column++)
+        if (starts_with_digit(row->cells[column]))
+            return true;
+    return false;
+}
+
+static bool fits(const struct header *header, int count)
+{
+    return count >= header->named_columns && count <= header->columns;
+}
+
+/* A file that stops within "2097152K" would pass for one with a smaller figure. */
+static void check_last_cell(struct table *table, const struct line *line)
+{
+    int column = table->header.named_columns;
+    const char *text = table->row.cells[column];
+    if (!starts_with_digit(text) || !text[1])
+        return;
+    bool has_unit = isalpha((unsigned char)text[strlen(text) - 1]);
+    if (!has_unit && table->last_column_has_units && line->end == line->last)
+        table->row.fault.why = "the file ends within the last cell, which has lost its unit";
+    table->last_column_has_units = has_unit;
+}
+
+/* A spreadsheet's last row would pass for the heaviest run. It has only figures after its name. */
+static bool is_total(const struct table *table)
+{
+    const char *const *cells = table->row.cells;
+    if (table->rows == 0 || starts_with_digit(cells[1]) ||
+        !(is_listed(cells[1], "Total TOTAL Totals Sum") || strcmp(cells[1], "Grand Total") == 0))
+        return false;
+    for (int column = 2; column <= table->header.named_columns; column++)
+        if (!starts_with_digit(cells[column]) && !cell_is_missing(cells[column]))
+            return false;
+    return true;
+}
+
+static void hand_over(struct table *table, struct import *import, int64_t line_number)
+{
+    const struct source *source = table->header.source;
+    struct row *row = &table->row;
+    if (is_total(table))
+        return;
+    bool is_refused = source->remedy && !(table->header.roles & source->memory_roles);
+    if (is_refused && table->rows == 0)
+        import->on_fault(import->state, table->header_line, source->remedy);
+    table->rows++;
+    row->line = line_number;
+    row->date_fault.why = NULL;
+    if (!is_refused)
+        source->take_row(import, row);
+    if (row->fault.why && !is_refused) {
+        import_name_fault(import, source, line_number, row->column_of[row->fault.role], &row->fault,
+                          "the run is skipped");
+    } else if (row->date_fault.why && !table->has_named_date_fault) {
+        import_name_fault(import, source, line_number, row->column_of[row->date_fault.role],
+                          &row->date_fault, "such runs are read without their date");
+        table->has_named_date_fault = true;
+    }
+}
+
+bool table_take_row(struct table *table, struct import *import, struct line *line,
+                    int64_t line_number)
+{
+    const struct header *header = &table->header;
+    if (!header->source || header->columns > COLUMNS_MAX)
+        return false;
+    if (header->separator == ' ' && table->rows == 0 && !table->ruler.count) {
+        if (split_find_ruler(line, &table->ruler) && table->ruler.count == header->columns)
+            return true;
+        table->ruler.count = 0;
+    }
+    struct line whole = *line;
+    int count = split_row(table, &whole);
+    if (!fits(header, count) || !has_figure(&table->row, count))
+        return false;
+    *line = whole;
+    table->row.fault = (struct fault){0};
+    check_last_cell(table, line);
+    hand_over(table, import, line_number);
+    return true;
+}
+
+static int filled_cells(const struct row *row, int count)
+{
+    int filled = 0;
+    for (int column = 1; column <= count; column++)
+        filled += row->cells[column][strspn(row->cells[column], "-=:+")] != '\0';
+    return filled;
+}
+
+void table_take_other(struct table *table, struct import *import, struct line line,
+                      int64_t line_number)
+{
+    const struct header *header = &table->header;
+    struct row *row = &table->row;
+    if (!header->source || header->columns > COLUMNS_MAX || is_prompt(&line))
+        return;
+    int count = split_row(table, &line);
+    struct phrase why = phrase_of("the row has %d cell%s, and the header %d", count,
+                                  plural(count, "s"), header->columns);
+    row->fault = (struct fault){fits(header, count) ? NULL : why.text};
+    if (table->ruler.count && count == 0) {
+        row->fault.why = "the row is out of line with the dashes above it";
+        count = split_at_blanks(&line, 1, &table->store, row);
+    }
+    if (count == 0)
+        return;
+    /* Where blanks part the cells, a note has as many as a row, but does not begin with a figure.
+     */
+    bool begins_as_row =
+        header->separator == ' ' ? starts_with_digit(row->cells[1]) : !strchr(row->cells[1], ' ');
+    bool is_row = row->fault.why
+                      ? has_figure(row, count) && (begins_as_row || 2 * count > header->columns)
+                      : header->separator != ' ' && filled_cells(row, count) > 1;
+    if (!is_row)
+        return;
+    while (count < header->columns)
+        row->cells[++count] = "";
+    hand_over(table, import, line_number);
+}
+
+void table_finish(struct table *table, struct import *import)
+{
+    const struct source *source = table->header.source;
+    if (source && table->header.columns > COLUMNS_MAX)
+        import->on_fault(
+            import->state, table->header_line,
+            phrase_of("the table has more than the limit of %d columns; skipped", COLUMNS_MAX)
+                .text);
+    if (source && source->finish)
+        source->finish(import);
+    table->header.source = NULL;
+}

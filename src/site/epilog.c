@@ -1,0 +1,108 @@
+/* Slurm runs this outside the task's cgroup, so it outlives a kill of all that is in there. */
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "peakmem/base/clock.h"
+#include "peakmem/base/output.h"
+#include "peakmem/kernel/cgroup.h"
+#include "peakmem/site/link.h"
+#include "peakmem/site/summary.h"
+#include "peakmem/watch/signals.h"
+
+/* The watcher has shorter deadlines of its own. This is for one that has been stopped. */
+static const double WATCHER_PATIENCE_S = 5;
+
+/* task-epilog moves standard error here. */
+enum { JOB_ERROR_FD = 3 };
+
+/* Slurm 22.05 gives the epilog the job's standard error. Nothing promises that, so where we have
+ * no such file, we append to the one that the watcher saw. */
+static void print(const char *log_path, const char *report)
+{
+    struct stat own;
+    bool has_log = fstat(JOB_ERROR_FD, &own) == 0 && S_ISREG(own.st_mode);
+    int fd = has_log ? -1 : open(log_path, O_WRONLY | O_APPEND | O_NONBLOCK | O_CLOEXEC);
+    struct text out = {0};
+    text_add(&out, report);
+    output_write(fd < 0 ? JOB_ERROR_FD : fd, &out, SITE_PATIENCE_S);
+    text_free(&out);
+    close(fd);
+}
+
+/* Returns whether the watcher said anything. */
+static bool relay_answer(int link)
+{
+    struct text answer = {0};
+    char bytes[4096];
+    double deadline_s = monotonic_s() + WATCHER_PATIENCE_S;
+    for (ssize_t count = 1; count > 0;) {
+        int left_ms = (int)(max_f64(deadline_s - monotonic_s(), 0) * 1000);
+        bool is_ready = poll(&(struct pollfd){link, POLLIN}, 1, left_ms) > 0;
+        count = is_ready ? read(link, bytes, sizeof bytes) : 0;
+        text_add_bytes(&answer, bytes, (size_t)or_zero(count));
+    }
+    char *end = answer.length > 0 ? strchr(answer.data, '\n') : NULL;
+    if (end) {
+        *end = '\0';
+        print(answer.data, end + 1);
+    }
+    text_free(&answer);
+    return end != NULL;
+}
+
+static bool job_had_oom_kill(const char *job_id)
+{
+    struct cgroup cgroup;
+    cgroup_open(&cgroup, "", 0, job_id);
+    bool is_in_job = cgroup.job_length > 0;
+    text_truncate(&cgroup.folder, cgroup.job_length);
+    bool had_kill = is_in_job && cgroup_read_oom_kills(&cgroup) > 0;
+    cgroup_close(&cgroup);
+    return had_kill;
+}
+
+static void report_saved(void *state, const struct record *saved)
+{
+    static struct record record;
+    const struct site *site = state;
+    struct text out = {0};
+    record_copy(&record, saved);
+    if (record.state == STATE_RUNNING && job_had_oom_kill(record.job_id)) {
+        record.state = STATE_SIGNALLED;
+        record.signal = SIGKILL;
+        record.killed_for = KILLED_FOR_OOM;
+        record.updated = clock_seconds(CLOCK_REALTIME);
+        record.elapsed_s = record.updated - record.start;
+        site_folder_save(&site->task, &record);
+    }
+    if (!site->is_quiet)
+        site_summary_add(&out, site, &record, &(struct job_view){0}, true);
+    print("", text_string(&out));
+    text_free(&out);
+}
+
+/* In a child, which can be left behind if the file system hangs. */
+static void report_without_watcher(struct site site)
+{
+    pid_t reader = fork();
+    if (reader == 0) {
+        if (site_folder_enter(site.folder) == 0)
+            site_folder_read_batch(&site.task, clock_seconds(CLOCK_REALTIME), report_saved, &site);
+        _exit(0);
+    }
+    if (reader > 0 && !signals_wait_for(SIGCHLD, SITE_PATIENCE_S))
+        kill(reader, SIGKILL);
+}
+
+void site_epilog(const struct site *site)
+{
+    struct signal_state inherited;
+    signals_take_over(&inherited);
+    int link = site_link_connect(environ);
+    if (!(link >= 0 && relay_answer(link)) && site->task.is_batch)
+        report_without_watcher(*site);
+}

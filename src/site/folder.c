@@ -1,0 +1,148 @@
+#include "peakmem/site/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "peakmem/base/duration.h"
+#include "peakmem/base/words.h"
+#include "peakmem/record/reader.h"
+#include "peakmem/record/store.h"
+
+enum { DAY_S = 24 * 3600, LONGEST_JOB_DAYS = 62, CLOCKS_DIFFER_S = 600 };
+
+struct site_task site_task_of(environment variables, bool is_batch)
+{
+    int job = (int)environment_count(variables, "SLURM_JOB_ID", 0);
+    int restarts = (int)environment_count(variables, "SLURM_RESTART_COUNT", 1);
+    int step = (int)environment_count(variables, "SLURM_STEP_ID", 0);
+    int task = (int)or_zero(environment_count(variables, "SLURM_PROCID", 0));
+    return (struct site_task){
+        .is_batch = is_batch,
+        .job = known(restarts) ? phrase_of("%d-%d", job, restarts) : phrase_of("%d", job),
+        .part = known(step) ? phrase_of("%d.%d", step, task) : phrase_of("shell.%d", task),
+    };
+}
+
+/* -1 unless it is a real folder of ours. */
+static int open_own(const char *name)
+{
+    struct stat found;
+    int fd = open(name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd < 0 || (fstat(fd, &found) == 0 && found.st_uid == geteuid() &&
+                   (!(found.st_mode & (S_IRWXG | S_IRWXO)) || fchmod(fd, S_IRWXU) == 0)))
+        return fd;
+    close(fd);
+    errno = EPERM;
+    return -1;
+}
+
+/* The first by name, so that nodes which each made one agree from then on. */
+static int open_spare(const char *prefix)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(".", &entries, NULL, alphasort);
+    int fd = -1;
+    for (int i = 0; i < count; i++) {
+        if (fd < 0 && starts_with(entries[i]->d_name, prefix))
+            fd = open_own(entries[i]->d_name);
+        free(entries[i]);
+    }
+    free((void *)entries);
+    return fd;
+}
+
+int site_folder_enter(const char *site)
+{
+    struct phrase name = phrase_of("uid-%u", geteuid());
+    umask(S_IRWXG | S_IRWXO);
+    if (chdir(site) != 0)
+        return -errno;
+    int fd = open_own(name.text);
+    if (fd < 0 && errno == ENOENT) {
+        if (mkdir(name.text, S_IRWXU) != 0 && errno != EEXIST)
+            return -errno;
+        fd = open_own(name.text);
+    }
+    /* Someone else has taken our name. */
+    if (fd < 0 && (errno == EPERM || errno == EACCES || errno == ENOTDIR || errno == ELOOP)) {
+        struct phrase prefix = phrase_of("%s.", name.text);
+        struct phrase pattern = phrase_of("%sXXXXXX", prefix.text);
+        fd = open_spare(prefix.text);
+        if (fd < 0 && mkdtemp(pattern.text))
+            fd = open_spare(prefix.text);
+    }
+    if (fd < 0)
+        return -EACCES;
+    int status = fchdir(fd) == 0 ? 0 : -errno;
+    close(fd);
+    return status;
+}
+
+static struct phrase day_folder(double moment)
+{
+    struct phrase stamp = timestamp_phrase(moment);
+    return phrase_of("%.7s/%.10s", stamp.text, stamp.text);
+}
+
+int site_folder_save(const struct site_task *task, const struct record *record)
+{
+    struct phrase day = day_folder(record->start);
+    struct phrase folder = task->is_batch ? day : phrase_of("%s/%s", day.text, task->job.text);
+    const char *name = task->is_batch ? task->job.text : task->part.text;
+    struct store store = {.folder = folder.text};
+    text_printf(&store.path, "%s/%s.json", folder.text, name);
+    text_printf(&store.draft_path, "%s/.%s.draft", folder.text, name);
+    int status = store_save(&store, record);
+    text_free(&store.path);
+    text_free(&store.draft_path);
+    return status;
+}
+
+static void pass_over(void *state, int64_t line, int64_t last_line, const char *what)
+{
+    (void)state, (void)line, (void)last_line, (void)what;
+}
+
+static bool read_records(int folder, const char *name, record_taker take, void *state)
+{
+    static struct reader reader = {.on_damage = pass_over};
+    int fd = openat(folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    reader.on_record = take;
+    reader.state = state;
+    reader_read(&reader, fd);
+    close(fd);
+    return true;
+}
+
+void site_folder_read_batch(const struct site_task *task, double now, record_taker take,
+                            void *state)
+{
+    for (int days = 0; days <= LONGEST_JOB_DAYS; days++) {
+        struct phrase day = day_folder(now - days * DAY_S);
+        if (read_records(AT_FDCWD, phrase_of("%s/%s.json", day.text, task->job.text).text, take,
+                         state))
+            return;
+    }
+}
+
+void site_folder_read_steps(const struct site_task *task, double from, double to, record_taker take,
+                            void *state)
+{
+    int64_t last_day = ((int64_t)to + CLOCKS_DIFFER_S) / DAY_S;
+    for (int64_t day = ((int64_t)from - CLOCKS_DIFFER_S) / DAY_S; day <= last_day; day++) {
+        struct phrase parent = day_folder((double)(day * DAY_S));
+        DIR *folder = opendir(phrase_of("%s/%s", parent.text, task->job.text).text);
+        for (struct dirent *entry; folder && (entry = readdir(folder));)
+            if (ends_with(entry->d_name, ".json"))
+                read_records(dirfd(folder), entry->d_name, take, state);
+        if (folder)
+            closedir(folder);
+    }
+}

@@ -1,0 +1,263 @@
+/* The watcher of one Slurm task: a front like that of --pid, which prints nothing itself. It hands
+ * the epilog the path of the job's output, a newline, and the report. */
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "peakmem/advice/site_job.h"
+#include "peakmem/base/clock.h"
+#include "peakmem/base/words.h"
+#include "peakmem/env/slurm_log.h"
+#include "peakmem/kernel/process.h"
+#include "peakmem/site/link.h"
+#include "peakmem/site/summary.h"
+#include "peakmem/site/task.h"
+#include "peakmem/watch/descriptors.h"
+#include "peakmem/watch/helper.h"
+#include "peakmem/watch/job_share.h"
+#include "peakmem/watch/setup.h"
+#include "peakmem/watch/signals.h"
+
+/* The watcher is ready in a millisecond or two. The task starts after this long regardless. */
+enum { READY_PATIENCE_MS = 1000 };
+
+/* The kernel tells how a task ended only once Slurm has reaped it. */
+enum { REAPED_PATIENCE_MS = 100 };
+
+/* For a folder that hung when an earlier task of the job ended. */
+static const double SECOND_CHANCE_S = 0.05;
+
+/* Slurm runs the epilogs of a node's tasks in turn. */
+enum { EPILOG_PATIENCE_MS = 30000 };
+
+static struct {
+    const struct site *site;
+    struct plan plan;
+    struct run run;
+    struct findings findings;
+    struct slurm_log log;
+    int listener;
+    int epilog;
+    atomic_llong *saving_since_ms; /* shared with the writer; 0 between its writes */
+} watcher = {.epilog = -1};
+
+/* Runs in the writer. */
+static void save_record(struct record *record, const struct job_view *view)
+{
+    static bool has_entered;
+    *watcher.saving_since_ms = (int64_t)(monotonic_s() * 1000);
+    site_job_mark_need(record, view);
+    has_entered = has_entered || site_folder_enter(watcher.site->folder) == 0;
+    if (has_entered)
+        site_folder_save(&watcher.site->task, record);
+    *watcher.saving_since_ms = 0;
+}
+
+/* A peakmem inside the task leaves the request to us if our plan says that we print one. */
+static bool job_gets_report(const struct site *site)
+{
+    const char *kind = environment_get(environ, "ENVIRONMENT");
+    return !site->is_quiet && (site->task.is_batch || compare_strings(kind, "BATCH") == 0);
+}
+
+static void set_up(pid_t task)
+{
+    const struct site *site = watcher.site;
+    struct run *run = &watcher.run;
+    watcher.plan = (struct plan){
+        .watched_pid = task,
+        .output = job_gets_report(site) ? OUTPUT_REPORT : OUTPUT_JSON,
+        .advice = site->advice,
+        .cpus = UNKNOWN,
+        .allocated_bytes = UNKNOWN,
+        .kill_above_bytes = UNKNOWN,
+        .interval_s = 1,
+        .save_record = save_record,
+        .title = site->title,
+        .title_size = site->title_size,
+    };
+    setup_run(run, &watcher.plan, environ);
+    run->context.pid = task;
+    run->context.label = site->task.is_batch ? run->context.job_name : NULL;
+    /* We adopt no orphans, but are in the task's cgroup as a wrapper would be. */
+    run->lineage = (struct lineage){.root = task, .reaper = run->front, .launch_ticks = UNKNOWN};
+    run->keeps_record = true;
+    watcher.listener = site_link_listen(environ);
+    setup_cgroup(run);
+    setup_clock(run);
+    job_share_join(run);
+    job_share_look_around(run);
+}
+
+static void take_signals(int signals)
+{
+    struct signalfd_siginfo info;
+    while (read(signals, &info, sizeof info) > 0)
+        if (info.ssi_signo == SIGCONT)
+            run_note_continued(&watcher.run);
+    int status = 0;
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;)
+        helper_changed(&watcher.run, pid, status);
+}
+
+/* Until the observer has seen the task end, or the epilog has come to say so. */
+static void await_end(int task_fd)
+{
+    struct run *run = &watcher.run;
+    sigset_t all;
+    sigfillset(&all);
+    struct pollfd events[] = {{signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC), POLLIN},
+                              {watcher.listener, POLLIN},
+                              {task_fd, POLLIN}};
+    while (watcher.epilog < 0 && !events[2].revents && !run->shared->observer.root_has_ended &&
+           known(process_cpu_ns(watcher.plan.watched_pid))) {
+        poll(events, COUNT_OF(events), run->shared->helpers[HELPER_OBSERVER] ? -1 : 1000);
+        take_signals(events[0].fd);
+        if (events[1].revents)
+            watcher.epilog = site_link_accept(watcher.listener);
+    }
+}
+
+static void note_ending(struct outcome *outcome, int task_fd, enum slurm_stop stop)
+{
+    pid_t task = watcher.plan.watched_pid;
+    for (int ms = 0; ms < REAPED_PATIENCE_MS && known(process_cpu_ns(task)); ms++)
+        poll(NULL, 0, 1);
+    int status = process_exit_status(task_fd);
+    /* A script that catches the signal may exit 0, and has been cut short all the same. */
+    if (stop != SLURM_NOT_STOPPED && status <= 0)
+        status = SIGTERM;
+    outcome->has_status = known(status);
+    outcome->wait_status = status;
+    outcome->state = known(status) && WIFSIGNALED(status) ? STATE_SIGNALLED : STATE_EXITED;
+    outcome->was_told_to_stop = stop != SLURM_NOT_STOPPED || !known(status);
+    outcome->was_timed_out = stop == SLURM_TIMED_OUT;
+}
+
+/* A write that has been stuck for long is not waited for again. */
+static bool await_writer(int64_t stuck_since_ms)
+{
+    struct run *run = &watcher.run;
+    double deadline_s =
+        (stuck_since_ms ? (double)stuck_since_ms / 1000 : monotonic_s()) + SITE_PATIENCE_S;
+    if (helper_await(run, HELPER_WRITER, deadline_s))
+        return true;
+    bool has_moved_on = stuck_since_ms && *watcher.saving_since_ms != stuck_since_ms;
+    return has_moved_on && helper_await(run, HELPER_WRITER, deadline_s + SITE_PATIENCE_S);
+}
+
+/* Returns false if the folder hangs. That may cost a job one wait, but not one for each step. */
+static bool save_last_record(void)
+{
+    struct run *run = &watcher.run;
+    struct job_file *job = run->job.file;
+    int64_t since_ms = *watcher.saving_since_ms;
+    run->shared->front.final = watcher.findings;
+    run->shared->front.is_final = true;
+    if (run->shared->helpers[HELPER_WRITER])
+        shared_state_wake(run->shared, HELPER_WRITER);
+    else
+        helper_start(run, HELPER_WRITER);
+    bool is_saved = job && job->site_folder_hangs
+                        ? helper_await(run, HELPER_WRITER, monotonic_s() + SECOND_CHANCE_S)
+                        : await_writer(since_ms);
+    if (job)
+        job->site_folder_hangs = !is_saved;
+    return is_saved;
+}
+
+static void answer_epilog(const struct text *answer)
+{
+    struct pollfd caller = {watcher.listener, POLLIN};
+    while (watcher.epilog < 0 && watcher.listener >= 0 && poll(&caller, 1, EPILOG_PATIENCE_MS) > 0)
+        watcher.epilog = site_link_accept(watcher.listener);
+    send(watcher.epilog, text_string(answer), answer->length, MSG_NOSIGNAL);
+    /* A child that is stuck in the file system may hold the socket open. */
+    shutdown(watcher.epilog, SHUT_RDWR);
+}
+
+static void conclude(int task_fd, int64_t first_rss_bytes)
+{
+    static struct record record;
+    static struct whole_job job;
+    const struct site *site = watcher.site;
+    struct run *run = &watcher.run;
+    struct findings *findings = &watcher.findings;
+    /* As in a wrapper's ru_maxrss, and the only figure of a task that ended before any sample. */
+    findings->outcome =
+        (struct outcome){.elapsed_s = run_elapsed_s(run), .usage.ru_maxrss = first_rss_bytes / KIB};
+    run_conclude(run, findings);
+    struct slurm_log_end end = slurm_log_read_end(&watcher.log, run->context.job_id);
+    note_ending(&findings->outcome, task_fd, end.stop);
+    findings_record(findings, &run->context, &site->advice, &record, &job);
+    /* A rank has no request, and so nothing else would tell the job that its figure is partial. */
+    if (record_is_rank(&record) && record.coverage > COVERAGE_WHOLE)
+        record.request_basis = BASIS_LOWER_BOUND;
+    if (!site->task.is_batch)
+        job_share_add(run, &record, findings->job.staged_bytes);
+    bool is_folder_alive = save_last_record();
+
+    struct text answer = {0};
+    if (site->task.is_batch && !site->is_quiet) {
+        job_share_await_covered(run);
+        job_share_read(run, &findings->job);
+        text_printf(&answer, "%s\n%s", strchr(watcher.log.path, '\n') ? "" : watcher.log.path,
+                    end.lacks_newline ? "\n" : "");
+        size_t empty_length = answer.length;
+        site_summary_add(&answer, site, &record, &findings->job, is_folder_alive);
+        text_truncate(&answer, answer.length > empty_length ? answer.length : 0);
+    }
+    job_share_leave(run);
+    answer_epilog(&answer);
+}
+
+static void watch(pid_t task, int ready)
+{
+    struct run *run = &watcher.run;
+    struct signal_state inherited;
+    signals_take_over(&inherited);
+    prctl(PR_SET_NAME, "pm-site");
+    set_up(task);
+    int task_fd = process_open(task);
+    int64_t first_rss_bytes = site_task_rss_bytes(task);
+    close(ready);
+    if (!run->context.job_id)
+        return;
+
+    site_task_await_exec(task);
+    site_task_name(task, &run->context);
+    if (watcher.site->task.is_batch)
+        slurm_log_find(task, &watcher.log);
+    helpers_start_measuring(run);
+    await_end(task_fd);
+    conclude(task_fd, first_rss_bytes);
+}
+
+void site_prolog(const struct site *site)
+{
+    pid_t task = (pid_t)environment_count(environ, "SLURM_TASK_PID", 2);
+    int ready[2];
+    watcher.site = site;
+    watcher.saving_since_ms = mmap(NULL, sizeof *watcher.saving_since_ms, PROT_READ | PROT_WRITE,
+                                   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    descriptors_close_inherited();
+    /* Slurm kills the prolog's process group as soon as the prolog has ended. */
+    setsid();
+    if (!known(process_cpu_ns(task)) || watcher.saving_since_ms == MAP_FAILED || chdir("/") != 0 ||
+        pipe2(ready, O_CLOEXEC) != 0)
+        return;
+    pid_t pid = fork();
+    if (pid == 0) {
+        watch(task, ready[1]);
+        _exit(0);
+    }
+    close(ready[1]);
+    poll(&(struct pollfd){ready[0], POLLIN}, 1, READY_PATIENCE_MS);
+}

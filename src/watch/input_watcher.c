@@ -1,0 +1,215 @@
+#include "peakmem/watch/input_watcher.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "peakmem/base/array.h"
+#include "peakmem/base/clock.h"
+#include "peakmem/base/path_size.h"
+#include "peakmem/base/words.h"
+#include "peakmem/watch/descriptors.h"
+#include "peakmem/watch/helper.h"
+#include "peakmem/watch/input_names.h"
+#include "peakmem/watch/signals.h"
+
+/* A look takes microseconds: this is for a busy node, or a large folder and a brief run. */
+static const double LAST_LOOK_PATIENCE_S = 0.25;
+static const double DEATH_WAIT_S = 0.05;
+
+/* A run that ends by SIGKILL has no last look. The looks before it thin out, so that a long job
+ * makes only a few. */
+static const double FIRST_WAIT_S = 1;
+static const double WAIT_GROWTH = 4;
+
+static const char STANDARD_INPUT[] = "/dev/stdin";
+
+struct named_file {
+    char *name;
+    struct stat first;
+    bool is_left_out;
+};
+
+struct watcher {
+    struct run *run;
+    struct named_file *files;
+    size_t count;
+    size_t capacity;
+};
+
+static bool look_at(const char *name, struct stat *file)
+{
+    int status = strcmp(name, STANDARD_INPUT) == 0 ? fstat(STDIN_FILENO, file) : stat(name, file);
+    return status == 0 && S_ISREG(file->st_mode);
+}
+
+static double modified_s(const struct stat *file)
+{
+    return (double)file->st_mtim.tv_sec + (double)file->st_mtim.tv_nsec / 1e9;
+}
+
+static void take_file(struct watcher *watcher, const char *name)
+{
+    struct named_file file = {0};
+    if (!look_at(name, &file.first))
+        return;
+    /* The command may have been quicker than we. A later date is a file server's wrong clock. */
+    if (modified_s(&file.first) >= watcher->run->context.start &&
+        modified_s(&file.first) <= clock_seconds(CLOCK_REALTIME))
+        return;
+    struct named_file *files =
+        array_grow(watcher->files, watcher->count, &watcher->capacity, sizeof file);
+    if (!files)
+        _exit(0);
+    watcher->files = files;
+    if (!(file.name = strdup(name)))
+        _exit(0);
+    files[watcher->count++] = file;
+}
+
+/* Only in a path's last part. glob would bring in the user database, which a static program cannot
+ * use. */
+static void take_matches(struct watcher *watcher, const char *pattern)
+{
+    const char *last_part = base_name(pattern);
+    size_t folder_length = (size_t)(last_part - pattern);
+    struct text path = {0};
+    text_add_bytes(&path, pattern, folder_length);
+    DIR *folder = opendir(folder_length ? text_string(&path) : ".");
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        text_truncate(&path, folder_length);
+        text_add(&path, entry->d_name);
+        if (fnmatch(last_part, entry->d_name, FNM_PERIOD) == 0)
+            take_file(watcher, text_string(&path));
+    }
+    if (folder)
+        closedir(folder);
+    text_free(&path);
+}
+
+static void take_name(const char *name, bool is_pattern, void *watcher)
+{
+    (is_pattern ? take_matches : take_file)(watcher, name);
+}
+
+static int by_identity(const void *first, const void *second)
+{
+    const struct stat *a = &((const struct named_file *)first)->first;
+    const struct stat *b = &((const struct named_file *)second)->first;
+    return a->st_dev == b->st_dev ? ORDER_OF(a->st_ino, b->st_ino) : ORDER_OF(a->st_dev, b->st_dev);
+}
+
+static void find_files(struct watcher *watcher)
+{
+    struct word_list command = {0, (const char *const *)watcher->run->plan->command};
+    while (command.words[command.count])
+        command.count++;
+    input_names_of_command(command, environ, take_name, watcher);
+    take_file(watcher, STANDARD_INPUT);
+    if (watcher->count > 1)
+        qsort(watcher->files, watcher->count, sizeof *watcher->files, by_identity);
+    for (size_t i = 1; i < watcher->count; i++)
+        watcher->files[i].is_left_out =
+            by_identity(watcher->files + i, watcher->files + i - 1) == 0;
+}
+
+/* One that is gone was still read: gzip removes its input. */
+static void leave_out_written(struct watcher *watcher)
+{
+    for (size_t i = 0; i < watcher->count; i++) {
+        struct named_file *file = &watcher->files[i];
+        struct stat now;
+        if (!file->is_left_out && look_at(file->name, &now))
+            file->is_left_out =
+                now.st_size != file->first.st_size || modified_s(&now) != modified_s(&file->first);
+    }
+}
+
+static void post_found(const struct watcher *watcher)
+{
+    struct input_sum sum = {0};
+    for (size_t i = 0; i < watcher->count; i++)
+        if (!watcher->files[i].is_left_out)
+            input_sum_add(&sum, watcher->files[i].name,
+                          min_i64(watcher->files[i].first.st_size, QUANTITY_MAX));
+    POST(watcher->run->shared->input.sums, &sum);
+}
+
+static void watch_found(struct run *run)
+{
+    static struct watcher watcher;
+    watcher.run = run;
+    find_files(&watcher);
+    post_found(&watcher);
+    double wait_s = FIRST_WAIT_S;
+    for (bool is_last = watcher.count == 0; !is_last;) {
+        signals_wait_for(SIGURG, wait_s);
+        wait_s *= WAIT_GROWTH;
+        is_last = run->shared->front.wants_last_look;
+        leave_out_written(&watcher);
+        post_found(&watcher);
+    }
+}
+
+static void post_given(struct run *run)
+{
+    struct word_list paths = run->plan->input_paths;
+    struct input_sum sum = {.is_given = true};
+    for (size_t i = 0; i < paths.count && !sum.fault; i++) {
+        struct input_sum unfinished;
+        input_sum_fail(&unfinished, paths.words[i], -ETIME);
+        POST(run->shared->input.sums, &unfinished);
+        int64_t bytes = path_size(paths.words[i]);
+        (bytes < 0 ? input_sum_fail : input_sum_add)(&sum, paths.words[i], bytes);
+    }
+    POST(run->shared->input.sums, &sum);
+}
+
+void input_watcher_main(struct run *run)
+{
+    close(STDOUT_FILENO);
+    descriptors_release_pipes();
+    if (run->plan->input_paths.count > 0)
+        post_given(run);
+    else
+        watch_found(run);
+}
+
+static bool is_wanted(const struct run *run)
+{
+    const struct plan *plan = run->plan;
+    /* One rank is enough to walk a folder. */
+    if (plan->input_paths.count > 0)
+        return run->context.rank <= 0;
+    bool is_shown = plan->output == OUTPUT_JSON ||
+                    (plan->output == OUTPUT_FORMAT && strstr(plan->format, "%{input_"));
+    return (is_shown || run->keeps_record) && !plan->has_size && !plan->watched_pid;
+}
+
+void input_watcher_start(struct run *run)
+{
+    if (is_wanted(run))
+        helper_start(run, HELPER_INPUT);
+}
+
+void input_watcher_finish(struct run *run)
+{
+    if (!run->shared->helpers[HELPER_INPUT])
+        return;
+    run->shared->front.wants_last_look = true;
+    shared_state_wake(run->shared, HELPER_INPUT);
+    if (helper_await(run, HELPER_INPUT, monotonic_s() + LAST_LOOK_PATIENCE_S))
+        return;
+    helper_kill(run, HELPER_INPUT);
+    helper_await(run, HELPER_INPUT, monotonic_s() + DEATH_WAIT_S);
+}
+
+void input_watcher_fetch(struct run *run, struct input_sum *sum)
+{
+    if (!is_wanted(run) || !FETCH(run->shared->input.sums, sum))
+        sum->count = 0;
+}

@@ -1,0 +1,73 @@
+#include "peakmem/watch/status_line.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "peakmem/base/output.h"
+
+#define SAVE_CURSOR "\0337"
+#define RESTORE_CURSOR "\0338"
+#define DOWN_AND_UP "\033D\033M" /* scrolls if on the last row, and keeps the column */
+#define ERASE_ROW "\033[2K"
+#define SCROLL_ALL "\033[r"
+
+static const double PATIENCE_S = 0.05;
+
+bool status_line_is_possible(void)
+{
+    const char *terminal = getenv("TERM");
+    return isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+static struct winsize window(void)
+{
+    struct winsize size = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    return size.ws_row > 2 && size.ws_col > 0 ? size : (struct winsize){.ws_row = 24, .ws_col = 80};
+}
+
+size_t status_line_columns(void)
+{
+    return window().ws_col - 1U;
+}
+
+/* In one write, so that the command's output cannot land between save and restore. */
+static void send(struct text *codes)
+{
+    output_write(STDERR_FILENO, codes, PATIENCE_S);
+    text_free(codes);
+}
+
+void status_line_draw(struct status_line *line, const char *content)
+{
+    pid_t foreground = tcgetpgrp(STDERR_FILENO);
+    unsigned rows = window().ws_row;
+    bool is_ours = foreground < 0 || foreground == getpgrp();
+    if (!is_ours || rows != line->rows)
+        status_line_remove(line);
+    if (!is_ours)
+        return;
+    struct text codes = {0};
+    if (!line->rows)
+        text_add(&codes, DOWN_AND_UP);
+    text_printf(&codes, SAVE_CURSOR "\033[1;%ur\033[%u;1H\033[m" ERASE_ROW "%s" RESTORE_CURSOR,
+                rows - 1, rows, content);
+    line->rows = rows;
+    send(&codes);
+}
+
+void status_line_remove(struct status_line *line)
+{
+    if (!line->rows)
+        return;
+    struct text codes = {0};
+    text_add(&codes, SAVE_CURSOR SCROLL_ALL);
+    /* In a window that has shrunk, the last row holds the command's output by now. */
+    if (window().ws_row >= line->rows)
+        text_printf(&codes, "\033[%u;1H" ERASE_ROW, line->rows);
+    text_add(&codes, RESTORE_CURSOR);
+    line->rows = 0;
+    send(&codes);
+}

@@ -1,0 +1,240 @@
+#include "peakmem/wrapper/deliver.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "peakmem/advice/growth.h"
+#include "peakmem/base/clock.h"
+#include "peakmem/base/complain.h"
+#include "peakmem/base/duration.h"
+#include "peakmem/base/size.h"
+#include "peakmem/record/json_write.h"
+#include "peakmem/text/format.h"
+#include "peakmem/watch/descriptors.h"
+#include "peakmem/watch/helper.h"
+#include "peakmem/watch/job_share.h"
+#include "peakmem/wrapper/memusage.h"
+#include "peakmem/wrapper/memusage_task.h"
+#include "peakmem/wrapper/report.h"
+
+/* The writer gets a moment to finish what may share a stream with the report, and after the report
+ * a little longer for a slow file system. */
+static const double WRITER_BRIEF_WAIT_S = 0.1;
+static const double WRITER_PATIENCE_S = 2;
+
+static bool locale_is_utf8(void)
+{
+    static const char *const NAMES[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        const char *locale = getenv(NAMES[i]);
+        if (locale && *locale)
+            return strcasestr(locale, "utf-8") || strcasestr(locale, "utf8");
+    }
+    return false;
+}
+
+static bool is_for_people(const struct plan *plan)
+{
+    return plan->output == OUTPUT_REPORT ||
+           (plan->output == OUTPUT_FORMAT && plan->verbose && plan->persona == PERSONA_PEAKMEM);
+}
+
+static void add_memusage(struct text *out, const struct plan *plan, const struct record *record)
+{
+    struct procfs procfs;
+    struct proc_status own = {.rss_high_bytes = UNKNOWN};
+    /* Not getrusage, whose figure carries that of whatever exec'd us. */
+    if (procfs_open_own(&procfs))
+        procfs_status(&procfs, getpid(), getpid(), &own);
+    procfs_close(&procfs);
+    memusage_add(
+        out, record,
+        &(struct memusage_extras){memusage_task(environ), own.rss_high_bytes, plan->verbose});
+}
+
+static struct report_style style_of(const struct run *run, const struct whole_job *job)
+{
+    return (struct report_style){
+        .has_blocks = locale_is_utf8(),
+        .job = job,
+        .earlier = run->earlier_offer,
+    };
+}
+
+static void add_result(struct text *out, const struct run *run, const struct record *record,
+                       const struct whole_job *job)
+{
+    const struct plan *plan = run->plan;
+    if (plan->output == OUTPUT_JSON)
+        json_add_record(out, record, false);
+    if (plan->output == OUTPUT_MEMUSAGE)
+        add_memusage(out, plan, record);
+    if (plan->output == OUTPUT_FORMAT) {
+        if (!plan->quiet && plan->format != GNU_PORTABLE_FORMAT &&
+            !format_names_fields(plan->format))
+            format_add_status_line(out, record);
+        format_add(out, plan->format, &(struct format_source){.record = record});
+    }
+    /* A command that could not be run has had its one line. */
+    if (is_for_people(plan) && (known(record->peak_bytes) || !record_failed(record))) {
+        struct report_style style = style_of(run, job);
+        style.detailed = plan->verbose;
+        report_add(out, record, style);
+    }
+}
+
+static void write_result(struct run *run, const struct findings *findings)
+{
+    struct record record;
+    struct whole_job job;
+    struct text out = {0};
+    findings_record(findings, &run->context, &run->plan->advice, &record, &job);
+    job_share_add(run, &record, findings->job.staged_bytes);
+    add_result(&out, run, &record, &job);
+    int status = descriptors_write_last(run->output_fd, &out);
+    job_share_leave(run);
+    if (run->output_fd != STDERR_FILENO) {
+        if (close(run->output_fd) != 0 && status == 0)
+            status = -errno;
+        run->output_fd = STDERR_FILENO;
+        if (status != 0)
+            complain("cannot write the report to %s: %s", run->plan->output_path,
+                     strerror(-status));
+    }
+    text_free(&out);
+}
+
+/* The one writer writes the last record too, so that an older one cannot land on top of it. */
+static void hand_to_writer(struct run *run, const struct findings *findings)
+{
+    struct shared_state *shared = run->shared;
+    shared->front.final = *findings;
+    shared->front.is_final = true;
+    if (run->helper_states[HELPER_WRITER].is_stopped) {
+        helper_kill(run, HELPER_WRITER);
+        helper_await(run, HELPER_WRITER, monotonic_s() + WRITER_BRIEF_WAIT_S);
+    }
+    if (shared->helpers[HELPER_WRITER])
+        shared_state_wake(shared, HELPER_WRITER);
+    else
+        helper_start(run, HELPER_WRITER);
+    if (run->helper_states[HELPER_WRITER].could_not_start)
+        writer_main(run);
+    /* The report never waits for a record: after an OOM, Slurm's SIGKILL may be on its way. */
+    if (run->plan->live || run->log_fd >= 0)
+        helper_await(run, HELPER_WRITER, monotonic_s() + WRITER_BRIEF_WAIT_S);
+}
+
+void deliver_final(struct run *run, const struct findings *findings)
+{
+    if (run_has_writer_work(run))
+        hand_to_writer(run, findings);
+    write_result(run, findings);
+    if (helper_await(run, HELPER_WRITER, monotonic_s() + WRITER_PATIENCE_S)) {
+        if (run_has_writer_work(run) && !run->shared->writer.has_finished)
+            complain("the process that writes the record or log was killed, so that may lack the "
+                     "end of the run");
+        return;
+    }
+    helper_kill(run, HELPER_WRITER);
+    helper_await(run, HELPER_WRITER, monotonic_s() + WRITER_BRIEF_WAIT_S);
+    complain("the record or log was too slow to write, and lacks the end of the run");
+}
+
+static void say_now(int fd, struct text *out)
+{
+    output_write(fd, out, 0);
+    text_free(out);
+}
+
+void deliver_opening(struct run *run)
+{
+    struct text out = {0};
+    if (run->plan->output != OUTPUT_MEMUSAGE || memusage_task(environ) != 0)
+        return;
+    memusage_add_opening(&out, &run->context);
+    say_now(STDERR_FILENO, &out);
+}
+
+static void save_now(struct run *run)
+{
+    run->shared->front.wants_save = true;
+    shared_state_wake(run->shared, HELPER_WRITER);
+}
+
+static void record_so_far(struct run *run, struct record *record, struct whole_job *job)
+{
+    static struct findings findings;
+    run_gather(run, &findings);
+    findings_record(&findings, &run->context, &run->plan->advice, record, job);
+}
+
+/* A peakmem around this one speaks for it, and its request must come last. */
+static bool speaks_early(const struct run *run)
+{
+    return is_for_people(run->plan) && !(run->job.is_covered && known(run->context.nested_in));
+}
+
+static struct offer add_last_words(struct text *out, struct run *run)
+{
+    struct record record;
+    struct whole_job job;
+    if (!speaks_early(run))
+        return (struct offer){0};
+    record_so_far(run, &record, &job);
+    report_add(out, &record, style_of(run, &job));
+    return job.is_covered ? (struct offer){0} : offer_of(&record);
+}
+
+void deliver_rehearse(struct run *run)
+{
+    struct text out = {0};
+    add_last_words(&out, run);
+    text_free(&out);
+}
+
+void deliver_last_words(struct run *run)
+{
+    struct text out = {0};
+    run->earlier_offer = add_last_words(&out, run);
+    /* A file of -v output must start with GNU time's lines. */
+    say_now(run->plan->verbose ? STDERR_FILENO : run->output_fd, &out);
+    save_now(run);
+}
+
+bool deliver_growth_warning(struct run *run)
+{
+    struct record record;
+    struct whole_job job;
+    struct text out = {0};
+    if (!speaks_early(run) || record_is_rank(&run->context))
+        return false;
+    record_so_far(run, &record, &job);
+    if (!growth_beats_time_limit(&record))
+        return false;
+    text_printf(&out,
+                "peakmem: warning: %s in use, and growing by %s.\n"
+                "  If that goes on, the job reaches its limit of %s in about %s.\n",
+                size_phrase(record.peak_bytes).text, growth_phrase(record.growth_bytes_per_s).text,
+                round_size_phrase(record.limit_bytes).text,
+                clock_phrase(growth_to_limit_s(&record)).text);
+    say_now(STDERR_FILENO, &out);
+    return true;
+}
+
+void deliver_near_limit_warning(struct run *run)
+{
+    save_now(run);
+    struct observation latest;
+    if (!is_for_people(run->plan) || !FETCH(run->shared->observer.observations, &latest))
+        return;
+    struct text out = {0};
+    text_printf(&out,
+                "peakmem: warning: %s in use, near the limit of %s.\n"
+                "  If the job ends here with no report, it ran out of memory: ask for more.\n",
+                size_phrase(snapshot_total(&latest.summary.estimate.corroborated)).text,
+                round_size_phrase(run->context.limit_bytes).text);
+    say_now(STDERR_FILENO, &out);
+}

@@ -1,0 +1,56 @@
+#include "peakmem/wrapper/memusage.h"
+
+#include <inttypes.h>
+
+#include "peakmem/base/escape.h"
+
+static void add_command(struct text *out, const struct record *record)
+{
+    for (size_t i = 0; i < record->command.count; i++) {
+        escape_terminal(out, record->command.words[i]);
+        text_add_char(out, ' ');
+    }
+}
+
+void memusage_add_opening(struct text *out, const struct record *record)
+{
+    text_add(out, "Running: ");
+    add_command(out, record);
+    text_add(out, " - Please wait...\n");
+}
+
+static struct phrase in_units(int64_t bytes, int64_t unit_bytes)
+{
+    return known(bytes) ? phrase_of("%" PRId64, divide_up(bytes, unit_bytes)) : phrase_of("?");
+}
+
+/* Linux keeps no figures for code, data and stack; the original prints their zeros too. */
+static void add_row(struct text *out, const struct record *record, int64_t task, int64_t bytes,
+                    const char *whose)
+{
+    text_printf(out, "%12.3f %12s %12d %12d %12d %12" PRId64 " %12" PRId64 " %12" PRId64 " ",
+                record->elapsed_s, in_units(bytes, KIB).text, 0, 0, 0, task,
+                or_zero(record->exit_code), or_zero(record->signal));
+    add_command(out, record);
+    text_printf(out, "(%s)\n", whose);
+}
+
+void memusage_add(struct text *out, const struct record *record,
+                  const struct memusage_extras *extras)
+{
+    if (extras->details) {
+        text_printf(out, "Memory usage:\n%12s %12s %12s %12s %12s %12s %12s %12s %12s\n", "Time(s)",
+                    "Resident (KB)", "Code", "Allocated", "Stack", "Task #", "Exit Status",
+                    "Signal", "command line");
+        add_row(out, record, extras->task, extras->own_rss_bytes, "RUSAGE_SELF");
+        add_row(out, record, extras->task, record->peak_bytes, "RUSAGE_CHILDREN");
+        return;
+    }
+    escape_terminal(out, record->host ? record->host : "unknown");
+    text_printf(out,
+                " used memory in task %" PRId64 ": %sMiB (+%sMiB overhead). ExitStatus: %" PRId64
+                ". Signal: %" PRId64 "\n",
+                extras->task, in_units(record->peak_bytes, MIB).text,
+                in_units(extras->own_rss_bytes, MIB).text, or_zero(record->exit_code),
+                or_zero(record->signal));
+}
