@@ -58,131 +58,11 @@ static const struct object_list NOTES = {{NOTE_FIELDS, COUNT_OF(NOTE_FIELDS)},
                                          NOTES_MAX,
                                          offsetof(struct record, note_count)};
 
-/* Fields may be added. Within a schema none is renamed or changes meaning. */
+#define SCALAR(type, name) {OWN(name, type)},
+#define CHOICE(type, name, ...) {OWN(name, CHOICE), CHOICES(__VA_ARGS__)},
+#define LIST(type, name, items) {OWN(name, type), .list = (items)},
 static const struct field FIELDS[] = {
-    {OWN(schema, INTEGER)},
-    {OWN(version, STRING)},
-    {OWN(command, WORDS)},
-    {OWN(label, STRING)},
-    {OWN(tool, STRING)},
-    {OWN(source, CHOICE), .choices = SOURCE_NAMES},
-    {OWN(user, STRING)},
-    {OWN(host, STRING)},
-    {OWN(pid, INTEGER)},
-    {OWN(nested_in, INTEGER)},
-    {OWN(start, TIMESTAMP)},
-    {OWN(updated, TIMESTAMP)},
-
-    {OWN(input_size, DECIMAL), .largest = (double)QUANTITY_MAX},
-    {OWN(input_unit, CHOICE), CHOICES("bytes", "count")},
-    {OWN(input_origin, CHOICE), CHOICES("found", "given")},
-    {OWN(inputs, OBJECTS), .list = &INPUTS},
-
-    {OWN(state, CHOICE), CHOICES("running", "exited", "signalled", "detached")},
-    {OWN(exit_code, INTEGER)},
-    {OWN(signal, INTEGER)},
-    {OWN(killed_for, CHOICE), CHOICES("oom", "kill-above", "time")},
-    {OWN(oom_kills, INTEGER)},
-    {OWN(elapsed_s, DECIMAL)},
-    {OWN(user_s, DECIMAL)},
-    {OWN(system_s, DECIMAL)},
-    {OWN(busiest_cpus, DECIMAL)},
-    {OWN(max_rss_bytes, BYTES)},
-    {OWN(major_faults, INTEGER)},
-    {OWN(minor_faults, INTEGER)},
-    {OWN(voluntary_switches, INTEGER)},
-    {OWN(involuntary_switches, INTEGER)},
-    {OWN(swaps, INTEGER)},
-    {OWN(blocks_in, INTEGER)},
-    {OWN(blocks_out, INTEGER)},
-    {OWN(messages_sent, INTEGER)},
-    {OWN(messages_received, INTEGER)},
-    {OWN(signals_delivered, INTEGER)},
-
-    {OWN(peak_bytes, BYTES)},
-    {OWN(ceiling_bytes, BYTES)},
-    {OWN(ceiling_cause, CHOICE), CHOICES("sharing", "unseen", "unmapped", "steps")},
-    {OWN(unmapped_bytes, BYTES)},
-    {OWN(peak_at_s, DECIMAL)},
-    {OWN(peak_source, CHOICE), CHOICES("process", "tree", "cgroup")},
-    {OWN(largest_process_bytes, BYTES)},
-    {OWN(virtual_bytes, BYTES)},
-    {OWN(swap_high_bytes, BYTES)},
-    {OWN(nonfile_high_bytes, BYTES)},
-    {OWN(lazy_free_bytes, BYTES)},
-    {OWN(mapped_data_id, STRING)},
-    {OWN(mapped_data_bytes, BYTES)},
-    {OWN(beside_data_bytes, BYTES)},
-    {OWN(growth_bytes_per_s, INTEGER)},
-    {OWN(coverage, CHOICE),
-     CHOICES("whole", "gaps", "none", "attached", "some_ranks", "one_task", "unsampled")},
-    {OWN(unread_processes, INTEGER)},
-    {OWN(left_running, INTEGER)},
-    {OWN(outside_via, STRING)},
-    {OWN(partly_via, STRING)},
-    {OWN(kill_above_bytes, BYTES)},
-
-    {OWN(processes, INTEGER)},
-    {OWN(anon_bytes, BYTES)},
-    {OWN(shmem_bytes, BYTES)},
-    {OWN(file_bytes, BYTES)},
-    {OWN(swap_bytes, BYTES)},
-    {OWN(hugetlb_bytes, BYTES)},
-    {OWN(page_table_bytes, BYTES)},
-    {OWN(kernel_bytes, BYTES)},
-    {OWN(pss_bytes, BYTES)},
-    {OWN(top, OBJECTS), .list = &TOP},
-    {OWN(runtime, CHOICE), CHOICES("jvm", "node", "dotnet")},
-    {OWN(runtime_bytes, BYTES)},
-    {OWN(beside_heap_bytes, BYTES)},
-    {OWN(heap_limit_bytes, BYTES)},
-
-    {OWN(scheduler, STRING)},
-    {OWN(job_id, STRING)},
-    {OWN(job_name, STRING)},
-    {OWN(account, STRING)},
-    {OWN(partition, STRING)},
-    {OWN(array_job_id, STRING)},
-    {OWN(array_task_id, INTEGER)},
-    {OWN(step_id, STRING)},
-    {OWN(launch_id, STRING)},
-    {OWN(rank, INTEGER)},
-    {OWN(ranks, INTEGER)},
-    {OWN(cpus, INTEGER)},
-    {OWN(node_bytes, BYTES)},
-    {OWN(limit_bytes, BYTES)},
-    {OWN(limit_source, CHOICE), CHOICES("option", "scheduler", "job_cgroup", "cgroup")},
-    {OWN(limit_per_cpu, FLAG)},
-    {OWN(other_bytes, BYTES)},
-    {OWN(cgroup_peak_bytes, BYTES)},
-    {OWN(job_start, TIMESTAMP)},
-    {OWN(time_limit_s, INTEGER)},
-    {OWN(nodes, INTEGER)},
-    {OWN(job_tasks, INTEGER)},
-    {OWN(job_cpus, INTEGER)},
-    {OWN(job_limit_bytes, BYTES)},
-    {OWN(step_per_cpu_bytes, BYTES)},
-    {OWN(job_need_bytes, BYTES)},
-    {OWN(job_decided_by, STRING)},
-
-    {OWN(gpu_peak_bytes, BYTES)},
-    {OWN(gpu_fault, CHOICE), CHOICES("unavailable", "stalled", "crashed")},
-    {OWN(gpus, OBJECTS), .list = &GPUS},
-
-    {OWN(margin_percent, DECIMAL)},
-    {OWN(request_basis, CHOICE),
-     CHOICES("measured", "ceiling", "lower_bound", "guess", "predicted")},
-    {OWN(request_bytes, BYTES)},
-    {OWN(request_s, INTEGER)},
-    {OWN(request, STRING)},
-    {OWN(syntax, STRING)},
-    {OWN(directive, STRING)},
-    {OWN(request_cpus, INTEGER)},
-    {OWN(request_heap_bytes, BYTES)},
-    {OWN(job_request_bytes, BYTES)},
-    {OWN(job_request_s, INTEGER)},
-    {OWN(job_request, STRING)},
-    {OWN(notes, OBJECTS), .list = &NOTES},
+#include "peakmem/record/field_list.h"
 };
 
 static const struct field TIMELINE[] = {
@@ -212,6 +92,7 @@ static void field_clear(const struct field *field, void *object)
         *(int64_t *)value = UNKNOWN;
         break;
     case FIELD_DECIMAL:
+    case FIELD_AMOUNT:
     case FIELD_TIMESTAMP:
         *(double *)value = UNKNOWN;
         break;
@@ -244,6 +125,7 @@ bool field_is_known(const struct field *field, const void *object)
     const void *value = value_at(object, field->offset);
     switch (field->type) {
     case FIELD_DECIMAL:
+    case FIELD_AMOUNT:
     case FIELD_TIMESTAMP:
         return *(const double *)value >= 0;
     case FIELD_STRING:
@@ -279,6 +161,7 @@ const char *field_text(const struct field *field, const void *object, struct phr
     case FIELD_FLAG:
         return *(const int64_t *)value ? "true" : "false";
     case FIELD_DECIMAL:
+    case FIELD_AMOUNT:
         *scratch = decimal_phrase(*(const double *)value);
         break;
     case FIELD_TIMESTAMP:

@@ -76,7 +76,9 @@ static bool read_scalar(struct json *json, const struct field *field, void *obje
     const char *string = NULL;
     switch (field->type) {
     case FIELD_DECIMAL:
-        return read_amount(json, field->largest > 0 ? field->largest : LONGEST_S, value);
+        return read_amount(json, LONGEST_S, value);
+    case FIELD_AMOUNT:
+        return read_amount(json, (double)QUANTITY_MAX, value);
     case FIELD_TIMESTAMP:
         *(double *)value = read_string(json, &string) ? parse_timestamp(string) : UNKNOWN;
         return *(double *)value >= 0;

@@ -14,20 +14,6 @@ void record_init(struct record *record)
     record->kept_length = 0;
 }
 
-void record_reset(struct record *record)
-{
-    static struct record blank;
-    if (blank.schema != UNKNOWN)
-        record_init(&blank);
-    /* All but the long lists, whose counts are enough. */
-    memcpy(record, &blank, offsetof(struct record, gpus));
-    size_t advice_at = offsetof(struct record, gpus) + sizeof blank.gpus;
-    memcpy(member_at(record, advice_at), value_at(&blank, advice_at),
-           offsetof(struct record, notes) - advice_at);
-    fields_clear(&TIMELINE_FIELDS, record);
-    record->kept_length = 0;
-}
-
 void record_copy(struct record *to, const struct record *from)
 {
     memcpy(to, from, offsetof(struct record, kept_length));

@@ -8,6 +8,7 @@ enum field_type {
     FIELD_BYTES,     /* int64_t; has a _mib form too */
     FIELD_FLAG,      /* int64_t: 0, 1 or UNKNOWN */
     FIELD_DECIMAL,   /* double */
+    FIELD_AMOUNT,    /* double, as large as any size */
     FIELD_TIMESTAMP, /* double, seconds since the epoch */
     FIELD_STRING,    /* const char * */
     FIELD_CHOICE,    /* an enum; 0 is unknown */
@@ -35,7 +36,6 @@ struct field {
     size_t offset;
     const char *const *choices; /* from index 1, ending in NULL */
     const struct object_list *list;
-    double largest; /* of a decimal that is not a time; 0 otherwise */
 };
 
 #define FIELD_OF(owner, member, field_type)                                                        \

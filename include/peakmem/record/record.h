@@ -87,130 +87,30 @@ struct word_list {
     const char *const *words;
 };
 
-struct record {
-    int64_t schema;
-    const char *version;
-    struct word_list command;
-    const char *label;
-    const char *tool;
-    enum run_source source;
-    const char *user;
-    const char *host;
-    int64_t pid;
-    int64_t nested_in;
-    double start;
-    double updated;
+#define TYPE_OF_INTEGER int64_t
+#define TYPE_OF_BYTES int64_t
+#define TYPE_OF_FLAG int64_t /* 0, 1 or UNKNOWN */
+#define TYPE_OF_DECIMAL double
+#define TYPE_OF_AMOUNT double    /* may be as large as any size */
+#define TYPE_OF_TIMESTAMP double /* seconds since the epoch */
+#define TYPE_OF_STRING const char *
 
-    double input_size;
-    enum input_unit input_unit;
-    enum input_origin input_origin;
+struct record {
+#define SCALAR(type, name) TYPE_OF_##type name;
+#define CHOICE(type, name, ...) enum type name;
+#define LIST(type, name, items)
+#include "peakmem/record/field_list.h"
+#undef SCALAR
+#undef CHOICE
+#undef LIST
+
+    struct word_list command;
     size_t input_count;
     struct input_file inputs[INPUTS_MAX];
-
-    enum state state;
-    int64_t exit_code;
-    int64_t signal;
-    enum killed_for killed_for;
-    int64_t oom_kills;
-    double elapsed_s;
-    double user_s;
-    double system_s;
-    double busiest_cpus;
-    int64_t max_rss_bytes;
-    int64_t major_faults;
-    int64_t minor_faults;
-    int64_t voluntary_switches;
-    int64_t involuntary_switches;
-    int64_t swaps;
-    int64_t blocks_in;
-    int64_t blocks_out;
-    int64_t messages_sent;
-    int64_t messages_received;
-    int64_t signals_delivered;
-
-    int64_t peak_bytes;
-    int64_t ceiling_bytes;
-    enum doubt ceiling_cause;
-    int64_t unmapped_bytes;
-    double peak_at_s;
-    enum peak_source peak_source;
-    int64_t largest_process_bytes;
-    int64_t virtual_bytes;
-    int64_t swap_high_bytes;
-    int64_t nonfile_high_bytes;
-    int64_t lazy_free_bytes;
-    const char *mapped_data_id;
-    int64_t mapped_data_bytes;
-    int64_t beside_data_bytes;
-    int64_t growth_bytes_per_s;
-    enum coverage coverage;
-    int64_t unread_processes;
-    int64_t left_running;
-    const char *outside_via;
-    const char *partly_via;
-    int64_t kill_above_bytes;
-
-    int64_t processes;
-    int64_t anon_bytes;
-    int64_t shmem_bytes;
-    int64_t file_bytes;
-    int64_t swap_bytes;
-    int64_t hugetlb_bytes;
-    int64_t page_table_bytes;
-    int64_t kernel_bytes;
-    int64_t pss_bytes;
     size_t top_count;
     struct program_use top[TOP_MAX];
-    enum runtime runtime;
-    int64_t runtime_bytes;
-    int64_t beside_heap_bytes;
-    int64_t heap_limit_bytes;
-
-    const char *scheduler;
-    const char *job_id;
-    const char *job_name;
-    const char *account;
-    const char *partition;
-    const char *array_job_id;
-    int64_t array_task_id;
-    const char *step_id;
-    const char *launch_id;
-    int64_t rank;
-    int64_t ranks;
-    int64_t cpus;
-    int64_t node_bytes;
-    int64_t limit_bytes;
-    enum limit_source limit_source;
-    int64_t limit_per_cpu;
-    int64_t other_bytes;
-    int64_t cgroup_peak_bytes;
-    double job_start;
-    int64_t time_limit_s;
-    int64_t nodes;
-    int64_t job_tasks;
-    int64_t job_cpus;
-    int64_t job_limit_bytes;
-    int64_t job_need_bytes;
-    int64_t step_per_cpu_bytes;
-    const char *job_decided_by;
-
-    int64_t gpu_peak_bytes;
-    enum gpu_fault gpu_fault;
     size_t gpu_count;
     struct gpu_use gpus[GPUS_MAX];
-
-    double margin_percent;
-    enum basis request_basis;
-    int64_t request_bytes;
-    int64_t request_s;
-    const char *request;
-    const char *syntax;
-    const char *directive;
-    int64_t request_cpus;
-    int64_t request_heap_bytes;
-    int64_t job_request_bytes;
-    int64_t job_request_s;
-    const char *job_request;
     size_t note_count;
     struct note notes[NOTES_MAX];
 
@@ -225,9 +125,6 @@ struct record {
 
 /* Makes every field unknown. */
 void record_init(struct record *record);
-
-/* The same ten times as fast, for a program that does it a million times. */
-void record_reset(struct record *record);
 
 /* The copy's strings stay where they are, so `from` must outlive it. */
 void record_copy(struct record *to, const struct record *from);

@@ -251,7 +251,7 @@ static int64_t nonfile_bytes_of(const struct job_run *run)
 void job_run_report(const struct job_run *run, struct record *record)
 {
     const struct entry *first = run->entries[0];
-    record_reset(record);
+    record_init(record);
     report_entries(run, record);
     node_report(&run->nodes[0], record);
     record->schema = RECORD_SCHEMA;

@@ -48,8 +48,9 @@ int source_role_of(const struct source *source, const char *name, size_t length)
 
 struct record *import_begin(struct import *import, enum run_source source)
 {
-    /* No source sets a field after the list of GPUs, and the rest is nine tenths of a record. */
-    memcpy(&import->record, &import->blank, offsetof(struct record, gpus));
+    /* No source fills a list other than the command, and the lists are nine tenths of a record. */
+    memcpy(&import->record, &import->blank, offsetof(struct record, inputs));
+    import->record.top_count = import->record.gpu_count = import->record.note_count = 0;
     import->record.kept_length = 0;
     import->record.source = source;
     return &import->record;
