@@ -137,7 +137,6 @@ bool report_arguments_parse(int argc, char **argv, struct report_settings *setti
     if (first < 0)
         return false;
     settings->paths = argv + first;
-    query_find_folder(&settings->query, settings->paths);
     if (settings->format &&
         !format_check(settings->format,
                       predict_is_asked(settings) ? predict_fields(settings) : &GROUP_FIELDS))

@@ -94,7 +94,7 @@ static void write_for_script(struct writer *writer, struct arena *arena,
     const struct report_settings *settings = writer->settings;
     for (size_t i = 0; i < settings->query.count; i++) {
         struct record record;
-        prediction_advise(&predictions[i], &settings->query, &settings->advice, &record);
+        prediction_advise(&predictions[i], &settings->advice, &record);
         prediction_unmeasure(&record);
         writer->lacks_request |= !known(record.request_bytes);
         if (settings->form == FORM_FORMAT || settings->splits)

@@ -109,11 +109,3 @@ bool query_add_target(struct query *query, const char *text)
     targets[query->count] = (struct target){text};
     return read_target(&query->arena, &targets[query->count++]);
 }
-
-void query_find_folder(struct query *query, char **paths)
-{
-    struct stat file;
-    for (; *paths && query->count > 0 && !query->record_folder; paths++)
-        if (stat(*paths, &file) == 0 && S_ISDIR(file.st_mode))
-            query->record_folder = *paths;
-}

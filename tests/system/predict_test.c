@@ -86,7 +86,7 @@ TEST(the_request_covers_the_range_and_the_margin_and_nothing_is_called_measured)
                         "[\"linear\",1,\"predicted\",null]\n[\"linear\",9,\"predicted\",null]\n");
 }
 
-TEST(too_few_sizes_get_the_command_to_run_next_and_no_request)
+TEST(too_few_sizes_get_the_size_to_test_next_and_no_request)
 {
     sh("for n in 1 2; do truncate -s ${n}M $n.txt; done; touch -d yesterday *; for n in 1 2; do "
        "peakmem --record='my tests' --label=count -c \"wc $n.txt | cat\"; done");
@@ -96,8 +96,8 @@ TEST(too_few_sizes_get_the_command_to_run_next_and_no_request)
     assert_contains(ran.err, "no request for a larger input. Test on about 4 MiB too");
     assert_contains(sh("peakmem-report 'my tests' --predict=1.5M").out, "--mem=100M");
 
-    sh("truncate -s 4M SAMPLE; touch -d yesterday SAMPLE; "
-       "peakmem-report 'my tests' --predict=1G | tail -n 1 | sh");
+    sh("truncate -s 4M 4.txt; touch -d yesterday 4.txt; "
+       "peakmem --record='my tests' --label=count -c 'wc 4.txt | cat'");
     assert_string_equal(sh("peakmem-report 'my tests' --predict=1G -f '%%{request_basis}'").out,
                         "predicted\n");
 }
@@ -114,26 +114,6 @@ TEST(a_script_is_told_of_a_missing_request_and_of_several_groups)
     assert_lacks(report("--predict=1G -f '%%{name} %%{request}'").err, "groups");
     assert_int_equal(report("--predict={1G,1M} --split -f '%%{submit}'").status, 2);
     assert_int_equal(report("--predict=1G --json").status, 0);
-}
-
-/* The command that is suggested after one test with these arguments. */
-static const char *next_test_after(const char *arguments)
-{
-    return sh("rm -rf mem; peakmem --record=mem %s >/dev/null 2>&1; peakmem-report mem "
-              "--predict=9x | sed -n 's/^ *peakmem --record=mem //p' | tr -d '\\n'",
-              arguments)
-        .out;
-}
-
-TEST(the_next_test_changes_only_the_input_and_has_a_shell_only_if_it_needs_one)
-{
-    sh("echo true >data.sh; seq 1000 >data; touch -d yesterday *");
-    assert_string_equal(next_test_after("sh data.sh data"), "sh data.sh SAMPLE");
-    assert_string_equal(next_test_after("awk '{n+=$1}' data"), "awk '{n+=$1}' SAMPLE");
-    assert_string_equal(next_test_after("-c 'LC_ALL=C sort data'"), "-c 'LC_ALL=C sort SAMPLE'");
-    assert_string_equal(next_test_after("wc <data"), "wc <SAMPLE");
-    assert_string_equal(next_test_after("--size=50 seq 5 50"), "--size=N seq 5 N");
-    assert_string_equal(next_test_after("--size=4 seq 4 4"), "--size=N seq 4 4");
 }
 
 TEST(tests_on_parts_of_one_file_and_an_unlabelled_pipeline_are_warned_of)
@@ -199,8 +179,7 @@ TEST(close_sizes_and_runs_without_one_are_explained)
     write_file("model.sh", "true\n");
     sh("touch -d yesterday *; peakmem --record=mem sh model.sh 1000; peakmem --record=mem true");
     const char *out = sh("peakmem-report mem --predict=2").out;
-    assert_contains(out, "peakmem --record=mem --size=N sh model.sh 1000");
-    assert_contains(out, "peakmem --record=mem --size=N true");
+    assert_int_equal(count_of(out, "give each its size"), 2);
     assert_lacks(out, "--mem=");
 }
 
@@ -408,9 +387,8 @@ TEST(the_manual_and_completion_know_every_field_and_the_recipe_works)
 RUN_TESTS(T(real_tests_on_files_predict_a_new_file_whatever_else_they_read),
           T(every_kind_of_size_gets_a_line_in_the_order_given),
           T(the_request_covers_the_range_and_the_margin_and_nothing_is_called_measured),
-          T(too_few_sizes_get_the_command_to_run_next_and_no_request),
+          T(too_few_sizes_get_the_size_to_test_next_and_no_request),
           T(a_script_is_told_of_a_missing_request_and_of_several_groups),
-          T(the_next_test_changes_only_the_input_and_has_a_shell_only_if_it_needs_one),
           T(tests_on_parts_of_one_file_and_an_unlabelled_pipeline_are_warned_of),
           T(an_empty_file_or_rows_written_as_bytes_are_warned_of),
           T(brief_tests_give_only_a_guess_at_the_time_of_a_far_larger_run),

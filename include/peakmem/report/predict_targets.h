@@ -5,6 +5,3 @@
 
 /* False after saying what is wrong. The query points into `text`. */
 bool query_add_target(struct query *query, const char *text);
-
-/* Notes the first of the paths that is a folder of records. `paths` ends in NULL. */
-void query_find_folder(struct query *query, char **paths);

@@ -188,8 +188,8 @@ struct reach prediction_reach(const struct prediction *prediction, const struct 
                           job_run_per_cpu_bytes(largest, record->request_bytes)};
 }
 
-void prediction_advise(const struct prediction *prediction, const struct query *query,
-                       const struct advice_options *options, struct record *record)
+void prediction_advise(const struct prediction *prediction, const struct advice_options *options,
+                       struct record *record)
 {
     const struct forecast *forecasts = prediction->forecasts;
     double margin_percent = options->margin_percent;
@@ -210,7 +210,7 @@ void prediction_advise(const struct prediction *prediction, const struct query *
             record, "%s",
             syntax_write(record, prediction_reach(prediction, record)).memory.line.text);
     }
-    prediction_notes_add(prediction, query, record);
+    prediction_notes_add(prediction, record);
 }
 
 void prediction_unmeasure(struct record *record)

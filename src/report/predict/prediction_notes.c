@@ -10,7 +10,6 @@
 #include "peakmem/base/size.h"
 #include "peakmem/base/words.h"
 #include "peakmem/env/runtime.h"
-#include "peakmem/report/predict/test_command.h"
 #include "peakmem/report/sources/trust.h"
 
 /* Up to this many times the largest test, another test would cost about as much as the run. */
@@ -72,13 +71,10 @@ static struct phrase next_sizes(const struct prediction *prediction)
                      rough_size(prediction, second).text);
 }
 
-static void note_refusal(const struct prediction *prediction, const struct query *query,
-                         struct record *record)
+static void note_refusal(const struct prediction *prediction, struct record *record)
 {
     const struct sample *sample = prediction->sample;
     const struct fit *fit = memory_fit(prediction);
-    struct text command = {0};
-    test_command_add(&command, sample, query->record_folder);
     if (sample->run_count == 0 && sample->other_unit_runs > 0)
         NOTE(record, "other_unit",
              "These runs have a count from --size, which cannot be set against bytes: give "
@@ -87,27 +83,24 @@ static void note_refusal(const struct prediction *prediction, const struct query
         NOTE(record, "no_input_size",
              "No run has both a peak and the size of its input, so there is no request. Run "
              "three tests of different sizes, and give each its size (or its files, with "
-             "--input): %s",
-             text_string(&command));
+             "--input).");
     else if (!sample->largest)
         NOTE(record, "no_finished_run",
              "No run finished, so there is no request. Run three tests that do, of different "
-             "sizes: %s",
-             text_string(&command));
+             "sizes.");
     else if (fit->support == SUPPORT_ENOUGH)
         NOTE(record, "beyond_node",
              "No computer has that much memory, so there is no request: check the size, or split "
              "the input.");
     else
         NOTE(record, fit->support == SUPPORT_FEW_SIZES ? "few_sizes" : "close_sizes",
-             "%s, so there is no request for %s. Test on about %s too: %s",
+             "%s, so there is no request for %s. Test on about %s too.",
              fit->support == SUPPORT_CLOSE_SIZES
                  ? "The sizes that were tested are too close together to show how memory grows"
              : fit->size_count == 1 ? "One size cannot show how memory grows"
                                     : "Two sizes cannot show how memory grows",
              prediction->times_largest > 1 ? "a larger input" : "other files",
-             next_sizes(prediction).text, text_string(&command));
-    text_free(&command);
+             next_sizes(prediction).text);
 }
 
 /* The usual reason for tests that were run and are not counted. */
@@ -303,11 +296,10 @@ static void note_node(struct record *record)
              size_phrase(record->node_bytes).text);
 }
 
-void prediction_notes_add(const struct prediction *prediction, const struct query *query,
-                          struct record *record)
+void prediction_notes_add(const struct prediction *prediction, struct record *record)
 {
     if (!known(record->request_bytes))
-        note_refusal(prediction, query, record);
+        note_refusal(prediction, record);
     if (!prediction->sample->largest)
         return;
     note_left_out(prediction->sample, record);

@@ -125,7 +125,7 @@ bool split_predictions(struct arena *arena, const struct prediction *predictions
     int64_t longest_s = 0;
     for (size_t i = 0; i < query->count; i++) {
         struct record *record = &split->record;
-        prediction_advise(&predictions[i], query, options, record);
+        prediction_advise(&predictions[i], options, record);
         if (!known(record->request_bytes))
             return false;
         if (record->request_bytes > top_bytes) {
@@ -136,7 +136,7 @@ bool split_predictions(struct arena *arena, const struct prediction *predictions
         add_task(split,
                  (struct task){(int64_t)i + 1, record->request_bytes, predictions[i].expected_s});
     }
-    prediction_advise(heaviest, query, options, &split->record);
+    prediction_advise(heaviest, options, &split->record);
     split->record.request_s = split->is_timed && longest_s > 0 ? longest_s : UNKNOWN;
     split->reach = prediction_reach(heaviest, &split->record);
     find_tiers(arena, split);

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "peakmem/base/duration.h"
 #include "peakmem/base/escape.h"
@@ -138,7 +137,6 @@ bool note_is_new(struct arena *said, const struct note *note)
     return said->string_count > count;
 }
 
-/* The command that ends a note gets a line of its own, unbroken. */
 void prediction_add_new_notes(struct text *out, const struct record *record, struct arena *said)
 {
     for (size_t i = 0; i < record->note_count; i++) {
@@ -146,14 +144,7 @@ void prediction_add_new_notes(struct text *out, const struct record *record, str
             continue;
         struct text note = {0};
         escape_terminal(&note, record->notes[i].text);
-        const char *text = text_string(&note);
-        const char *command = strstr(text, ": peakmem ");
-        layout_entry(out, "note", "%.*s",
-                     (int)(command ? (size_t)(command - text) + 1 : note.length), text);
-        if (command) {
-            layout_label(out, "");
-            text_printf(out, "%s\n", command + strlen(": "));
-        }
+        layout_entry(out, "note", "%s", text_string(&note));
         text_free(&note);
     }
 }
@@ -167,7 +158,7 @@ void prediction_add_text(struct text *out, const struct prediction *predictions,
         if (i == 0 || prediction->sample != prediction[-1].sample)
             prediction_add_laws(out, prediction);
         struct record record;
-        prediction_advise(prediction, query, options, &record);
+        prediction_advise(prediction, options, &record);
         add_target(out, prediction);
         if (known(record.request_bytes))
             add_expected(out, prediction);

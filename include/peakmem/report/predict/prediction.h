@@ -22,8 +22,7 @@ struct query {
     struct target *targets;
     size_t count;
     size_t capacity;
-    struct arena arena;        /* for the targets' files */
-    const char *record_folder; /* for the commands that notes suggest */
+    struct arena arena; /* for the targets' files */
 };
 
 /* A figure that cannot be told is UNKNOWN. */
@@ -58,8 +57,8 @@ struct prediction *predictions_of(struct arena *arena, const struct group *group
 
 /* A record with the request and the notes. So that the request can be written like any other, the
  * top of the range stands as its ceiling; prediction_unmeasure takes such figures out again. */
-void prediction_advise(const struct prediction *prediction, const struct query *query,
-                       const struct advice_options *options, struct record *record);
+void prediction_advise(const struct prediction *prediction, const struct advice_options *options,
+                       struct record *record);
 void prediction_unmeasure(struct record *record);
 
 /* Whether a time that grew with the input, which brief tests would not show, would overrun the
