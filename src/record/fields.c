@@ -19,6 +19,20 @@ static const struct field PROGRAM_FIELDS[] = {
     {FIELD_OF(struct program_use, bytes, FIELD_BYTES)},
 };
 
+static const struct field PART_FIELDS[] = {
+    {FIELD_OF(struct part, tool, FIELD_STRING)},
+    {FIELD_OF(struct part, command, FIELD_PACKED)},
+    {FIELD_OF(struct part, count, FIELD_INTEGER)},
+    {FIELD_OF(struct part, start_s, FIELD_DECIMAL)},
+    {FIELD_OF(struct part, end_s, FIELD_DECIMAL)},
+    {FIELD_OF(struct part, elapsed_s, FIELD_DECIMAL)},
+    {FIELD_OF(struct part, peak_bytes, FIELD_BYTES)},
+    {FIELD_OF(struct part, ceiling_bytes, FIELD_BYTES)},
+    {FIELD_OF(struct part, at_peak, FIELD_FLAG)},
+    {FIELD_OF(struct part, running, FIELD_FLAG)},
+    {FIELD_OF(struct part, failed, FIELD_FLAG)},
+};
+
 static const struct field INPUT_FIELDS[] = {
     {FIELD_OF(struct input_file, name, FIELD_STRING)},
     {FIELD_OF(struct input_file, bytes, FIELD_BYTES)},
@@ -42,6 +56,11 @@ static const struct object_list TOP = {{PROGRAM_FIELDS, COUNT_OF(PROGRAM_FIELDS)
                                        sizeof(struct program_use),
                                        TOP_MAX,
                                        offsetof(struct record, top_count)};
+
+static const struct object_list PARTS = {{PART_FIELDS, COUNT_OF(PART_FIELDS)},
+                                         sizeof(struct part),
+                                         PARTS_MAX,
+                                         offsetof(struct record, part_count)};
 
 static const struct object_list INPUTS = {{INPUT_FIELDS, COUNT_OF(INPUT_FIELDS)},
                                           sizeof(struct input_file),
@@ -104,6 +123,9 @@ static void field_clear(const struct field *field, void *object)
         break;
     case FIELD_WORDS:
         *(struct word_list *)value = (struct word_list){0};
+        break;
+    case FIELD_PACKED:
+        *(struct packed_words *)value = (struct packed_words){0};
         break;
     case FIELD_SERIES:
         ((struct series *)value)->count = 0;

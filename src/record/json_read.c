@@ -110,6 +110,19 @@ static bool read_words(struct json *json, struct word_buffer *buffer, struct wor
     return true;
 }
 
+/* Strings are unescaped one after another, so they are packed already. */
+static bool read_packed(struct json *json, struct packed_words *packed)
+{
+    const char *word = NULL;
+    *packed = (struct packed_words){0, json->strings};
+    if (!json_take(json, '['))
+        return false;
+    for (; json_next(json, ']', packed->count); packed->count++)
+        if (!read_string(json, &word))
+            return false;
+    return true;
+}
+
 static bool read_series(struct json *json, struct series *series)
 {
     for (series->count = 0; json_next(json, ']', series->count); series->count++)
@@ -118,18 +131,23 @@ static bool read_series(struct json *json, struct series *series)
     return true;
 }
 
+static bool read_member(struct json *json, const struct field *field, void *item)
+{
+    if (!field || json_peek(json) == 'n')
+        return json_skip(json, 3);
+    return field->type == FIELD_PACKED ? read_packed(json, member_at(item, field->offset))
+                                       : read_scalar(json, field, item);
+}
+
 static bool read_item(struct json *json, const struct field_table *table, void *item)
 {
     const char *name = NULL;
     fields_clear(table, item);
     if (!json_take(json, '{'))
         return false;
-    for (size_t i = 0; json_next(json, '}', i) && json_name(json, &name); i++) {
-        const struct field *field = field_find(table, name, strlen(name));
-        if (!TAKE_WORD(json, "null") &&
-            !(field ? read_scalar(json, field, item) : json_skip(json, 3)))
+    for (size_t i = 0; json_next(json, '}', i) && json_name(json, &name); i++)
+        if (!read_member(json, field_find(table, name, strlen(name)), item))
             return false;
-    }
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "peakmem/record/json_write.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "peakmem/base/escape.h"
 
@@ -32,6 +33,17 @@ static void add_words(struct text *out, const struct word_list *list)
     }
 }
 
+static void add_packed(struct text *out, const struct packed_words *packed)
+{
+    const char *word = packed->first;
+    text_add_char(out, '[');
+    for (size_t i = 0; i < packed->count; i++, word += strlen(word) + 1) {
+        text_add(out, i ? "," : "");
+        escape_json(out, word);
+    }
+    text_add_char(out, ']');
+}
+
 static void add_series(struct text *out, const struct series *series)
 {
     for (size_t i = 0; i < series->count; i++)
@@ -45,9 +57,13 @@ static void add_objects(struct text *out, const struct field *field, const void 
     for (size_t item = 0; item < count; item++) {
         text_add(out, item ? ",{" : "{");
         for (size_t i = 0; i < list->table.count; i++) {
+            const struct field *member = &list->table.fields[i];
+            const void *owner = value_at(object, field->offset + item * list->item_size);
             add_name(out, &list->table, i);
-            add_scalar(out, &list->table.fields[i],
-                       value_at(object, field->offset + item * list->item_size));
+            if (member->type == FIELD_PACKED)
+                add_packed(out, value_at(owner, member->offset));
+            else
+                add_scalar(out, member, owner);
         }
         text_add_char(out, '}');
     }

@@ -89,6 +89,20 @@ TEST(strings_come_back_as_they_went)
     assert_string_equal(record_from(json_of(record))->label, record->label);
 }
 
+TEST(parts_come_back_with_their_words_and_their_unknowns)
+{
+    const struct record *record = record_from(json_of(record_from(
+        "{\"schema\":1,\"peak_bytes\":9,\"parts\":[{\"tool\":\"sort\",\"peak_bytes\":7,"
+        "\"command\":[\"sort\",\"\",\"a\\tb\"],\"at_peak\":true},{\"command\":null}]}")));
+    assert_int_equal(record->part_count, 2);
+    assert_string_equal(record->parts[0].tool, "sort");
+    assert_int_equal(record->parts[0].command.count, 3);
+    assert_memory_equal(record->parts[0].command.first, "sort\0\0a\tb", 10);
+    assert_int_equal(record->parts[0].at_peak, 1);
+    assert_int_equal(record->parts[1].command.count, 0);
+    assert_int_equal(record->parts[1].peak_bytes, UNKNOWN);
+}
+
 TEST(records_read_the_same_however_they_were_saved)
 {
     static const char *const FORMS[] = {
@@ -158,7 +172,8 @@ TEST(a_record_is_saved_soon_after_a_rise_and_seldom_otherwise)
 }
 
 RUN_TESTS(T(unknown_is_null_and_never_zero), T(records_of_schema_1_open_whole),
-          T(strings_come_back_as_they_went), T(records_read_the_same_however_they_were_saved),
+          T(strings_come_back_as_they_went), T(parts_come_back_with_their_words_and_their_unknowns),
+          T(records_read_the_same_however_they_were_saved),
           T(damage_is_named_by_line_and_costs_no_other_record),
           T(limits_are_stated_and_the_next_record_is_read),
           T(a_record_may_straddle_the_buffer_at_any_byte),

@@ -13,8 +13,9 @@ enum field_type {
     FIELD_STRING,    /* const char * */
     FIELD_CHOICE,    /* an enum; 0 is unknown */
     FIELD_WORDS,     /* struct word_list; this and those below are not scalar */
+    FIELD_PACKED,    /* struct packed_words */
     FIELD_SERIES,    /* struct series */
-    FIELD_OBJECTS,   /* an array of structs that hold scalars, and a size_t count */
+    FIELD_OBJECTS,   /* an array of structs of scalars and packed words, and a size_t count */
 };
 
 struct field_table {

@@ -8,7 +8,8 @@
 
 #define PEAKMEM_VERSION "1.1.0"
 
-enum { RECORD_SCHEMA = 1, TOP_MAX = 5, INPUTS_MAX = 8, GPUS_MAX = 64, NOTES_MAX = 16 };
+enum { RECORD_SCHEMA = 1 };
+enum { TOP_MAX = 5, PARTS_MAX = 64, INPUTS_MAX = 8, GPUS_MAX = 64, NOTES_MAX = 16 };
 
 enum state { STATE_UNKNOWN, STATE_RUNNING, STATE_EXITED, STATE_SIGNALLED, STATE_DETACHED };
 enum killed_for {
@@ -63,6 +64,27 @@ struct program_use {
     int64_t bytes;
 };
 
+/* Words one after another, each with its terminator, as in /proc/PID/cmdline. */
+struct packed_words {
+    size_t count;
+    const char *first;
+};
+
+/* All the runs of one tool that a script started. */
+struct part {
+    const char *tool;
+    struct packed_words command; /* of the heaviest run */
+    int64_t count;
+    double start_s;   /* of the first run */
+    double end_s;     /* of the last */
+    double elapsed_s; /* while any ran */
+    int64_t peak_bytes;
+    int64_t ceiling_bytes;
+    int64_t at_peak; /* this and the rest are flags: 0, 1 or UNKNOWN */
+    int64_t running;
+    int64_t failed;
+};
+
 struct input_file {
     const char *name;
     int64_t bytes;
@@ -105,10 +127,12 @@ struct record {
 #undef LIST
 
     struct word_list command;
+    size_t part_count;
     size_t input_count;
     struct input_file inputs[INPUTS_MAX];
     size_t top_count;
     struct program_use top[TOP_MAX];
+    struct part parts[PARTS_MAX];
     size_t gpu_count;
     struct gpu_use gpus[GPUS_MAX];
     size_t note_count;
