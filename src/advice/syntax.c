@@ -1,15 +1,20 @@
 #include "peakmem/advice/syntax.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "peakmem/advice/request.h"
 #include "peakmem/base/number.h"
+#include "peakmem/base/words.h"
 
-enum scope { PER_NODE, WHOLE_JOB, PER_CPU, PER_PROCESS, VIRTUAL_PER_CPU };
+enum scope { PER_NODE, WHOLE_JOB, PER_CPU, PER_GPU, PER_PROCESS, VIRTUAL_PER_CPU };
 enum time_style { DAYS_HMS, HMS, HM, MINUTES };
 
-/* In a pattern, @s is the size, @c the CPUs, @n the nodes and @t the time. */
+/* In a pattern, @s is the size, @w the whole job's size, @c the CPUs, @n the nodes and @t the
+ * time. */
 struct form {
     const char *pattern;
     enum scope scope;
@@ -25,6 +30,9 @@ struct syntax {
     struct form memory;
     const char *memory_with_cpus;
     struct form alternative;
+    const char *asked_per_cpu; /* for a job that asked so, and the same per GPU */
+    const char *asked_per_gpu;
+    const char *before_chunks;
     const char *time;
     enum time_style time_style;
     const char *cpus;
@@ -33,18 +41,21 @@ struct syntax {
 
 static const struct syntax SYNTAXES[] = {
     {"slurm", "#SBATCH ", "#", "M", "G", MIB, .memory = {"--mem=@s", PER_NODE},
-     .alternative = {"--mem-per-cpu=@s", PER_CPU}, .time = "--time=@t", .time_style = DAYS_HMS,
+     .alternative = {"--mem-per-cpu=@s", PER_CPU}, .asked_per_cpu = "--mem-per-cpu=@s",
+     .asked_per_gpu = "--mem-per-gpu=@s", .time = "--time=@t", .time_style = DAYS_HMS,
      .cpus = "--cpus-per-task=@c"},
     {"pbs", "#PBS ", NULL, "mb", "gb", MIB, .memory = {"-l select=@n:mem=@s", PER_NODE},
-     .memory_with_cpus = "-l select=@n:ncpus=@c:mem=@s", .time = "-l walltime=@t",
-     .time_style = HMS,
-     .assumption = "assumes one chunk per node; keep your own mpiprocs and ompthreads"},
+     .memory_with_cpus = "-l select=@n:ncpus=@c:mem=@s",
+     .before_chunks = "-l select=", .time = "-l walltime=@t", .time_style = HMS,
+     .assumption = "assumes one chunk per node; keep the rest of your own select, such as ngpus"},
     {"torque", "#PBS ", NULL, "mb", "gb", MIB, .memory = {"-l mem=@s", WHOLE_JOB},
      .alternative = {"-l pmem=@s", PER_PROCESS}, .time = "-l walltime=@t", .time_style = HMS,
      .cpus = "-l nodes=1:ppn=@c",
      .assumption = "assumes that your site counts mem for the whole job"},
-    {"lsf", "#BSUB ", NULL, "MB", "GB", MIB, .memory = {"-R \"rusage[mem=@s]\" -M @s", PER_NODE},
-     .alternative = {"-R \"rusage[mem=@s]\" -M @s", PER_CPU}, .time = "-W @t", .time_style = HM,
+    /* However a site reserves, it may kill the whole job at -M. */
+    {"lsf", "#BSUB ", NULL, "MB", "GB", MIB, .memory = {"-R \"rusage[mem=@s]\" -M @w", PER_NODE},
+     .alternative = {"-R \"rusage[mem=@s]\" -M @w", PER_CPU},
+     .asked_per_cpu = "-R \"rusage[mem=@s/task]\" -M @w", .time = "-W @t", .time_style = HM,
      .cpus = "-n @c", .assumption = "assumes that your site counts memory per job, not per slot"},
     {"sge", "#$ ", "#", "M", "G", MIB, .memory = {"-l h_vmem=@s", VIRTUAL_PER_CPU},
      .time = "-l h_rt=@t", .time_style = HMS, .cpus = "-pe smp @c",
@@ -84,20 +95,33 @@ struct phrase syntax_names(void)
 /* What fills a pattern's places. */
 struct filling {
     struct phrase value;
+    struct phrase whole_job;
     int64_t cpus;
     struct reach reach;
 };
 
-static struct phrase fill(const char *prefix, const char *pattern, const struct filling *filling)
+PRINTF_LIKE(2) static void add(struct directive_line *line, const char *format, ...)
 {
-    struct phrase line = phrase_of("%s", prefix);
+    size_t length = strlen(line->text);
+    va_list values;
+    va_start(values, format);
+    vsnprintf(line->text + length, sizeof line->text - length, format, values);
+    va_end(values);
+}
+
+static struct directive_line fill(const char *prefix, const char *pattern,
+                                  const struct filling *filling)
+{
+    struct directive_line line = {""};
+    add(&line, "%s", prefix);
     for (const char *at; (at = strchr(pattern, '@')); pattern = at + 2) {
-        struct phrase value = filling->value;
+        struct phrase value = at[1] == 'w' ? filling->whole_job : filling->value;
         if (at[1] == 'c' || at[1] == 'n')
             value = phrase_of("%" PRId64, at[1] == 'c' ? filling->cpus : filling->reach.nodes);
-        line = phrase_of("%s%.*s%s", line.text, (int)(at - pattern), pattern, value.text);
+        add(&line, "%.*s%s", (int)(at - pattern), pattern, value.text);
     }
-    return phrase_of("%s%s", line.text, pattern);
+    add(&line, "%s", pattern);
+    return line;
 }
 
 /* A request that is a guess or the present limit is above what was measured; a size taken from
@@ -121,7 +145,9 @@ static int64_t megabytes_for(const struct syntax *syntax, enum scope scope,
         /* Rounding down to keep the margin would take back what was added for the wrapper. */
         measured = measured && request_bytes <= request_for(need_bytes, record->margin_percent);
     }
-    int64_t parts = scope == PER_CPU || scope == VIRTUAL_PER_CPU ? filling->cpus : 1;
+    int64_t parts = scope == PER_CPU || scope == VIRTUAL_PER_CPU ? filling->cpus
+                    : scope == PER_GPU                           ? record->limit_gpus
+                                                                 : 1;
     int64_t megabytes = request_in_units(request_bytes, syntax->mega_bytes * parts,
                                          measured ? need_bytes : 0, record->margin_percent);
     if (scope == WHOLE_JOB)
@@ -132,19 +158,83 @@ static int64_t megabytes_for(const struct syntax *syntax, enum scope scope,
                                   : 0);
 }
 
+static struct phrase size_in(const struct syntax *syntax, int64_t megabytes)
+{
+    bool whole_gigabytes = syntax->giga && megabytes % 1024 == 0;
+    return phrase_of("%" PRId64 "%s", whole_gigabytes ? megabytes / 1024 : megabytes,
+                     whole_gigabytes ? syntax->giga : syntax->mega);
+}
+
 static struct directive write_form(const struct syntax *syntax, const char *prefix,
                                    struct form form, const struct record *record,
                                    struct filling filling)
 {
-    int64_t megabytes = megabytes_for(syntax, form.scope, record, &filling);
-    bool whole_gigabytes = syntax->giga && megabytes % 1024 == 0;
-    filling.value = phrase_of("%" PRId64 "%s", whole_gigabytes ? megabytes / 1024 : megabytes,
-                              whole_gigabytes ? syntax->giga : syntax->mega);
+    filling.value = size_in(syntax, megabytes_for(syntax, form.scope, record, &filling));
+    filling.whole_job = size_in(syntax, megabytes_for(syntax, WHOLE_JOB, record, &filling));
     struct directive directive = {.line = fill(prefix, form.pattern, &filling)};
     if (form.scope == PER_PROCESS)
         directive.remark = phrase_of("per process");
     else if ((form.scope == PER_CPU || form.scope == VIRTUAL_PER_CPU) && filling.cpus > 1)
         directive.remark = phrase_of("on each of %" PRId64 " CPUs", filling.cpus);
+    else if (form.scope == PER_GPU && record->limit_gpus > 1)
+        directive.remark = phrase_of("on each of %" PRId64 " GPUs", record->limit_gpus);
+    return directive;
+}
+
+/* Nothing that a terminal or a shell would act on, and short enough for a line. */
+static bool is_plain_select(const char *select)
+{
+    size_t length = 0;
+    while (select && select[length] &&
+           (isalnum((unsigned char)select[length]) || strchr("=:+-_.^/", select[length])))
+        length++;
+    return length > 0 && length <= 400 && !select[length];
+}
+
+/* Copies a chunk's resources but its memory, and returns its CPUs. */
+static int64_t copy_chunk(struct directive_line *line, const char *at, int64_t most_cpus)
+{
+    int64_t cpus = 1;
+    for (size_t length; (length = strcspn(at, ":+")) > 0; at += length + (at[length] == ':')) {
+        int name = (int)strcspn(at, "=:+");
+        const char *value = at + name + 1;
+        bool counts_cpus = at[name] == '=' && is_listed_part(at, (size_t)name, "ncpus ompthreads");
+        int64_t count = counts_cpus ? take_integer(&value, INT32_MAX) : UNKNOWN;
+        if (known(count)) {
+            count = min_known(count, most_cpus);
+            add(line, "%.*s=%" PRId64 ":", name, at, count);
+            cpus = *at == 'n' ? count : cpus;
+        } else if (!starts_with(at, "mem=")) {
+            add(line, "%.*s:", (int)length, at);
+        }
+    }
+    return max_i64(cpus, 1);
+}
+
+static const char *next_chunk(const char *chunk)
+{
+    return strchr(chunk, '+') ? strchr(chunk, '+') + 1 : NULL;
+}
+
+/* The job's own "2:ncpus=4:ngpus=1+1:ncpus=1" with new memory in each chunk. Chunks that share a
+ * node share its request as they share its CPUs. */
+static struct directive write_chunks(const struct syntax *syntax, const struct record *record,
+                                     struct filling filling)
+{
+    int64_t chunks = 0;
+    for (const char *at = record->select; at; at = next_chunk(at))
+        chunks += max_i64(take_integer(&at, INT32_MAX), 1);
+    bool share_nodes = chunks > max_i64(filling.reach.nodes, record->nodes) && record->cpus > 0;
+    int64_t node_megabytes = megabytes_for(syntax, PER_NODE, record, &filling);
+    struct directive directive = {.line = fill(syntax->prefix, syntax->before_chunks, &filling)};
+    for (const char *at = record->select; at; at = next_chunk(at)) {
+        int64_t cpus =
+            copy_chunk(&directive.line, at, chunks == 1 ? record->request_cpus : UNKNOWN);
+        int64_t share = round_up((double)node_megabytes * min_f64(ratio(cpus, record->cpus), 1));
+        share = max_i64(share, min_i64(filling.reach.per_cpu_bytes / MIB, INT32_MAX) * cpus);
+        add(&directive.line, "mem=%s%s", size_in(syntax, share_nodes ? share : node_megabytes).text,
+            next_chunk(at) ? "+" : "");
+    }
     return directive;
 }
 
@@ -171,15 +261,20 @@ struct directives syntax_write(const struct record *record, struct reach reach)
     if (syntax->memory_with_cpus && record->cpus > 0)
         first.pattern = syntax->memory_with_cpus;
     bool has_per_cpu = second.pattern && second.scope == PER_CPU;
-    bool asked_per_cpu = has_per_cpu && record->limit_per_cpu == 1 && record->cpus > 0;
-    if (asked_per_cpu) {
+    bool asked_per_cpu = syntax->asked_per_cpu && record->limit_per_cpu == 1 && record->cpus > 0;
+    if (syntax->asked_per_gpu && record->limit_gpus > 0) {
+        second.pattern = NULL;
+        first = (struct form){syntax->asked_per_gpu, PER_GPU};
+    } else if (asked_per_cpu) {
         second = first;
-        first = syntax->alternative;
+        first = (struct form){syntax->asked_per_cpu, PER_CPU};
     }
+    bool has_chunks = syntax->before_chunks && is_plain_select(record->select);
 
     struct directives lines = {
-        .memory = write_form(syntax, syntax->prefix, first, record, filling),
-        .assumption = asked_per_cpu ? NULL : syntax->assumption,
+        .memory = has_chunks ? write_chunks(syntax, record, filling)
+                             : write_form(syntax, syntax->prefix, first, record, filling),
+        .assumption = asked_per_cpu || has_chunks ? NULL : syntax->assumption,
         .comment = syntax->comment,
         .is_virtual = first.scope == VIRTUAL_PER_CPU && record->virtual_bytes > need_of(record),
     };

@@ -12,6 +12,7 @@
 #include "peakmem/base/size.h"
 #include "peakmem/base/words.h"
 #include "peakmem/env/hosts.h"
+#include "peakmem/env/pbs_select.h"
 #include "peakmem/env/slurm_job.h"
 
 enum { JOB_ID_MAX = 128 };
@@ -39,6 +40,10 @@ static void add_pbs(environment variables, struct record *record)
     struct host_counts counts = pbs_nodes(variables, record->host);
     record->nodes = product_of(counts.hosts, 1);
     record->job_tasks = product_of(counts.entries, 1);
+    struct text select = {0};
+    pbs_select_find(&select);
+    record->select = select.length > 0 ? record_keep(record, "%s", select.data) : NULL;
+    text_free(&select);
 }
 
 /* "rusage[mem=4096.00]". The unit is the site's: megabytes unless it says otherwise. */

@@ -1,8 +1,10 @@
 #include "peakmem/env/slurm_job.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "peakmem/base/number.h"
+#include "peakmem/base/words.h"
 #include "peakmem/env/hosts.h"
 
 /* A job with no time limit is given an end a year away. */
@@ -83,25 +85,58 @@ static void add_shape(environment variables, struct record *record)
         record->job_tasks = tasks;
 }
 
-/* A step's own --mem is in no variable: SLURM_MEM_PER_NODE stays the job's. */
-static void set_memory(environment variables, bool per_cpu, struct record *record)
+enum { PER_CPU, PER_NODE, PER_GPU, FORMS };
+
+struct memory_asked {
+    int form;
+    int64_t bytes; /* of this step */
+    int64_t job_bytes;
+    int64_t gpus;
+};
+
+/* Slurm before 21.08 only lists them. */
+static int64_t gpus_listed(environment variables, const char *name)
 {
-    int64_t bytes = mebibytes_in(variables, per_cpu ? "SLURM_MEM_PER_CPU" : "SLURM_MEM_PER_NODE");
-    record->limit_per_cpu = per_cpu;
-    record->limit_bytes = per_cpu ? product_of(bytes, record->cpus) : bytes;
-    record->job_limit_bytes = per_cpu ? product_of(bytes, record->job_cpus) : bytes;
+    int64_t count = 0;
+    for (const char *at = environment_get(variables, name); at; at = strchr(at + 1, ','))
+        count++;
+    return product_of(count, 1);
 }
 
-static void add_memory(environment variables, struct record *record)
+/* A step's own --mem is in no variable: SLURM_MEM_PER_NODE stays the job's. */
+static struct memory_asked memory_in(environment variables, int form, const struct record *record)
 {
-    bool per_cpu = known(mebibytes_in(variables, "SLURM_MEM_PER_CPU"));
-    if (per_cpu || known(mebibytes_in(variables, "SLURM_MEM_PER_NODE"))) {
-        set_memory(variables, per_cpu, record);
-        return;
+    static const char *const NAMES[] = {"SLURM_MEM_PER_CPU", "SLURM_MEM_PER_NODE",
+                                        "SLURM_MEM_PER_GPU"};
+    int64_t bytes = mebibytes_in(variables, NAMES[form]);
+    if (!known(bytes) || form == PER_NODE)
+        return (struct memory_asked){known(bytes) ? form : FORMS, bytes, bytes, UNKNOWN};
+    if (form == PER_CPU)
+        return (struct memory_asked){form, product_of(bytes, record->cpus),
+                                     product_of(bytes, record->job_cpus), UNKNOWN};
+    int64_t gpus = environment_count(variables, "SLURM_GPUS_ON_NODE", 1);
+    if (!known(gpus))
+        gpus = gpus_listed(variables, record->step_id ? "SLURM_STEP_GPUS" : "SLURM_JOB_GPUS");
+    int64_t job_gpus = record->step_id ? gpus_listed(variables, "SLURM_JOB_GPUS") : gpus;
+    return (struct memory_asked){form, product_of(bytes, gpus), product_of(bytes, job_gpus),
+                                 max_i64(gpus, 1)};
+}
+
+/* The first form that is set, or the one nearest to the limit on the job's cgroup. */
+static void add_memory(environment variables, int64_t cgroup_bytes, struct record *record)
+{
+    struct memory_asked best = memory_in(variables, PER_CPU, record);
+    for (int form = PER_NODE; form < FORMS; form++) {
+        struct memory_asked next = memory_in(variables, form, record);
+        if (best.form == FORMS ||
+            (known(cgroup_bytes) && known(next.job_bytes) &&
+             llabs(next.job_bytes - cgroup_bytes) < llabs(best.job_bytes - cgroup_bytes)))
+            best = next;
     }
-    record->limit_bytes = product_of(mebibytes_in(variables, "SLURM_MEM_PER_GPU"),
-                                     environment_count(variables, "SLURM_GPUS_ON_NODE", 1));
-    record->job_limit_bytes = record->step_id ? UNKNOWN : record->limit_bytes;
+    record->limit_per_cpu = best.form == FORMS ? UNKNOWN : best.form == PER_CPU;
+    record->limit_gpus = best.gpus;
+    record->limit_bytes = best.bytes;
+    record->job_limit_bytes = best.job_bytes;
 }
 
 void slurm_job_describe(environment variables, enum slurm_role role, bool cpus_were_given,
@@ -112,13 +147,11 @@ void slurm_job_describe(environment variables, enum slurm_role role, bool cpus_w
     add_times(variables, record);
     add_cpus(variables, cpus_were_given, record);
     add_shape(variables, record);
-    add_memory(variables, record);
+    add_memory(variables, UNKNOWN, record);
 }
 
 void slurm_job_settle_memory(environment variables, int64_t cgroup_bytes, struct record *record)
 {
-    int64_t per_node_bytes = mebibytes_in(variables, "SLURM_MEM_PER_NODE");
-    if (record->limit_source == LIMIT_SCHEDULER && known(cgroup_bytes) && known(per_node_bytes) &&
-        llabs(per_node_bytes - cgroup_bytes) < llabs(record->job_limit_bytes - cgroup_bytes))
-        set_memory(variables, false, record);
+    if (record->limit_source == LIMIT_SCHEDULER && compare_strings(record->scheduler, "slurm") == 0)
+        add_memory(variables, cgroup_bytes, record);
 }

@@ -101,8 +101,7 @@ void layout_request(struct text *out, const struct record *record, struct reach 
     add_directive(out, "", &lines.cpus, lines.comment);
     add_directive(out, "", &lines.time, lines.comment);
     if (lines.assumption)
-        add_directive(out, "", &(struct directive){.line = phrase_of("# %s", lines.assumption)},
-                      NULL);
+        layout_entry(out, "", "# %s", lines.assumption);
 }
 
 void layout_time_request(struct text *out, const struct record *record, struct reach reach)

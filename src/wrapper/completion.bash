@@ -23,7 +23,7 @@ _peakmem_fields='schema version label tool source user host pid nested_in start 
     shmem_bytes file_bytes swap_bytes hugetlb_bytes page_table_bytes kernel_bytes pss_bytes runtime
     runtime_bytes beside_heap_bytes heap_limit_bytes scheduler job_id job_name account partition array_job_id
     array_task_id step_id launch_id rank ranks cpus node_bytes limit_bytes limit_source
-    limit_per_cpu other_bytes cgroup_peak_bytes job_start time_limit_s nodes job_tasks job_cpus
+    limit_per_cpu limit_gpus select other_bytes cgroup_peak_bytes job_start time_limit_s nodes job_tasks job_cpus
     job_limit_bytes step_per_cpu_bytes job_need_bytes job_decided_by
     gpu_peak_bytes gpu_fault margin_percent
     request_basis request_bytes request_s request syntax directive request_cpus request_heap_bytes

@@ -55,8 +55,8 @@ TEST(each_syntax_has_its_own_lines)
         {"slurm", "#SBATCH --mem=2300M", "or --mem-per-cpu=575M", "#SBATCH --time=1-04:45:00"},
         {"PBS", "#PBS -l select=1:ncpus=4:mem=2300mb", "", "#PBS -l walltime=28:45:00"},
         {"torque", "#PBS -l mem=2300mb", "or -l pmem=600mb", "#PBS -l walltime=28:45:00"},
-        {"lsf", "#BSUB -R \"rusage[mem=2300MB]\" -M 2300MB", "or -R \"rusage[mem=575MB]\" -M 575MB",
-         "#BSUB -W 28:45"},
+        {"lsf", "#BSUB -R \"rusage[mem=2300MB]\" -M 2300MB",
+         "or -R \"rusage[mem=575MB]\" -M 2300MB", "#BSUB -W 28:45"},
         {"sge", "#$ -l h_vmem=3G", "", "#$ -l h_rt=28:45:00"},
         {"htcondor", "request_memory = 2300MB", "", ""},
         {"kubernetes", "memory: 2300Mi", "", ""},
@@ -74,6 +74,30 @@ TEST(each_syntax_has_its_own_lines)
         assert_string_equal(lines.alternative.line.text, CASES[i][2]);
         assert_string_equal(lines.time.line.text, CASES[i][3]);
     }
+}
+
+TEST(a_job_is_answered_in_the_form_that_it_used)
+{
+    static const char *const CASES[][3] = {
+        {"slurm", "\"limit_gpus\":2", "#SBATCH --mem-per-gpu=1150M"},
+        {"lsf", "\"limit_per_cpu\":true", "#BSUB -R \"rusage[mem=575MB/task]\" -M 2300MB"},
+        {"pbs", "\"select\":\"1:mem=8gb:ncpus=4:ngpus=1:gpu_mem=9gb:mpiprocs=2\"",
+         "#PBS -l select=1:ncpus=4:ngpus=1:gpu_mem=9gb:mpiprocs=2:mem=2300mb"},
+        {"pbs", "\"select\":\"2:mem=1gb+1:ncpus=2:ngpus=1\"",
+         "#PBS -l select=2:mem=575mb+1:ncpus=2:ngpus=1:mem=1150mb"},
+        {"pbs", "\"select\":\"2:ncpus=4+1:ncpus=1\",\"nodes\":3",
+         "#PBS -l select=2:ncpus=4:mem=2300mb+1:ncpus=1:mem=2300mb"},
+        {"pbs", "\"select\":\"1:x=\\u001b[2J\"", "#PBS -l select=1:ncpus=4:mem=2300mb"},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++)
+        assert_string_equal(
+            advised_in(CASES[i][0], 1946 * MIB, format("\"cpus\":4,%s", CASES[i][1]))->directive,
+            CASES[i][2]);
+    struct record *record =
+        advised_in("pbs", 1946 * MIB, "\"cpus\":4,\"select\":\"ncpus=4:ompthreads=4\"");
+    record->request_cpus = 1;
+    assert_string_equal(syntax_write(record, ONE_NODE).memory.line.text,
+                        "#PBS -l select=ncpus=1:ompthreads=1:mem=2300mb");
 }
 
 /* Each scheduler's own rules, written apart from the table under test. */
@@ -232,6 +256,7 @@ TEST(the_report_reads_as_designed)
 }
 
 RUN_TESTS(T(the_request_is_the_roundest_size_in_the_range), T(each_syntax_has_its_own_lines),
+          T(a_job_is_answered_in_the_form_that_it_used),
           T(every_line_reads_back_as_15_to_20_percent_above_the_need),
           T(following_the_advice_does_not_raise_it),
           T(the_need_is_the_ceiling_and_the_rest_of_the_job),

@@ -3,6 +3,7 @@
 #include "peakmem/env/hosts.h"
 #include "peakmem/env/launcher.h"
 #include "peakmem/env/outside.h"
+#include "peakmem/env/pbs_select.h"
 #include "peakmem/env/scheduler.h"
 #include "peakmem/env/slurm_job.h"
 
@@ -90,6 +91,21 @@ TEST(each_scheduler_describes_its_job)
     write_file("job", "RequestMemory = ifthenelse(a, b, c)\nClusterId = 31\nProcId = 2\n");
     for (size_t i = 0; i < COUNT_OF(CASES); i++)
         assert_string_equal(job_of(CASES[i][0]), CASES[i][1]);
+}
+
+TEST(the_select_of_a_script_is_what_qsub_would_read)
+{
+    static const char *const CASES[][2] = {
+        {"#!/bin/sh\r\n\r\n#PBS -lselect=2:ngpus=1\r\n", "2:ngpus=1"},
+        {"#PBS -l select=1\n#PBS -l walltime=9,select=\"3:mem=1gb\",place=free", "3:mem=1gb"},
+        {"##PBS -l select=1\n#PBS -q a # select=2\nwork\n#PBS -l select=3\n", ""},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        struct text select = {0};
+        pbs_select_in(CASES[i][0], &select);
+        assert_string_equal(text_string(&select), CASES[i][1]);
+        text_free(&select);
+    }
 }
 
 TEST(nonsense_costs_one_field)
@@ -309,7 +325,8 @@ TEST(a_node_is_found_in_slurms_lists)
 }
 
 RUN_TESTS(T(each_scheduler_describes_its_job), T(nonsense_costs_one_field),
-          T(a_step_is_kept_apart_from_its_job), T(inherited_step_variables_make_no_rank),
+          T(the_select_of_a_script_is_what_qsub_would_read), T(a_step_is_kept_apart_from_its_job),
+          T(inherited_step_variables_make_no_rank),
           T(the_cgroup_tells_a_jobs_own_request_from_its_parents),
           T(each_scheduler_tells_who_runs_where_and_for_how_long),
           T(a_node_is_found_in_slurms_lists),

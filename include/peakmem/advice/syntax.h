@@ -12,8 +12,13 @@ const char *syntax_name(const struct syntax *syntax);
 /* "slurm pbs ...", for messages. */
 struct phrase syntax_names(void);
 
+/* Longer than a phrase, since PBS's holds whatever the job had in it. */
+struct directive_line {
+    char text[1024];
+};
+
 struct directive {
-    struct phrase line; /* empty where there is none */
+    struct directive_line line; /* empty where there is none */
     struct phrase remark;
 };
 

@@ -83,6 +83,8 @@ static const struct kept_field IN_DETAIL[] = {
     KEPT(entry_detail, job_limit_bytes, HIGHEST),
     KEPT(entry_detail, job_need_bytes, APART),
     KEPT(entry_detail, step_per_cpu_bytes, HIGHEST),
+    KEPT(entry_detail, limit_gpus, HIGHEST),
+    KEPT(entry_detail, select, FIRST),
 };
 
 /* Unrolled over a constant table, a loop compiles to the plain assignments. */

@@ -84,6 +84,8 @@ struct entry_detail {
     int64_t job_limit_bytes;
     int64_t job_need_bytes;
     int64_t step_per_cpu_bytes;
+    int64_t limit_gpus;
+    const char *select;
 
     double bucket_s;
     size_t buckets; /* 0 without a timeline */
