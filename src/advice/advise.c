@@ -3,6 +3,7 @@
 #include "peakmem/advice/ending.h"
 #include "peakmem/advice/notes.h"
 #include "peakmem/advice/request.h"
+#include "peakmem/base/words.h"
 
 /* The part of the margin that the present limit must still have, to be advised again. */
 static const double MARGIN_KEPT = 0.85;
@@ -17,9 +18,9 @@ static int64_t whole_mebibytes(int64_t bytes)
 
 static bool is_cache_at_limit(const struct record *record)
 {
+    static const char *const ACCOUNTING[] = {"sacct", "seff", "qstat", NULL};
     double share = ratio(need_of(record), record->limit_bytes);
-    return (record->source == FROM_SACCT || record->source == FROM_SEFF ||
-            record->source == FROM_QSTAT) &&
+    return record->source && find_word(record->source, ACCOUNTING) &&
            share > 1 - CACHE_FILLS_WITHIN && share < 1 + CACHE_FILLS_WITHIN;
 }
 

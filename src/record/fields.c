@@ -10,9 +10,6 @@ _Static_assert(sizeof(enum state) == sizeof(unsigned), "choices are reached as u
 #define OWN(member, type) FIELD_OF(struct record, member, FIELD_##type)
 #define CHOICES(...) .choices = ((const char *const[]){NULL, __VA_ARGS__, NULL})
 
-const char *const SOURCE_NAMES[] = {NULL,       "peakmem",   "sacct", "seff", "qstat",
-                                    "nextflow", "snakemake", "table", NULL};
-
 static const struct field PROGRAM_FIELDS[] = {
     {FIELD_OF(struct program_use, name, FIELD_STRING)},
     {FIELD_OF(struct program_use, processes, FIELD_INTEGER)},

@@ -31,7 +31,7 @@ TEST(a_step_without_a_figure_makes_a_lower_bound_unless_it_was_brief)
                                        "1.0|COMPLETED|00:30:00|1||1000M\n";
     const char *unsampled = format("%s1.1|COMPLETED|00:30:00|1||0\n", JOB);
     assert_string_equal(request_of(unsampled), "1000/16384M/lower_bound\n");
-    assert_contains(report_of("", unsampled), "the samples missed much of the work");
+    assert_contains(report_of("", unsampled), "The samples missed much of the work");
     assert_string_equal(request_of(format("%s1.1|COMPLETED|00:00:01|1||0\n", JOB)),
                         "1000/1200M/measured\n");
 }
@@ -45,13 +45,13 @@ TEST(a_brief_job_that_was_sampled_before_it_began_keeps_its_limit)
     assert_string_equal(request_of(format(SEFF, "1000.00")), "1000/1200M/measured\n");
 }
 
-TEST(each_group_has_its_own_caveat_and_the_sources_comes_once)
+TEST(each_group_has_its_own_caveat_and_no_other)
 {
     static const char SEFF[] = "Job ID: %d\nState: COMPLETED (exit code 0)\nNodes: 4\n"
                                "Memory Utilized: 8.00 GB\n";
     write_file("input", format("%s%s", format(SEFF, 1), format(SEFF, 2)));
     assert_contains(sh("peakmem-report input | tee out").out, "2.00 GiB, the mean of its nodes");
-    assert_string_equal(sh("grep -c 'seff rests' out").out, "1\n");
+    assert_string_equal(sh("grep -c 'seff rests' out").out, "0\n");
     assert_string_equal(sh("tr -s '\\n ' ' ' <out | grep -o 'spread evenly' | wc -l").out, "2\n");
 }
 
@@ -158,7 +158,7 @@ TEST(a_whole_job_is_the_same_from_its_csv_and_counts_once_beside_it)
 RUN_TESTS(T(the_shell_of_a_job_whose_work_has_no_figure_gives_no_request),
           T(a_step_without_a_figure_makes_a_lower_bound_unless_it_was_brief),
           T(a_brief_job_that_was_sampled_before_it_began_keeps_its_limit),
-          T(each_group_has_its_own_caveat_and_the_sources_comes_once),
+          T(each_group_has_its_own_caveat_and_no_other),
           T(a_request_per_cpu_covers_a_step_on_one_of_the_jobs_cpus),
           T(a_start_is_known_from_the_end), T(jobs_that_were_stopped_are_told_how),
           T(a_request_that_may_be_too_low_comes_without_advice_to_ask_for_less),

@@ -83,9 +83,8 @@ static const char *faults_of(const char *text, size_t count)
 
 static const char *note_of(struct record *record)
 {
-    trust_add_note(record);
-    assert_int_equal(record->note_count, 1);
-    return record->notes[0].text;
+    assert_non_null(trust_caveat(record));
+    return trust_caveat(record);
 }
 
 TEST(a_slurm_job_has_its_own_rows_names_and_its_steps_memory)
@@ -94,7 +93,7 @@ TEST(a_slurm_job_has_its_own_rows_names_and_its_steps_memory)
         "MaxRSS|State|JobID|JobIDRaw|User|Account|Partition|Elapsed|Timelimit|ReqMem|JobName\n"
         "|COMPLETED|40_7|48|ada|lab|long|1-00:00:05|2-00:00:00|8G|fit a|b\n"
         "3145728K|COMPLETED|40_7.batch|48.batch||lab||1-00:00:05|||batch\n");
-    assert_int_equal(run->source, FROM_SACCT);
+    assert_string_equal(run->source, "sacct");
     assert_string_equal(format("%s %s %s %s %s", run->label, run->job_id, run->array_job_id,
                                run->user, run->partition),
                         "fit a|b 48 40 ada long");

@@ -24,7 +24,7 @@ static struct record *command(const char *job, const char *tool, int64_t peak_mi
 static struct record *listed(const char *job, const char *user, int64_t peak_mib, int64_t limit_gib,
                              double hours)
 {
-    command(job, "listed", peak_mib, 0, hours * HOUR_S)->source = FROM_SACCT;
+    command(job, "listed", peak_mib, 0, hours * HOUR_S)->source = "sacct";
     record.pid = UNKNOWN;
     record.host = NULL;
     record.user = user;
@@ -372,7 +372,7 @@ TEST(users_are_ranked_by_what_they_left_unused_on_every_node)
                           "cat 1 800 - - 16 GiB -");
     assert_contains(text, "reserved 1920 GiB-hours and left 400 unused");
     assert_contains(text, "For 1 of them, what was unused is unknown");
-    assert_int_equal(count_of(text, "sacct looks only"), 1);
+    assert_int_equal(count_of(text, "sacct samples"), 1);
     assert_contains(page(), "Request for &#60;bob&#62;/listed");
     assert_lacks(page(), "<bob>");
 }

@@ -76,6 +76,12 @@ static inline double ratio(int64_t part, int64_t whole)
     return whole > 0 ? (double)part / (double)whole : 0;
 }
 
+/* UNKNOWN where a factor is, or where the product is absurd. */
+static inline int64_t product_of(int64_t a, int64_t b)
+{
+    return a > 0 && b > 0 && a <= QUANTITY_MAX / b ? a * b : UNKNOWN;
+}
+
 static inline double min_f64(double a, double b)
 {
     return a < b ? a : b;

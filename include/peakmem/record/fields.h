@@ -45,9 +45,6 @@ struct field {
 
 extern const struct field_table RECORD_FIELDS;
 
-/* By enum run_source. */
-extern const char *const SOURCE_NAMES[];
-
 /* Further fields of struct record, which only --record files hold. */
 extern const struct field_table TIMELINE_FIELDS;
 

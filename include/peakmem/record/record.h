@@ -35,18 +35,6 @@ enum input_unit { INPUT_UNIT_UNKNOWN, INPUT_UNIT_BYTES, INPUT_UNIT_COUNT };
 enum input_origin { INPUT_ORIGIN_UNKNOWN, INPUT_ORIGIN_FOUND, INPUT_ORIGIN_GIVEN };
 enum runtime { RUNTIME_NONE, RUNTIME_JVM, RUNTIME_NODE, RUNTIME_DOTNET };
 
-/* Who measured the run. Records of release 1.0.0 do not say, and are all peakmem's. */
-enum run_source {
-    FROM_UNKNOWN,
-    FROM_PEAKMEM,
-    FROM_SACCT,
-    FROM_SEFF,
-    FROM_QSTAT,
-    FROM_NEXTFLOW,
-    FROM_SNAKEMAKE,
-    FROM_TABLE,
-};
-
 enum coverage {
     COVERAGE_UNKNOWN,
     COVERAGE_WHOLE,

@@ -111,15 +111,18 @@ static const struct entry_names *names_of(struct entry_store *store, const struc
     struct phrase scratch;
     const char *tool = record_tool(record, &scratch);
     const char *command = record->command.count ? command_of(&store->arena, record) : NULL;
+    const struct source *source = source_named(record->source);
     struct text *key = &store->key;
     text_truncate(key, 0);
     text_add_bytes(key, (const char *)&command, sizeof command);
+    text_add_bytes(key, (const char *)&source, sizeof(const struct source *));
     text_add_bytes(key, tool, strlen(tool) + 1);
     kept_add_names(key, record);
     struct entry_names *names = lookup_value(&store->names, key->data, key->length, sizeof *names);
     if (names->command)
         return names;
     kept_fill(KEPT_IN_NAMES, &store->arena, record, names);
+    names->source = source;
     names->command = command ? command : arena_intern(&store->arena, "");
     names->program = arena_intern(&store->arena, record_program(record).text);
     names->tool = *tool ? arena_intern(&store->arena, tool) : names->program;
@@ -144,8 +147,6 @@ struct entry *entry_of(struct entry_store *store, const struct record *record, d
     entry->job_id = copy_of(&store->arena, record->job_id);
     entry->outcome = (uint8_t)outcome_of(record, now);
 
-    if (record->source == FROM_UNKNOWN)
-        entry->source = FROM_PEAKMEM;
     if (record->state == STATE_UNKNOWN && known(record->exit_code))
         entry->state = STATE_EXITED;
     if (record->limit_bytes == 0)

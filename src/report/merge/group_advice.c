@@ -208,24 +208,19 @@ static void drop_note(struct record *record, const char *code)
 /* One note, on the source of the run that decides, or else of the heaviest that has a caveat. */
 static void note_source(const struct group *group, struct record *record)
 {
-    if (record->source > FROM_PEAKMEM) {
-        trust_add_note(record);
-        return;
-    }
     const struct job_run *imported = NULL;
-    for (int64_t i = 0; i < group->run_count; i++) {
+    for (int64_t i = 0; i < group->run_count && !source_named(record->source); i++) {
         const struct job_run *run = group->runs[i];
         if (!entry_is_own(run->entries[0]) &&
             (!imported || run->nodes->peak_bytes > imported->nodes->peak_bytes))
             imported = run;
     }
-    if (!imported)
-        return;
     struct record other;
-    job_run_report(imported, &other);
-    trust_add_note(&other);
-    for (size_t i = 0; i < other.note_count; i++)
-        NOTE(record, other.notes[i].code, "%s", other.notes[i].text);
+    if (imported)
+        job_run_report(imported, &other);
+    const char *caveat = trust_caveat(imported ? &other : record);
+    if (caveat)
+        record_add_note(record, "source", caveat);
 }
 
 void group_advise(const struct group *group, const struct advice_options *options,

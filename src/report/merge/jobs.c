@@ -91,10 +91,11 @@ static bool tell_of_one_job(const struct entry *accounting, const struct entry *
             other->start <= entry_end(accounting) + ZONES_APART_S);
 }
 
-/* Sources are numbered from the most trusted. */
+/* The others are sorted from the most trusted source. */
 static bool is_superseded(const struct entry *entry, struct entry *const *others, size_t count)
 {
-    for (size_t i = 0; i < count && others[i]->source < entry->source; i++)
+    int rank = source_rank(entry->names->source);
+    for (size_t i = 0; i < count && source_rank(others[i]->names->source) < rank; i++)
         if (tell_of_one_job(entry, others[i]))
             return true;
     return false;
@@ -127,7 +128,7 @@ static const struct entry *accounting_for(const struct entry *own, struct entry 
             continue;
         double gap_s =
             max_f64(max_f64(entry->start - own->start, own->start - entry_end(entry)), 0);
-        if (!best || (entry->source == best->source && gap_s < best_gap_s)) {
+        if (!best || (entry->names->source == best->names->source && gap_s < best_gap_s)) {
             best = entry;
             best_gap_s = gap_s;
         }

@@ -31,9 +31,9 @@ static const struct kept_field IN_ENTRY[] = {
     KEPT(entry, cpus, APART),           KEPT(entry, nodes, HIGHEST),
     KEPT(entry, time_limit_s, HIGHEST), KEPT(entry, exit_code, APART),
     KEPT(entry, signal, APART),         KEPT(entry, limit_per_cpu, APART),
-    KEPT(entry, source, FIRST),         KEPT(entry, state, APART),
-    KEPT(entry, killed_for, APART),     KEPT(entry, coverage, HIGHEST),
-    KEPT(entry, ceiling_cause, APART),  KEPT(entry, limit_source, APART),
+    KEPT(entry, state, APART),          KEPT(entry, killed_for, APART),
+    KEPT(entry, coverage, HIGHEST),     KEPT(entry, ceiling_cause, APART),
+    KEPT(entry, limit_source, APART),
 };
 
 static const struct kept_field IN_NAMES[] = {
@@ -214,6 +214,8 @@ INLINED void report(const struct kept_field *field, const void *object, struct r
 
 void kept_report(const struct entry *entry, struct record *record)
 {
+    if (!record->source)
+        record->source = source_name(entry->names->source);
     EACH_FIELD(field, IN_ENTRY)
     report(field, entry, record);
     EACH_FIELD(field, IN_NAMES)

@@ -25,7 +25,7 @@ static const struct entry *entry_at(const void *element)
 /* With a launch id, ranks may run different programs; without one, that tells launches apart. */
 static int by_key(const struct entry *a, const struct entry *b)
 {
-    RETURN_UNLESS_EQUAL(a->source, b->source);
+    RETURN_UNLESS_EQUAL(source_rank(a->names->source), source_rank(b->names->source));
     RETURN_UNLESS_EQUAL((uintptr_t)a->names->user, (uintptr_t)b->names->user);
     RETURN_UNLESS_EQUAL(known(a->rank), known(b->rank));
     RETURN_UNLESS_EQUAL(a->array_task_id, b->array_task_id);

@@ -10,7 +10,7 @@
 #include "peakmem/base/size.h"
 #include "peakmem/base/words.h"
 #include "peakmem/env/runtime.h"
-#include "peakmem/report/sources/trust.h"
+#include "peakmem/report/sources/source.h"
 
 /* Up to this many times the largest test, another test would cost about as much as the run. */
 static const double REACH_WORTH_A_TEST = 8;
@@ -311,7 +311,7 @@ void prediction_notes_add(const struct prediction *prediction, struct record *re
     note_node(record);
     note_runtime(prediction, record);
     note_growth(prediction, record);
-    if (trust_limitation(record->source))
+    if (source_named(record->source))
         NOTE(record, "source", "%s For a surer prediction, run the tests under peakmem.",
-             trust_limitation(record->source));
+             source_named(record->source)->can_hide);
 }

@@ -189,7 +189,7 @@ static void add_failed(struct text *out, const struct group *group)
 
 static const char *which_node(const struct job_run *run)
 {
-    if (trust_is_mean_of_nodes(run->entries[0]->source, job_run_nodes(run)))
+    if (trust_is_mean_of_nodes(run->entries[0]->names->source, job_run_nodes(run)))
         return ", the mean of its nodes";
     return job_run_nodes(run) > 1 ? ", the heaviest node" : "";
 }
@@ -229,7 +229,7 @@ static void add_held_by(struct text *out, const struct job_run *job)
 static void add_accounting(struct text *out, const struct job_run *run)
 {
     const struct entry *theirs = run->accounting;
-    layout_entry(out, SOURCE_NAMES[theirs->source],
+    layout_entry(out, theirs->names->source->name,
                  "%s for job %s, beside peakmem's %s, which the request follows",
                  size_phrase(theirs->peak_bytes).text, run_cell(run, COLUMN_JOB).text,
                  size_phrase(run->nodes[0].peak_bytes).text);

@@ -31,14 +31,14 @@ struct run_view {
     int64_t largest_rank_bytes;
     int64_t missing_rank_count;
     const char *name;
-    enum run_source source;
+    const char *source;
     const char *user;
     double input_size;
     int64_t commands;
     int64_t is_nested;
     double reserved_gib_h;
     double unused_gib_h;
-    enum run_source accounting_source;
+    const char *accounting_source;
     int64_t accounting_peak_bytes;
 };
 
@@ -69,14 +69,14 @@ static const struct field RUN_FIELDS[] = {
     {VIEWED(largest_rank_bytes, BYTES)},
     {VIEWED(missing_rank_count, INTEGER)},
     {VIEWED(name, STRING)},
-    {VIEWED(source, CHOICE), .choices = SOURCE_NAMES},
+    {VIEWED(source, STRING)},
     {VIEWED(user, STRING)},
     {VIEWED(input_size, DECIMAL)},
     {VIEWED(commands, INTEGER)},
     {VIEWED(is_nested, FLAG)},
     {VIEWED(reserved_gib_h, DECIMAL)},
     {VIEWED(unused_gib_h, DECIMAL)},
-    {VIEWED(accounting_source, CHOICE), .choices = SOURCE_NAMES},
+    {VIEWED(accounting_source, STRING)},
     {VIEWED(accounting_peak_bytes, BYTES)},
 };
 
@@ -125,14 +125,14 @@ static struct run_view view_of(const struct job_run *run)
         .largest_rank_bytes = ranks.largest->peak_bytes,
         .missing_rank_count = run->missing_ranks,
         .name = run->name,
-        .source = first->source,
+        .source = source_name(first->names->source),
         .user = group_key_value(BY_USER, run),
         .input_size = first->detail->input_size,
         .commands = run->command_count,
         .is_nested = run->is_nested,
         .reserved_gib_h = run->reserved_gib_h,
         .unused_gib_h = run->unused_gib_h,
-        .accounting_source = run->accounting ? run->accounting->source : FROM_UNKNOWN,
+        .accounting_source = run->accounting ? run->accounting->names->source->name : NULL,
         .accounting_peak_bytes = run->accounting ? run->accounting->peak_bytes : UNKNOWN,
     };
 }

@@ -7,25 +7,25 @@
 #include "peakmem/base/complain.h"
 #include "peakmem/base/words.h"
 #include "peakmem/report/render/config_resources.h"
-#include "peakmem/report/sources/trust.h"
+#include "peakmem/report/sources/source.h"
 
 enum { COMMENT_COLUMNS = 76 };
 
 static const struct engine {
     const char *syntax;
-    enum run_source source;
+    const struct source *source;
     const char *comment;
     bool knows_input_size;
     void (*add)(struct text *out, const struct resources *all, size_t count);
 } ENGINES[] = {
-    {"nextflow", FROM_NEXTFLOW, "//", false, config_add_nextflow},
-    {"snakemake", FROM_SNAKEMAKE, "#", true, config_add_snakemake},
+    {"nextflow", &NEXTFLOW, "//", false, config_add_nextflow},
+    {"snakemake", &SNAKEMAKE, "#", true, config_add_snakemake},
 };
 
 static const struct engine *engine_for(const struct collection *collection)
 {
     const struct syntax *asked = collection->advice.syntax;
-    enum run_source source = collection->runs[0]->entries[0]->source;
+    const struct source *source = collection->runs[0]->entries[0]->names->source;
     for (const struct engine *engine = ENGINES; engine < ENGINES + COUNT_OF(ENGINES); engine++)
         if (asked ? asked == syntax_find(engine->syntax) : source == engine->source)
             return engine;
@@ -49,10 +49,10 @@ static void add_limitations(struct text *out, const struct engine *engine,
 {
     unsigned said = 0;
     for (size_t i = 0; i < collection->run_count; i++) {
-        enum run_source source = collection->runs[i]->entries[0]->source;
-        if (!(said & 1U << source) && trust_limitation(source))
-            add_comment(out, engine, trust_limitation(source));
-        said |= 1U << source;
+        const struct source *source = collection->runs[i]->entries[0]->names->source;
+        if (!(said & 1U << source_rank(source)) && source)
+            add_comment(out, engine, source->can_hide);
+        said |= 1U << source_rank(source);
     }
 }
 

@@ -101,7 +101,7 @@ struct resources resources_of(const struct collection *collection, const struct 
     struct resources resources = {
         .name = group->name,
         .is_named_for_program = !record.label || strcmp(group->name, UNNAMED) == 0,
-        .is_named_for_path = record.source == FROM_SNAKEMAKE && !known(record.cpus),
+        .is_named_for_path = source_named(record.source) == &SNAKEMAKE && !known(record.cpus),
         .memory_bytes = {(double)record.request_bytes},
         .time_s = {UNKNOWN},
         .cpus = UNKNOWN,

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "peakmem/base/words.h"
-#include "peakmem/report/sources/trust.h"
+#include "peakmem/report/sources/source.h"
 
 static bool is_all_nested(const struct group *group)
 {
@@ -107,9 +107,13 @@ void section_report(struct collection *collection, struct outline *outline,
         struct note note = record->notes[i];
         bool is_ranked =
             strcmp(note.code, "over_requested") == 0 && group_keys_rank_waste(&collection->by);
-        if (strcmp(note.code, "source") == 0)
-            note.text = trust_unsaid_part(record, note.text, &outline->described_sources);
-        if (!is_ranked && *note.text)
+        const struct source *source = source_named(record->source);
+        bool is_said = false;
+        if (source && note.text == source->can_hide) {
+            is_said = outline->described_sources & 1U << source_rank(source);
+            outline->described_sources |= 1U << source_rank(source);
+        }
+        if (!is_ranked && !is_said)
             record->notes[kept++] = note;
     }
     record->note_count = kept;

@@ -177,7 +177,7 @@ static void add_columns(struct table *table, const struct group_keys *by)
         if (job_run_ranks(run) > 1 || job_run_nodes(run) > 1)
             titles[COLUMN_NODES] = "nodes";
         if (run->accounting)
-            titles[COLUMN_ACCOUNTING] = SOURCE_NAMES[run->accounting->source];
+            titles[COLUMN_ACCOUNTING] = run->accounting->names->source->name;
         if (known(run->nodes[0].limit_bytes)) {
             titles[COLUMN_LIMIT] = "limit";
             titles[COLUMN_USED] = "used";

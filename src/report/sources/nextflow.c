@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "peakmem/report/sources/row.h"
 #include "peakmem/report/sources/source.h"
 
 // clang-format off
@@ -86,7 +87,7 @@ static bool is_repeat(struct import *import, const struct row *row)
 
 static void take_row(struct import *import, struct row *row)
 {
-    struct record *record = import_begin(import, FROM_NEXTFLOW);
+    struct record *record = import_begin(import, &NEXTFLOW);
     const char *name = row_text(row, row_either(row, PROCESS, NAME));
     const char *tag = strstr(name, " (");
     record->label = import_keep(import, name, tag ? (size_t)(tag - name) : strlen(name));
@@ -114,8 +115,11 @@ static void take_row(struct import *import, struct row *row)
 }
 
 const struct source NEXTFLOW = {
-    COLUMNS,
-    ROLES,
+    .name = "nextflow",
+    .syntax = "nextflow",
+    .can_hide = "Nextflow's peak_rss is sampled, and counts shared pages repeatedly.",
+    .columns = COLUMNS,
+    .role_count = ROLES,
     .key_roles = ROLE(PEAK_RSS) | ROLE(NATIVE_ID) | ROLE(REAL_TIME),
     .take_row = take_row,
     .memory_roles = ROLE(PEAK_RSS),

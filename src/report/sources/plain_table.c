@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "peakmem/report/sources/row.h"
 #include "peakmem/report/sources/source.h"
 
 /* Roles from FIRST_FIELD on are the record's fields, and need no code of their own. */
@@ -111,7 +112,7 @@ static void take_field(struct row *row, int role, const struct field *field, str
 
 static void take_row(struct import *import, struct row *row)
 {
-    struct record *record = import_begin(import, FROM_TABLE);
+    struct record *record = import_begin(import, &PLAIN_TABLE);
     record->peak_bytes = row_size(row, PEAK_MIB, MIB);
     record->limit_bytes = row_size(row, LIMIT_MIB, MIB);
     for (int role = FIRST_FIELD; role < (int)COUNT_OF(COLUMNS); role++) {
@@ -120,6 +121,8 @@ static void take_row(struct import *import, struct row *row)
         else if (*row_text(row, role))
             take_field(row, role, plain_table_field((size_t)(role - FIRST_FIELD)), record);
     }
+    if (strcmp(record->source, source_name(source_named(record->source))) != 0)
+        record->source = PLAIN_TABLE.name;
     /* A row that tells of no failure is a run that succeeded. */
     if (record->state == STATE_UNKNOWN) {
         record->state = record->signal > 0 ? STATE_SIGNALLED : STATE_EXITED;
@@ -130,8 +133,10 @@ static void take_row(struct import *import, struct row *row)
 }
 
 const struct source PLAIN_TABLE = {
-    COLUMNS,
-    COUNT_OF(COLUMNS),
+    .name = "table",
+    .can_hide = "These figures come from a table, and are only as good as what measured them.",
+    .columns = COLUMNS,
+    .role_count = COUNT_OF(COLUMNS),
     .key_roles = ROLE(PEAK) | ROLE(PEAK_MIB) | ROLE(LABEL),
     .take_row = take_row,
     .memory_roles = ROLE(PEAK) | ROLE(PEAK_MIB),

@@ -133,7 +133,7 @@ static void take_outcome(struct row *row, struct record *record)
 
 static void take_row(struct import *import, struct row *row)
 {
-    struct record *record = import_begin(import, FROM_QSTAT);
+    struct record *record = import_begin(import, &QSTAT);
     const char *id = row_text(row, JOB_ID);
     const char *task = strchr(id, '[');
     bool is_waiting = strspn(row_text(row, STATE), "QHWTqhwt");
@@ -162,4 +162,13 @@ static void take_row(struct import *import, struct row *row)
         import_deliver(import);
 }
 
-const struct source QSTAT = {COLUMNS, ROLES, .take_row = take_row};
+const struct source QSTAT = {
+    .name = "qstat",
+    .syntax = "pbs",
+    .can_hide = "qstat's memory is sampled, so it can miss a peak.",
+    .is_accounting = true,
+    .is_mean_of_nodes = true,
+    .columns = COLUMNS,
+    .role_count = ROLES,
+    .take_row = take_row,
+};

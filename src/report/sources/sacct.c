@@ -163,7 +163,7 @@ static const char *keep(struct import *import, const struct row *row, int role)
 /* From the job's own row, or until that comes from its first step's. */
 static void describe_job(struct import *import, struct row *row, bool is_own_row)
 {
-    struct record *record = import_begin(import, FROM_SACCT);
+    struct record *record = import_begin(import, &SACCT);
     const char *raw_id = row_text(row, JOB_ID_RAW);
     if (strcspn(raw_id, ".") < strcspn(raw_id, "+") || !cell_is_cut(raw_id))
         record->job_id = import_keep(import, raw_id, strcspn(raw_id, "."));
@@ -326,8 +326,12 @@ static void finish(struct import *import)
 }
 
 const struct source SACCT = {
-    COLUMNS,
-    ROLES,
+    .name = "sacct",
+    .syntax = "slurm",
+    .can_hide = "sacct samples, usually every 30 s, so it can miss a peak.",
+    .is_accounting = true,
+    .columns = COLUMNS,
+    .role_count = ROLES,
     .key_roles = ROLE(JOB_ID) | ROLE(JOB_ID_RAW) | ROLE(MAX_RSS),
     .sufficient_roles = ROLE(MAX_RSS),
     .free_text_roles = ROLE(JOB_NAME) | ROLE(OTHER_TEXT),

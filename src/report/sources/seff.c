@@ -39,7 +39,7 @@ static int64_t size_at(struct row *row, int role, const char *text)
 
 static void take_row(struct import *import, struct row *row)
 {
-    struct record *record = import_begin(import, FROM_SEFF);
+    struct record *record = import_begin(import, &SEFF);
     enum slurm_state state = slurm_state_in(row, STATE);
     const char *code = strstr(row_text(row, STATE), "exit code");
     if (code) {
@@ -70,4 +70,13 @@ static void take_row(struct import *import, struct row *row)
         import_deliver(import);
 }
 
-const struct source SEFF = {COLUMNS, ROLES, .take_row = take_row};
+const struct source SEFF = {
+    .name = "seff",
+    .syntax = "slurm",
+    .can_hide = "seff rests on samples, usually 30 s apart, so it can miss a peak.",
+    .is_accounting = true,
+    .is_mean_of_nodes = true,
+    .columns = COLUMNS,
+    .role_count = ROLES,
+    .take_row = take_row,
+};

@@ -61,7 +61,6 @@ void slurm_set_id(struct import *import, const char *id, size_t length)
     struct record *record = &import->record;
     const char *task = memchr(id, '_', length);
     bool is_cut = length > 0 && id[length - 1] == '+';
-    record->scheduler = "slurm";
     if (!record->job_id && !is_cut)
         record->job_id = import_keep(import, id, length);
     if (task) {

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "peakmem/report/sources/pairs.h"
+#include "peakmem/report/sources/row.h"
 #include "peakmem/report/sources/source.h"
 
 enum { SECONDS, CLOCK, RSS, PSS, VMS, CPU_TIME, LOAD, RULE, THREADS, RESOURCES, INPUTS, ROLES };
@@ -98,7 +99,7 @@ static void take_inputs(struct row *row, struct record *record)
 
 static void take_row(struct import *import, struct row *row)
 {
-    struct record *record = import_begin(import, FROM_SNAKEMAKE);
+    struct record *record = import_begin(import, &SNAKEMAKE);
     record->label = cell_is_missing(row_text(row, RULE)) ? NULL : row_text(row, RULE);
     if (!record->label && import->path) {
         struct span rule = rule_in_path(import->path);
@@ -130,8 +131,11 @@ static void take_row(struct import *import, struct row *row)
 }
 
 const struct source SNAKEMAKE = {
-    COLUMNS,
-    ROLES,
+    .name = "snakemake",
+    .syntax = "snakemake",
+    .can_hide = "Snakemake's benchmarks look only every 30 s, so they can miss a peak.",
+    .columns = COLUMNS,
+    .role_count = ROLES,
     .key_roles = ROLE(RSS) | ROLE(PSS),
     .take_row = take_row,
 };

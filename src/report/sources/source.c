@@ -1,13 +1,39 @@
 #include "peakmem/report/sources/source.h"
+#include "peakmem/report/sources/row.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "peakmem/base/escape.h"
+#include "peakmem/report/sources/row.h"
 #include "peakmem/report/sources/trust.h"
 
 enum { KEPT_BYTES_MAX = 512, SHOWN_COLUMNS = 40 };
+
+const struct source *const SOURCES[] = {&SACCT,     &SEFF,        &QSTAT, &NEXTFLOW,
+                                        &SNAKEMAKE, &PLAIN_TABLE, NULL};
+
+const struct source *source_named(const char *name)
+{
+    const struct source *const *source = SOURCES;
+    while (*source && (!name || strcmp((*source)->name, name) != 0))
+        source++;
+    return *source;
+}
+
+const char *source_name(const struct source *source)
+{
+    return source ? source->name : "peakmem";
+}
+
+int source_rank(const struct source *source)
+{
+    int rank = 0;
+    while (source && SOURCES[rank++] != source)
+        continue;
+    return rank;
+}
 
 static int folded(char character)
 {
@@ -46,13 +72,14 @@ int source_role_of(const struct source *source, const char *name, size_t length)
     return source_role_among(source, UINT64_MAX >> (ROLES_MAX - source->role_count), name, length);
 }
 
-struct record *import_begin(struct import *import, enum run_source source)
+struct record *import_begin(struct import *import, const struct source *source)
 {
     /* No source fills a list other than the command, and the lists are nine tenths of a record. */
     memcpy(&import->record, &import->blank, offsetof(struct record, inputs));
     import->record.top_count = import->record.gpu_count = import->record.note_count = 0;
     import->record.kept_length = 0;
-    import->record.source = source;
+    import->record.source = source->name;
+    import->record.scheduler = source->is_accounting ? source->syntax : NULL;
     return &import->record;
 }
 
@@ -84,7 +111,9 @@ void import_deliver(struct import *import)
     /* The listing is all that is known of a running job, so its age does not make the job lost. */
     if (record->state == STATE_RUNNING && record->updated < 0)
         record->updated = import->now;
-    trust_mark_brief_job(record);
+    const struct source *source = source_named(record->source);
+    if (source && source->is_accounting)
+        trust_mark_brief_job(record);
     import->on_record(import->state, record);
 }
 

@@ -5,8 +5,6 @@
 
 #include "peakmem/base/words.h"
 
-static const struct source *const SOURCES[] = {&SACCT, &NEXTFLOW, &SNAKEMAKE, &PLAIN_TABLE};
-
 static bool line_has(const struct line *line, const char *part)
 {
     return memmem(line->start, (size_t)(line->end - line->start), part, strlen(part));
@@ -75,7 +73,7 @@ bool table_find_header(struct table *table, struct line line, struct header *hea
         struct line alone = {line.start, line.end, line.end};
         int count = *separator == ' ' ? split_at_blanks(&line, 1, &table->store, &table->row)
                                       : split_at(&alone, *separator, &table->store, &table->row);
-        for (size_t i = 0; i < COUNT_OF(SOURCES); i++) {
+        for (size_t i = 0; SOURCES[i]; i++) {
             if (!has_key_name(SOURCES[i], &table->row, count))
                 continue;
             struct header tried = {.separator = *separator, .columns = count};

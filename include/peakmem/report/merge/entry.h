@@ -4,6 +4,7 @@
 
 #include "peakmem/base/lookup.h"
 #include "peakmem/record/record.h"
+#include "peakmem/report/sources/source.h"
 
 /* From best to worst: a run's is the worst of its entries'. */
 enum outcome {
@@ -35,6 +36,7 @@ struct entry_names {
     const char *user;
     const char *account;
     const char *partition;
+    const struct source *source; /* NULL for peakmem's own */
 };
 
 /* Entries that know none of this, as those of a scheduler's listing, share one. */
@@ -123,8 +125,7 @@ struct entry {
 
     int8_t signal;
     int8_t limit_per_cpu;
-    uint8_t outcome; /* this and the next six hold an enum */
-    uint8_t source;
+    uint8_t outcome; /* this and the next five hold an enum */
     uint8_t state;
     uint8_t killed_for;
     uint8_t coverage;
@@ -153,13 +154,13 @@ static inline double entry_end(const struct entry *entry)
 
 static inline bool entry_is_own(const struct entry *entry)
 {
-    return entry->source <= FROM_PEAKMEM;
+    return !entry->names->source;
 }
 
 /* A scheduler's account of a whole job. */
 static inline bool entry_is_accounting(const struct entry *entry)
 {
-    return entry->source == FROM_SACCT || entry->source == FROM_SEFF || entry->source == FROM_QSTAT;
+    return entry->names->source && entry->names->source->is_accounting;
 }
 
 /* The entry's memory over time. Without a timeline it is level at the peak. */

@@ -1,6 +1,7 @@
 /* What sacct and seff have in common, and what to ask sacct for. Pure. */
 #pragma once
 
+#include "peakmem/report/sources/row.h"
 #include "peakmem/report/sources/source.h"
 
 /* The name comes last, since it may hold a bar. */

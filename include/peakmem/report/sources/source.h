@@ -3,11 +3,13 @@
 
 #include "peakmem/base/arena.h"
 #include "peakmem/record/record.h"
-#include "peakmem/report/sources/row.h"
 #include "peakmem/report/sources/sacct_job.h"
 
 /* The label of a run that has neither a name nor an id. */
 #define UNNAMED "unnamed"
+
+struct fault;
+struct row;
 
 /* Where runs and faults go, and what sources remember from row to row. */
 struct import {
@@ -26,6 +28,12 @@ struct import {
 };
 
 struct source {
+    const char *name;     /* a record's `source` */
+    const char *syntax;   /* of its users' requests, or NULL if it does not tell */
+    const char *can_hide; /* one short sentence */
+    bool is_accounting;   /* a scheduler's account of a whole job, which may count page cache */
+    bool is_mean_of_nodes;
+
     /* By role. A bar parts the spellings of one name. */
     const char *const *columns;
     int role_count;
@@ -49,12 +57,22 @@ struct source {
 
 extern const struct source SACCT, SEFF, QSTAT, NEXTFLOW, SNAKEMAKE, PLAIN_TABLE;
 
+/* From the most trusted, ending with NULL. */
+extern const struct source *const SOURCES[];
+
+/* NULL for peakmem's own measurements. */
+const struct source *source_named(const char *name);
+const char *source_name(const struct source *source);
+
+/* Where two sources tell of one job, the lower rank is believed. */
+int source_rank(const struct source *source);
+
 /* The role of a column's name, in either case, or UNKNOWN. */
 int source_role_of(const struct source *source, const char *name, size_t length);
 int source_role_among(const struct source *source, uint64_t roles, const char *name, size_t length);
 
 /* Makes the record unknown but for its source. */
-struct record *import_begin(struct import *import, enum run_source source);
+struct record *import_begin(struct import *import, const struct source *source);
 
 /* A copy, cut to a sane length, that lasts until the next run is begun. NULL for an empty string.
  */
@@ -76,10 +94,4 @@ static inline int64_t per_node(int64_t total, int64_t nodes)
 static inline int64_t positive_or_unknown(int64_t quantity)
 {
     return quantity > 0 ? quantity : UNKNOWN;
-}
-
-/* UNKNOWN where a factor is, or where the product is absurd. */
-static inline int64_t product_of(int64_t a, int64_t b)
-{
-    return a > 0 && b > 0 && a <= QUANTITY_MAX / b ? a * b : UNKNOWN;
 }
