@@ -92,6 +92,7 @@ void findings_record(const struct findings *findings, const struct record *conte
     record->oom_kills = outcome->oom_kills;
     record->cgroup_peak_bytes = outcome->cgroup_peak_bytes;
     record->left_running = outcome->left_running;
+    record->left_growing = outcome->left_growing;
     if (outcome->was_reaped || outcome->has_status)
         report_status(outcome, record);
     if (outcome->was_reaped)

@@ -93,7 +93,8 @@ static void fetch(struct run *run, struct findings *findings)
 static void read_counters(struct run *run, struct outcome *outcome)
 {
     outcome->epoch_s = clock_seconds(CLOCK_REALTIME);
-    outcome->oom_kills = outcome->cgroup_peak_bytes = outcome->left_running = UNKNOWN;
+    outcome->oom_kills = outcome->cgroup_peak_bytes = UNKNOWN;
+    outcome->left_running = outcome->left_growing = UNKNOWN;
     if (!run->has_baseline)
         return;
     int64_t oom_kills = cgroup_read_oom_kills(&run->cgroup);

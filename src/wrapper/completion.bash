@@ -18,7 +18,7 @@ _peakmem_fields='schema version label tool source user host pid nested_in start 
     swaps blocks_in blocks_out messages_sent messages_received signals_delivered peak_bytes
     ceiling_bytes ceiling_cause unmapped_bytes peak_at_s peak_source largest_process_bytes
     virtual_bytes swap_high_bytes nonfile_high_bytes lazy_free_bytes mapped_data_id
-    mapped_data_bytes beside_data_bytes growth_bytes_per_s coverage
+    mapped_data_bytes beside_data_bytes growth_bytes_per_s coverage left_growing
     unread_processes left_running outside_via partly_via kill_above_bytes processes anon_bytes
     shmem_bytes file_bytes swap_bytes hugetlb_bytes page_table_bytes kernel_bytes pss_bytes runtime
     runtime_bytes beside_heap_bytes heap_limit_bytes scheduler job_id job_name account partition array_job_id

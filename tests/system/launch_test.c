@@ -66,6 +66,26 @@ TEST(we_return_when_the_command_does)
     assert_contains(finish(job).err, "2 processes were left running");
 }
 
+TEST(work_left_behind_is_told_from_an_idle_daemon_and_from_a_helper_that_follows)
+{
+    const struct {
+        const char *line;
+        bool is_growing;
+    } cases[] = {
+        {"workload take 20", false},
+        {"workload hold 60000 & workload hold 500", false},
+        {"exec > >(cat); workload hold 500", false},
+        {"workload spin & workload hold 500", true},
+        {"workload hold 60000 &", true},
+        {"exec > >(workload await take 100); workload hold 500", true},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct ran ran =
+            sh("peakmem --json -o record bash -c '%s' >/dev/null 2>&1; cat record", cases[i].line);
+        assert_int_equal(record_from(ran.out)->left_growing, cases[i].is_growing);
+    }
+}
+
 TEST(a_pipe_that_the_command_closes_is_closed)
 {
     struct job *job = start("peakmem sh -c 'exec >&-; read x' | (cat; echo closed)");
@@ -174,7 +194,9 @@ TEST(ranks_print_one_line_each_and_share_a_file)
 
 RUN_TESTS(T(everything_reaches_the_command_unchanged), T(a_blocked_signal_stays_blocked),
           T(a_failed_exec_is_126_or_127_and_has_no_peak), T(we_leave_no_core_of_our_own),
-          T(we_return_when_the_command_does), T(a_pipe_that_the_command_closes_is_closed),
+          T(we_return_when_the_command_does),
+          T(work_left_behind_is_told_from_an_idle_daemon_and_from_a_helper_that_follows),
+          T(a_pipe_that_the_command_closes_is_closed),
           T(a_mistake_is_one_line_and_125_before_anything_starts),
           T(options_are_taken_as_people_type_them), T(the_syntax_is_the_jobs_else_the_sites),
           T(a_shell_line_is_measured_whole_and_fails_as_its_pipeline_does),

@@ -59,6 +59,7 @@ CHOICE(coverage, coverage, "whole", "gaps", "none", "attached", "some_ranks", "o
        "unsampled")
 SCALAR(INTEGER, unread_processes)
 SCALAR(INTEGER, left_running)
+SCALAR(FLAG, left_growing)
 SCALAR(STRING, outside_via)
 SCALAR(STRING, partly_via)
 SCALAR(BYTES, kill_above_bytes)

@@ -39,6 +39,7 @@ struct outcome {
     int64_t oom_kills;
     int64_t cgroup_peak_bytes;
     int64_t left_running;
+    int64_t left_growing;
 };
 
 struct findings {

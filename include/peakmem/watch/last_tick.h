@@ -3,6 +3,6 @@
 
 #include "peakmem/watch/run.h"
 
-/* Also sets the outcome's count of processes left running. */
+/* Also sets the outcome's `left_running` and `left_growing`, which can take 0.2 s. */
 struct tick last_tick_read(struct run *run, const struct observation *seen,
                            struct outcome *outcome);
