@@ -24,6 +24,8 @@ static const struct field PART_FIELDS[] = {
     {FIELD_OF(struct part, end_s, FIELD_DECIMAL)},
     {FIELD_OF(struct part, elapsed_s, FIELD_DECIMAL)},
     {FIELD_OF(struct part, peak_bytes, FIELD_BYTES)},
+    {FIELD_OF(struct part, together_bytes, FIELD_BYTES)},
+    {FIELD_OF(struct part, at_once, FIELD_INTEGER)},
     {FIELD_OF(struct part, ceiling_bytes, FIELD_BYTES)},
     {FIELD_OF(struct part, at_peak, FIELD_FLAG)},
     {FIELD_OF(struct part, running, FIELD_FLAG)},

@@ -63,12 +63,14 @@ struct part {
     const char *tool;
     struct packed_words command; /* of the heaviest run */
     int64_t count;
-    double start_s;   /* of the first run */
-    double end_s;     /* of the last */
-    double elapsed_s; /* while any ran */
-    int64_t peak_bytes;
-    int64_t ceiling_bytes;
-    int64_t at_peak; /* this and the rest are flags: 0, 1 or UNKNOWN */
+    double start_s;         /* of the first run */
+    double end_s;           /* of the last */
+    double elapsed_s;       /* while any ran */
+    int64_t peak_bytes;     /* of the heaviest run */
+    int64_t together_bytes; /* of the runs alive at one moment */
+    int64_t at_once;        /* how many those were */
+    int64_t ceiling_bytes;  /* of together_bytes */
+    int64_t at_peak;        /* this and the rest are flags: 0, 1 or UNKNOWN */
     int64_t running;
     int64_t failed;
 };

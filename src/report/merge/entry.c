@@ -73,10 +73,28 @@ static void take_inputs(struct arena *arena, const struct record *record,
     detail->input_count = record->input_count;
 }
 
+static void take_parts(struct arena *arena, const struct record *record,
+                       struct entry_detail *detail)
+{
+    struct part *parts = arena_take(arena, record->part_count, sizeof *parts);
+    for (const struct part *part = record->parts; part < record->parts + record->part_count;
+         part++) {
+        if (!part->tool)
+            continue;
+        struct part *kept = &parts[detail->part_count++];
+        *kept = *part;
+        kept->tool = arena_intern(arena, part->tool);
+        kept->command = (struct packed_words){0};
+        kept->together_bytes = max_i64(part->together_bytes, part->peak_bytes);
+        kept->ceiling_bytes = max_i64(part->ceiling_bytes, kept->together_bytes);
+    }
+    detail->parts = parts;
+}
+
 static const struct entry_detail *detail_of(struct entry_store *store, const struct record *record)
 {
-    bool is_blank = !record->timeline.count && !record->input_count && !known(record->swap_bytes) &&
-                    !kept_has_detail(record);
+    bool is_blank = !record->timeline.count && !record->input_count && !record->part_count &&
+                    !known(record->swap_bytes) && !kept_has_detail(record);
     if (is_blank && store->no_detail)
         return store->no_detail;
     struct entry_detail *detail = arena_take(&store->arena, 1, sizeof *detail);
@@ -87,6 +105,7 @@ static const struct entry_detail *detail_of(struct entry_store *store, const str
         known(record->peak_bytes) ? min_known(record->pss_bytes, record->peak_bytes) : UNKNOWN;
     detail->swap_high_bytes = max_i64(record->swap_high_bytes, record->swap_bytes);
     take_inputs(&store->arena, record, detail);
+    take_parts(&store->arena, record, detail);
     take_shapes(&store->arena, record, detail);
     return detail;
 }

@@ -54,6 +54,8 @@ struct entry_detail {
     double input_size;
     enum input_unit input_unit;
     enum input_origin input_origin;
+    size_t part_count;
+    const struct part *parts; /* without their commands; tools compare by address */
     size_t input_count;
     const struct input_file *inputs;
 
