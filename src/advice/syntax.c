@@ -35,6 +35,7 @@ struct syntax {
     const char *before_chunks;
     const char *time;
     enum time_style time_style;
+    int extra_s;
     const char *cpus;
     const char *assumption;
 };
@@ -64,8 +65,9 @@ static const struct syntax SYNTAXES[] = {
      .cpus = "request_cpus = @c"},
     {"kubernetes", "", "#", "Mi", "Gi", MIB, .memory = {"memory: @s", PER_NODE}, .cpus = "cpu: @c",
      .assumption = "goes under the container's resources.requests and limits"},
-    {"nextflow", "", "//", " MB", " GB", MIB, .memory = {"memory '@s'", PER_NODE},
-     .time = "time '@tm'", .time_style = MINUTES, .cpus = "cpus @c"},
+    /* Pipelines write -Xmx${task.memory.toGiga()}g, which rounds down. */
+    {"nextflow", "", "//", " GB", NULL, GIB, .memory = {"memory '@s'", PER_NODE},
+     .time = "time '@tm'", .time_style = MINUTES, .extra_s = NEXTFLOW_EXTRA_S, .cpus = "cpus @c"},
     {"snakemake", "", "#", "", NULL, 1000000, .memory = {"mem_mb=@s", PER_NODE},
      .time = "runtime=@t", .time_style = MINUTES, .cpus = "threads: @c",
      .assumption = "memory and time go under the rule's resources, with a comma between"},
@@ -289,7 +291,7 @@ struct directives syntax_write(const struct record *record, struct reach reach)
                       (double)max_i64(round_up(10 * record->busiest_cpus), 1) / 10, record->cpus);
     }
     if (syntax->time && known(record->request_s)) {
-        filling.value = time_phrase(record->request_s, syntax->time_style);
+        filling.value = time_phrase(record->request_s + syntax->extra_s, syntax->time_style);
         lines.time.line = fill(syntax->prefix, syntax->time, &filling);
         if (record->killed_for == KILLED_FOR_TIME_LIMIT)
             lines.time.remark = phrase_of("a guess: twice the time that it had");

@@ -28,11 +28,11 @@ static size_t decode(const char *at, uint32_t *code)
     return *code < SMALLEST[length] || *code > 0x10ffff || surrogate ? 0 : length;
 }
 
-/* C0, DEL and C1, and the marks that break or reorder a line. */
+/* C0, DEL and C1, the marks that break or reorder a line, and two that YAML and XML refuse. */
 static bool is_control(uint32_t code)
 {
     return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
-           (code >= 0x2066 && code <= 0x2069);
+           (code >= 0x2066 && code <= 0x2069) || code == 0xfffe || code == 0xffff;
 }
 
 /* Adds one character and returns how many bytes it took. */

@@ -3,35 +3,54 @@
 
 #include <stdlib.h>
 
-static const char *config_of(const char *syntax, const char *table)
+static const char *config_beside(const char *snakemake_version, const char *syntax,
+                                 const char *table)
 {
     write_file("runs.csv", table);
-    struct ran ran = sh("peakmem-report --config --syntax=%s runs.csv", syntax);
+    write_file("snakemake", format("#!/bin/sh\necho %s\n", snakemake_version));
+    struct ran ran = sh(
+        "chmod +x snakemake; PATH=$PWD:$PATH peakmem-report --config --syntax=%s runs.csv", syntax);
     assert_int_equal(ran.status, 0);
     return ran.out;
+}
+
+static const char *config_of(const char *syntax, const char *table)
+{
+    return config_beside("9.13.5", syntax, table);
 }
 
 TEST(a_trace_gives_a_nextflow_configuration_and_the_saving)
 {
     const char *out = sh("peakmem-report --config %s/trace", unpack_fixture("history")).out;
-    assert_contains(out, "withName: 'WF:MAP' { memory = { 4200.MB * task.attempt } "
-                         "time = { 138.min * task.attempt } cpus = 4 }");
-    assert_contains(out, "withName: 'WF:COUNT' { memory = { 600.MB * task.attempt }");
+    assert_contains(out, "withName: 'WF:MAP' { memory = { 5.GB * task.attempt } "
+                         "time = { 141.min * task.attempt } cpus = 4 }");
+    assert_contains(out, "withName: 'WF:COUNT' { memory = { 1.GB * task.attempt }");
     assert_contains(out, "// Nextflow's peak_rss is sampled");
-    /* 3 h of 12 GiB and 0.5 h of 2 GiB, against 3 h of 4200 MiB and 0.5 h of 600 MiB. */
-    assert_contains(out, "saved 24.4 of 37.0 GiB-hours.");
+    /* 3 h of 12 GiB and 0.5 h of 2 GiB, against 3 h of 5 GiB and 0.5 h of 1 GiB. */
+    assert_contains(out, "saved 21.5 of 37.0 GiB-hours.");
 }
 
-TEST(a_profile_counts_decimal_megabytes_and_has_lines_for_version_7)
+TEST(nextflow_gets_whole_gigabytes_and_time_for_its_early_signal)
 {
-    const char *out =
-        config_of("snakemake", "label,peak_mib,elapsed_s,user_s\nsort,1000,600,1700\n");
-    assert_contains(out, "\"sort\": # 1 run, peak 1000 MiB mem_mb: 1259 * attempt "
-                         "runtime: 12 * attempt # threads: 3");
-    assert_contains(out, "# resources: mem_mb=lambda wildcards, attempt: 1259 * attempt, "
-                         "runtime=lambda wildcards, attempt: 12 * attempt");
-    assert_contains(out, "set-threads: \"sort\": 3");
+    const char *out = config_of("nextflow", "label,peak_mib,elapsed_s\ntrim,690,260\n");
+    assert_contains(out, "memory = { 1.GB * task.attempt } time = { 8.min * task.attempt }");
+    assert_contains(out, "task.exitStatus in ((130..145) + 104 + 2147483647) ? 'retry'");
+}
+
+/* 1200 MiB for the rule and 200 MiB for Snakemake, in decimal megabytes. */
+TEST(a_profile_suits_the_version_in_use)
+{
+    static const char TABLE[] = "label,peak_mib,elapsed_s,user_s\nsort,1000,600,1700\n";
+    const char *out = config_of("snakemake", TABLE);
+    assert_contains(out, "retries: 2 set-resources: # sort: 1 run, peak 1000 MiB "
+                         "- \"sort:mem_mb=1469 * attempt\" - \"sort:runtime=12 * attempt\" "
+                         "set-threads: - \"sort=3\"");
     assert_lacks(out, "GiB-hours");
+    out = config_beside("7.32.4", "snakemake", TABLE);
+    assert_contains(out, "- \"sort:mem_mb=1469\" - \"sort:runtime=12\" # threads: 3 "
+                         "# resources: mem_mb=lambda wildcards, attempt: 1469 * attempt, "
+                         "runtime=lambda wildcards, attempt: 12 * attempt");
+    assert_string_equal(config_beside("", "snakemake", TABLE), out);
 }
 
 #define GROWING                                                                                    \
@@ -42,7 +61,7 @@ TEST(a_profile_counts_decimal_megabytes_and_has_lines_for_version_7)
 static double value_of(const char *table, const char *key, int size_mb)
 {
     write_file("profile", config_of("snakemake", table));
-    return strtod(sh("awk \"BEGIN { print $(sed -n 's/^    %s: //; T; s/round//; "
+    return strtod(sh("awk \"BEGIN { print $(sed -n 's/^  - .fit:%s=//; T; s/.$//; s/round//; "
                      "s/input.size_mb/%d/; s/attempt/1/p' profile) }\"",
                      key, size_mb)
                       .out,
@@ -51,11 +70,15 @@ static double value_of(const char *table, const char *key, int size_mb)
 
 TEST(snakemake_gets_a_formula_where_a_figure_follows_the_input)
 {
-    assert_between(value_of(GROWING, "mem_mb", 100) / 1.048576, 1200 * 1.15, 1200 * 1.45);
+    assert_between(value_of(GROWING, "mem_mb", 100) / 1.048576, 1200 * 1.15 + 200,
+                   1200 * 1.45 + 200);
     assert_between(value_of(GROWING, "mem_mb", 3200) / 1.048576, 32200 * 1.15, 32200 * 1.3);
     assert_between(value_of(GROWING, "runtime", 3200) * 60, 32000 * 1.15, 32000 * 1.3);
-    assert_contains(config_of("snakemake", GROWING), "mem_mb=lambda wildcards, input, attempt: ");
-    assert_contains(config_of("nextflow", GROWING), "memory = { 9500.MB * task.attempt }");
+    const char *out = config_beside("7.21.0", "snakemake", GROWING);
+    assert_contains(out, "mem_mb=lambda wildcards, input, attempt: ");
+    assert_between(strtod(strstr(out, "fit:mem_mb=") + strlen("fit:mem_mb="), NULL) / 1.048576,
+                   8200 * 1.15 + 200, 8200 * 1.3 + 200);
+    assert_contains(config_of("nextflow", GROWING), "memory = { 10.GB * task.attempt }");
 }
 
 TEST(a_formula_covers_a_run_of_unknown_size)
@@ -77,7 +100,7 @@ TEST(a_group_without_a_figure_is_not_set)
     assert_lacks(config_of("nextflow", "label,peak_mib,cpus\nA,0,2\n"), "withName");
     const char *out = config_of("snakemake", "label,peak_mib,cpus\nA,0,2\n");
     assert_lacks(out, "mem_mb");
-    assert_lacks(out, "set-threads");
+    assert_lacks(out, "set-threads:");
 }
 
 TEST(names_stay_text)
@@ -86,9 +109,9 @@ TEST(names_stay_text)
     assert_contains(config_of("nextflow", TABLE),
                     "withName: '\\\\!a\\\\.\\\\*\\\\x27\\\\x5cu000a\\\\x5cn\"\\\\$\\\\{b\\\\}' {");
     const char *out = config_of("snakemake", TABLE);
-    assert_contains(out, "\"!a.*'\\\\u000a\\\\n\\\"${b}\": #");
-    assert_contains(out, "# \"?c\":");
-    assert_contains(out, "\"on\":");
+    assert_contains(out, "# - \"!a.*'\\\\u000a\\\\n\\\"${b}:mem_mb=");
+    assert_contains(out, "# - \"?c:mem_mb=");
+    assert_contains(out, "MiB - \"on:mem_mb=");
 }
 
 TEST(an_engine_must_be_named_where_the_input_does_not_tell)
@@ -100,7 +123,8 @@ TEST(an_engine_must_be_named_where_the_input_does_not_tell)
 }
 
 RUN_TESTS(T(a_trace_gives_a_nextflow_configuration_and_the_saving),
-          T(a_profile_counts_decimal_megabytes_and_has_lines_for_version_7),
+          T(a_profile_suits_the_version_in_use),
+          T(nextflow_gets_whole_gigabytes_and_time_for_its_early_signal),
           T(snakemake_gets_a_formula_where_a_figure_follows_the_input),
           T(a_formula_covers_a_run_of_unknown_size),
           T(a_request_that_must_rise_is_not_called_a_saving),

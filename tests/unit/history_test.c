@@ -291,6 +291,27 @@ TEST(a_trace_reads_the_same_in_human_and_raw_units)
     }
 }
 
+TEST(lsf_kills_a_task_for_memory_with_130_or_no_status)
+{
+    struct reading reading = read_whole(TRACE "ab/01\tA\tFAILED\t130\t9m\t5s\t-\t-\t2 GB\n"
+                                              "ab/02\tA\tFAILED\t-\t9m\t5s\t-\t-\t2 GB\n"
+                                              "ab/03\tA\tABORTED\t130\t9m\t5s\t-\t-\t2 GB\n"
+                                              "ab/04\tA\tFAILED\t-\t-\t-\t-\t-\t2 GB\n",
+                                        4);
+    for (size_t i = 0; i < reading.count; i++)
+        assert_int_equal(reading.runs[i]->killed_for == KILLED_FOR_OOM, i < 2);
+}
+
+TEST(a_task_takes_as_long_as_its_staging_does)
+{
+    struct reading reading = read_whole(
+        "name\tstatus\tstart\tcomplete\trealtime\t%cpu\tpeak_rss\n"
+        "A\tCOMPLETED\t2026-03-01 09:00:00.000\t2026-03-01 09:10:00.000\t1m\t100%\t1 GB\n",
+        1);
+    assert_between(reading.runs[0]->elapsed_s, 600, 600);
+    assert_between(reading.runs[0]->user_s, 60, 60);
+}
+
 TEST(a_resumed_task_counts_once_and_a_kill_is_named)
 {
     struct reading reading = read_whole(TRACE "ab/01\tA\tCOMPLETED\t0\t9m\t5s\t-\t1 GB\t-\n" TRACE
@@ -388,6 +409,8 @@ RUN_TESTS(T(a_slurm_job_has_its_own_rows_names_and_its_steps_memory),
           T(qstat_joins_wrapped_values_and_knows_why_pbs_killed),
           T(a_trace_reads_the_same_in_human_and_raw_units),
           T(a_resumed_task_counts_once_and_a_kill_is_named),
+          T(lsf_kills_a_task_for_memory_with_130_or_no_status),
+          T(a_task_takes_as_long_as_its_staging_does),
           T(a_plain_benchmark_takes_its_rule_from_its_path),
           T(an_extended_benchmark_reads_the_same_as_a_table_and_as_json),
           T(a_plain_table_takes_units_and_leaves_out_its_total),

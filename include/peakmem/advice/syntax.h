@@ -3,6 +3,10 @@
 
 #include "peakmem/record/record.h"
 
+/* Nextflow has Slurm stop a task 30 to 90 s before its limit, and stages files within that limit.
+ */
+enum { NEXTFLOW_EXTRA_S = 180 };
+
 struct syntax;
 
 /* In either case. NULL for an unknown name. */

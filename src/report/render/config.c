@@ -16,10 +16,13 @@ static const struct engine {
     const struct source *source;
     const char *comment;
     bool knows_input_size;
+    int64_t unit_bytes;
+    int64_t own_bytes; /* of the engine's processes in each cluster job */
     void (*add)(struct text *out, const struct resources *all, size_t count);
 } ENGINES[] = {
-    {"nextflow", &NEXTFLOW, "//", false, config_add_nextflow},
-    {"snakemake", &SNAKEMAKE, "#", true, config_add_snakemake},
+    {"nextflow", &NEXTFLOW, "//", false, GIB, 0, config_add_nextflow},
+    /* Snakemake starts itself in each job, twice under its Slurm executor, at about 70 MiB. */
+    {"snakemake", &SNAKEMAKE, "#", true, 1, 200 * MIB, config_add_snakemake},
 };
 
 static const struct engine *engine_for(const struct collection *collection)
@@ -30,6 +33,17 @@ static const struct engine *engine_for(const struct collection *collection)
         if (asked ? asked == syntax_find(engine->syntax) : source == engine->source)
             return engine;
     return NULL;
+}
+
+/* A scheduler's accounting has seen the engine's own processes; no other source has. */
+static void fit_to_engine(const struct engine *engine, const struct group *group, double *bytes)
+{
+    const struct source *source = group->runs[0]->entries[0]->names->source;
+    if (*bytes < 0)
+        return;
+    int64_t total_bytes =
+        round_up(*bytes) + (source && source->is_accounting ? 0 : engine->own_bytes);
+    *bytes = (double)(divide_up(total_bytes, engine->unit_bytes) * engine->unit_bytes);
 }
 
 static void add_comment(struct text *out, const struct engine *engine, const char *words)
@@ -87,6 +101,7 @@ bool config_add(struct text *out, const struct collection *collection)
     struct reservation reservation = {0};
     for (size_t i = 0; i < collection->group_count; i++) {
         all[i] = resources_of(collection, &collection->groups[i], engine->knows_input_size);
+        fit_to_engine(engine, &collection->groups[i], &all[i].memory_bytes.base);
         reservation_add(&reservation, &collection->groups[i], &all[i]);
     }
     engine->add(out, all, collection->group_count);

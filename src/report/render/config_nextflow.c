@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "peakmem/advice/syntax.h"
 #include "peakmem/base/escape.h"
 #include "peakmem/report/render/config_resources.h"
 
@@ -37,13 +38,11 @@ static void add_process(struct text *out, const struct resources *resources)
         text_add(out, "    // Change this name to that of the process that runs it.\n");
     text_add(out, "    withName: ");
     add_selector(out, resources->name);
-    int64_t mebibytes = round_up(resources->memory_bytes.base / (double)MIB);
-    bool is_whole = mebibytes % 1024 == 0;
-    text_printf(out, " {\n        memory = { %" PRId64 ".%s * task.attempt }\n",
-                is_whole ? mebibytes / 1024 : mebibytes, is_whole ? "GB" : "MB");
+    text_printf(out, " {\n        memory = { %" PRId64 ".GB * task.attempt }\n",
+                round_up(resources->memory_bytes.base / (double)GIB));
     if (resources->time_s.base >= 0)
         text_printf(out, "        time = { %" PRId64 ".min * task.attempt }\n",
-                    round_up(resources->time_s.base / 60));
+                    round_up((resources->time_s.base + NEXTFLOW_EXTRA_S) / 60));
     if (known(resources->cpus))
         text_printf(out, "        cpus = %" PRId64 "\n", resources->cpus);
     text_add(out, "    }\n");
@@ -55,7 +54,10 @@ void config_add_nextflow(struct text *out, const struct resources *all, size_t c
                 "// From peakmem-report. Save it, and add -c FILE to nextflow run.\n"
                 "process {\n"
                 "    // A task that the scheduler kills is tried again, with more.\n"
-                "    errorStrategy = { task.exitStatus in (137..143) ? 'retry' : 'terminate' }\n"
+                "    // 2147483647 stands for a task that left no exit status.\n"
+                "    errorStrategy = {\n"
+                "        task.exitStatus in ((130..145) + 104 + 2147483647) ? 'retry' : 'finish'\n"
+                "    }\n"
                 "    maxRetries = %d\n",
                 CONFIG_RETRIES);
     for (size_t i = 0; i < count; i++)

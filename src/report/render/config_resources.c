@@ -83,14 +83,14 @@ static void follow_input(const struct group *group, double margin_percent,
     resources->time_s = time_formula_of(group, margin_percent);
     if (resources->memory_bytes.per_input_byte <= 0 && resources->time_s.per_input_byte <= 0)
         return;
-    double largest_bytes = 0;
     for (int64_t i = 0; i < group->run_count; i++) {
-        largest_bytes = max_f64(largest_bytes, input_bytes_of(group->runs[i]));
+        resources->largest_input_bytes =
+            max_f64(resources->largest_input_bytes, input_bytes_of(group->runs[i]));
         resources->counts_named_files |=
             group->runs[i]->entries[0]->detail->input_origin == INPUT_ORIGIN_FOUND;
     }
     resources->grounds = phrase_of("%s, on up to %s of input", resources->grounds.text,
-                                   size_phrase(round_up(largest_bytes)).text);
+                                   size_phrase(round_up(resources->largest_input_bytes)).text);
 }
 
 struct resources resources_of(const struct collection *collection, const struct group *group,

@@ -2,31 +2,30 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #include "peakmem/base/escape.h"
-#include "peakmem/base/words.h"
 #include "peakmem/report/render/config_resources.h"
 
 /* mem_mb counts these, although input.size_mb counts MiB. */
 static const double MEGABYTE = 1e6;
 static const double MINUTE_S = 60;
 
-static void add_quoted(struct text *out, const char *name)
+/* Asks the Snakemake on PATH. Before version 8 a profile holds only plain numbers. */
+static bool profile_takes_formulas(void)
 {
-    struct text printable = {0};
-    escape_terminal(&printable, name);
-    escape_json(out, text_string(&printable));
-    text_free(&printable);
+    char version[16] = "";
+    FILE *answer =
+        popen("snakemake --version 2>/dev/null </dev/null", "re"); // NOLINT(cert-env33-c)
+    if (!answer)
+        return false;
+    bool has_answered = fgets(version, sizeof version, answer) != NULL;
+    pclose(answer);
+    return has_answered && strtol(version, NULL, 10) >= 8;
 }
 
-/* Quotes do not help with the rest: Snakemake makes each entry into an option NAME:KEY=VALUE, and
- * first runs a name that begins with "?" or "__" as a template. */
-static bool can_be_in_profile(const char *name)
-{
-    return !strchr("?-", *name) && !starts_with(name, "__") && !strpbrk(name, ":=");
-}
-
+/* Any other name would be misread in NAME:KEY=VALUE, or by the shell of a cluster job. */
 static bool can_be_rule(const char *name)
 {
     for (const unsigned char *at = (const unsigned char *)name; *at; at++)
@@ -35,9 +34,16 @@ static bool can_be_rule(const char *name)
     return true;
 }
 
-static bool is_set(const struct resources *resources)
+/* An item of a YAML list, which every version passes on as an option's value. */
+static void add_entry(struct text *out, const char *name, const char *key, const char *value)
 {
-    return resources->memory_bytes.base >= 0 && can_be_in_profile(resources->name);
+    struct text entry = {0};
+    escape_terminal(&entry, name);
+    text_printf(&entry, "%s=%s", key, value);
+    text_add(out, can_be_rule(name) ? "  - " : "  # - ");
+    escape_json(out, text_string(&entry));
+    text_add_char(out, '\n');
+    text_free(&entry);
 }
 
 /* Rounded up, to three significant digits. */
@@ -65,55 +71,74 @@ static void add_lambda(struct text *out, const char *key, struct formula formula
 static void add_lines_for_rule(struct text *out, const struct resources *resources)
 {
     if (known(resources->cpus))
-        text_printf(out, "    # threads: %" PRId64 "\n", resources->cpus);
-    add_lambda(out, "    # resources: mem_mb", resources->memory_bytes, MEGABYTE);
+        text_printf(out, "  # threads: %" PRId64 "\n", resources->cpus);
+    add_lambda(out, "  # resources: mem_mb", resources->memory_bytes, MEGABYTE);
     if (resources->time_s.base >= 0)
         add_lambda(out, ", runtime", resources->time_s, MINUTE_S);
     text_add_char(out, '\n');
 }
 
-static void add_rule(struct text *out, const struct resources *resources)
+static void add_resource(struct text *out, const struct resources *resources, const char *key,
+                         struct formula formula, double unit, bool as_formula)
 {
-    text_add(out, is_set(resources) ? "  " : "  # ");
-    add_quoted(out, resources->name);
-    text_printf(out, ":  # %s\n", resources->grounds.text);
+    if (formula.base < 0)
+        return;
+    double largest = formula.base + formula.per_input_byte * resources->largest_input_bytes;
+    struct phrase value =
+        as_formula ? expression(formula, unit) : phrase_of("%" PRId64, round_up(largest / unit));
+    add_entry(out, resources->name, key, value.text);
+}
+
+static void add_rule(struct text *out, const struct resources *resources, bool as_formulas)
+{
+    text_add(out, "\n  # ");
+    escape_terminal(out, resources->name);
+    text_printf(out, ": %s\n", resources->grounds.text);
     if (resources->caution)
-        text_printf(out, "    # %s\n", resources->caution);
+        text_printf(out, "  # %s\n", resources->caution);
     if (resources->memory_bytes.base < 0)
         return;
-    if (resources->is_named_for_program || !can_be_rule(resources->name))
-        text_add(out, "    # Change this name to that of the rule that runs it.\n");
+    if (!can_be_rule(resources->name))
+        text_add(out,
+                 "  # No rule can have this name: change it, and take the # off its entries.\n");
+    else if (resources->is_named_for_program)
+        text_add(out, "  # Change this name to that of the rule that runs it.\n");
     else if (resources->is_named_for_path)
-        text_add(out, "    # This name is from the benchmark's path: it must be the rule's.\n");
+        text_add(out, "  # This name is from the benchmark's path: it must be the rule's.\n");
     if (resources->counts_named_files)
         text_add(out,
-                 "    # The rule's input must list every file that its command reads by name.\n");
-    if (is_set(resources))
-        text_printf(out, "    mem_mb: %s\n", expression(resources->memory_bytes, MEGABYTE).text);
-    if (is_set(resources) && resources->time_s.base >= 0)
-        text_printf(out, "    runtime: %s\n", expression(resources->time_s, MINUTE_S).text);
-    add_lines_for_rule(out, resources);
+                 "  # The rule's input must list every file that its command reads by name.\n");
+    add_resource(out, resources, ":mem_mb", resources->memory_bytes, MEGABYTE, as_formulas);
+    add_resource(out, resources, ":runtime", resources->time_s, MINUTE_S, as_formulas);
+    if (!as_formulas)
+        add_lines_for_rule(out, resources);
 }
 
 void config_add_snakemake(struct text *out, const struct resources *all, size_t count)
 {
-    text_printf(out,
-                "# From peakmem-report. A job that fails is tried again, with more.\n"
-                "# Snakemake 8 and later: save this as DIR/config.yaml, and add --profile DIR.\n"
-                "# Snakemake 7 takes no formula in a profile: paste the commented threads and\n"
-                "# resources lines into each rule, in place of its own, and add --retries %d.\n"
-                "retries: %d\n"
-                "set-resources:\n",
-                CONFIG_RETRIES, CONFIG_RETRIES);
+    bool as_formulas = profile_takes_formulas();
+    text_add(
+        out,
+        "# From peakmem-report. Save this as DIR/config.yaml, and add --workflow-profile DIR,\n"
+        "# which keeps your --profile. Before Snakemake 7.29, append it to your profile.\n"
+        "# It replaces a profile's set-resources and set-threads: move other entries here.\n");
+    text_printf(
+        out,
+        as_formulas
+            ? "# For Snakemake 8 and later. A job that fails is tried again, with more.\nretries: "
+              "%d\n"
+            : "# These numbers suit every version. For requests that grow, paste the commented\n"
+              "# threads and resources lines into the rules instead, and add --retries %d.\n",
+        CONFIG_RETRIES);
+    text_add(out, "set-resources:");
     for (size_t i = 0; i < count; i++)
-        add_rule(out, &all[i]);
-    const char *heading = "set-threads:\n";
+        add_rule(out, &all[i], as_formulas);
+    const char *heading = "\nset-threads:\n";
     for (size_t i = 0; i < count; i++) {
-        if (!is_set(&all[i]) || !known(all[i].cpus))
+        if (all[i].memory_bytes.base < 0 || !known(all[i].cpus))
             continue;
-        text_printf(out, "%s  ", heading);
-        add_quoted(out, all[i].name);
-        text_printf(out, ": %" PRId64 "\n", all[i].cpus);
+        text_add(out, heading);
+        add_entry(out, all[i].name, "", phrase_of("%" PRId64, all[i].cpus).text);
         heading = "";
     }
 }

@@ -8,8 +8,8 @@
 
 // clang-format off
 enum {
-    HASH, NATIVE_ID, NAME, PROCESS, STATUS, EXIT, SUBMIT, START, DURATION, REAL_TIME, CPU_PERCENT,
-    PEAK_RSS, PEAK_VMEM, LIMIT, TIME_LIMIT, CPUS, QUEUE, HOST, INPUT_SIZE, ROLES
+    HASH, NATIVE_ID, NAME, PROCESS, STATUS, EXIT, SUBMIT, START, COMPLETE, DURATION, REAL_TIME,
+    CPU_PERCENT, PEAK_RSS, PEAK_VMEM, LIMIT, TIME_LIMIT, CPUS, QUEUE, HOST, INPUT_SIZE, ROLES
 };
 // clang-format on
 
@@ -22,6 +22,7 @@ static const char *const COLUMNS[ROLES] = {
     [EXIT] = "exit",
     [SUBMIT] = "submit",
     [START] = "start",
+    [COMPLETE] = "complete",
     [DURATION] = "duration",
     [REAL_TIME] = "realtime",
     [CPU_PERCENT] = "%cpu",
@@ -37,8 +38,9 @@ static const char *const COLUMNS[ROLES] = {
 
 static const double RAW_UNIT_S = 1e-3;
 
-/* Nextflow has Slurm warn a task with SIGUSR2 shortly before its time is up, as LSF does. */
-enum { EXIT_KILLED = 128 + SIGKILL, EXIT_WARNED = 128 + SIGUSR2 };
+/* Nextflow has Slurm warn a task with SIGUSR2 shortly before its time is up, as LSF does. For
+ * memory, LSF sends SIGINT first, and its later signals may leave the task no status at all. */
+enum { EXIT_INTERRUPTED = 128 + SIGINT, EXIT_KILLED = 128 + SIGKILL, EXIT_WARNED = 128 + SIGUSR2 };
 static const double NEAR_TIME_LIMIT = 0.95;
 
 static const char *string_in(const struct row *row, int role)
@@ -64,10 +66,13 @@ static void take_outcome(struct row *row, struct record *record)
     }
     bool is_late = record->time_limit_s > 0 &&
                    record->elapsed_s >= NEAR_TIME_LIMIT * (double)record->time_limit_s;
-    if (code == EXIT_WARNED || (code > 128 && is_late && record_failed(record)))
+    bool left_no_status = has_status(row, "FAILED") && row_has(row, EXIT) &&
+                          (!known(code) || code == INT32_MAX) && string_in(row, REAL_TIME);
+    bool was_killed = left_no_status || code == EXIT_INTERRUPTED || code == EXIT_KILLED;
+    if (code == EXIT_WARNED || ((code > 128 || was_killed) && is_late && record_failed(record)))
         record->killed_for = KILLED_FOR_TIME_LIMIT;
     /* A kill for memory ends Nextflow's own measuring too, so the peak cannot tell against it. */
-    else if (code == EXIT_KILLED && !has_status(row, "ABORTED") && record_failed(record))
+    else if (was_killed && !has_status(row, "ABORTED") && record_failed(record))
         record->killed_for = KILLED_FOR_OOM;
 }
 
@@ -102,6 +107,9 @@ static void take_row(struct import *import, struct row *row)
     double percent = row_number(row, CPU_PERCENT);
     if (percent >= 0 && record->elapsed_s >= 0)
         record->user_s = percent / 100 * record->elapsed_s;
+    /* "realtime" leaves out the staging of files, which counts toward the time limit. */
+    if (string_in(row, START) && record->start >= 0 && record->elapsed_s >= 0)
+        record->elapsed_s = max_f64(record->elapsed_s, row_moment(row, COMPLETE) - record->start);
     record->peak_bytes = row_size(row, PEAK_RSS, 1);
     record->virtual_bytes = row_size(row, PEAK_VMEM, 1);
     record->limit_bytes = row_size(row, LIMIT, 1);

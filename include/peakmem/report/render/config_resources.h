@@ -18,6 +18,7 @@ struct resources {
     bool is_named_for_path; /* of a plain benchmark, which does not tell its rule or threads */
     struct formula memory_bytes;
     struct formula time_s;
+    double largest_input_bytes;
     bool counts_named_files; /* the sizes are of the files that peakmem found in the commands */
     int64_t cpus;
     struct phrase grounds; /* "3 runs, peak 1.20 GiB" */
