@@ -16,9 +16,11 @@ static bool is_joining(const struct member *member)
     return !member->is_counted && member->now->counters.has_memory;
 }
 
-static void share_all(struct members *members, struct member *member)
+/* Growth cancels somewhat more churn than its own faults add, so that old churn is forgotten. */
+static void note_faults(struct member *member, int64_t faulted_bytes, int64_t grown_bytes)
 {
-    pool_share_all(member_pool(members, member, KIND_ANON), &member->accounts[KIND_ANON]);
+    int64_t churned_bytes = member->churned_bytes + faulted_bytes - scale(grown_bytes, 1.25);
+    member->churned_bytes = clamp_i64(churned_bytes, 0, 2 * CHURNED_BYTES);
 }
 
 static void note_forks(struct members *members)
@@ -29,7 +31,7 @@ static void note_forks(struct members *members)
             continue;
         parent->has_just_forked = true;
         if (parent->is_counted)
-            share_all(members, parent);
+            pool_share_all(&parent->accounts[KIND_ANON]);
     }
 }
 
@@ -38,16 +40,16 @@ static int64_t count_losses(struct members *members)
 {
     int64_t fall_bytes = 0;
     EACH_MEMBER (member, members) {
-        bool is_leaving = member_is_leaving(member);
         for (enum kind kind = 0; kind < KIND_COUNT && member->is_counted; kind++) {
             int64_t was_bytes = member->was.held_bytes[kind];
             int64_t now_bytes = member_kept_bytes(member, kind);
             if (now_bytes < was_bytes)
-                fall_bytes += pool_shrink(member_pool(members, member, kind),
-                                          &member->accounts[kind], was_bytes, now_bytes);
+                fall_bytes += pool_shrink(&member->accounts[kind], was_bytes, now_bytes);
         }
-        if (is_leaving)
-            member_leave_family(members, member);
+        if (member_is_leaving(member)) {
+            member->is_counted = false;
+            member->accounts[KIND_ANON].pool->accounts--;
+        }
     }
     return fall_bytes;
 }
@@ -87,7 +89,7 @@ static int64_t open_accounts(const struct update *update, struct member *member)
 {
     const struct counters *now = &member->now->counters;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-        member->accounts[kind] = (struct account){0, now->held_bytes[kind]};
+        member->accounts[kind].exclusive_bytes = now->held_bytes[kind];
     struct account *anon = &member->accounts[KIND_ANON];
     int64_t anon_bytes = now->held_bytes[KIND_ANON];
     if (!now->is_fork) {
@@ -117,7 +119,7 @@ static void count_newcomer(struct update *update, struct member *member)
     update->interval.grown_bytes += counted_bytes;
     /* One that has reaped a child was there at the same time as that child. */
     update->interval.newcomer_bytes += now->reaped_faults == 0 ? counted_bytes : 0;
-    member_note_faults(member, now->faults * update->sizes->page_bytes, counted_bytes);
+    note_faults(member, now->faults * update->sizes->page_bytes, counted_bytes);
     count_spike(update, member, started_bytes, started_bytes);
 }
 
@@ -141,7 +143,7 @@ static void count_growth(struct update *update, struct member *member)
     struct account *anon = &member->accounts[KIND_ANON];
     int64_t grown_bytes = excess(now->held_bytes[KIND_ANON], was->held_bytes[KIND_ANON]);
     anon->counted_bytes += grown_bytes;
-    member_note_faults(member, faulted_bytes, grown_bytes);
+    note_faults(member, faulted_bytes, grown_bytes);
     update->interval.grown_bytes += grown_bytes;
     anon->exclusive_bytes += or_zero(copied_bytes) + huge_bytes;
     if (!member->has_just_forked)
@@ -169,11 +171,11 @@ struct interval accounts_update(struct members *members, const struct bounds *be
         member->spike_bytes = 0;
         if (member->is_counted)
             count_growth(&update, member);
-        else if (is_joining(member) && member_join_family(members, member))
+        else if (is_joining(member) && member_join_pools(members, member))
             count_newcomer(&update, member);
         /* What it gained may date from before the fork. */
         if (member->is_counted && member->has_just_forked)
-            share_all(members, member);
+            pool_share_all(&member->accounts[KIND_ANON]);
         member->has_just_forked = false;
     }
     return update.interval;

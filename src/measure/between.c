@@ -76,9 +76,3 @@ struct interval_ceiling between_ceiling(const struct between *between)
         .freed_bytes = between->freed_bytes,
     };
 }
-
-int64_t between_last_growth(const struct between *between)
-{
-    return between->living.throughout_bytes + between->exited.grower.counted_bytes +
-           between->before.certain.page_table_bytes;
-}

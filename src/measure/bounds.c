@@ -1,7 +1,5 @@
 #include "peakmem/measure/bounds.h"
 
-#include "peakmem/measure/noise.h"
-
 void holders_add(struct holders *holders, const struct member *member, int sign)
 {
     int64_t anon_bytes = member->accounts[KIND_ANON].counted_bytes;
@@ -40,31 +38,15 @@ static void add_member(struct bounds *bounds, const struct member *member)
     }
 }
 
-static void add_pool(struct bounds *bounds, struct pool *pool, enum kind kind)
+struct bounds bounds_of(const struct members *members, struct mapped_data mapped_data)
 {
-    bounds->freed_bytes[kind] += pool_finish(pool);
-    bounds->certain_bytes[kind] += pool_certain(pool);
-    bounds->ceiling_bytes[kind] += pool_ceiling(pool);
-}
-
-static void add_pools(struct bounds *bounds, struct members *members)
-{
-    members_visit_pools(members, pool_begin);
-    EACH_MEMBER (member, members)
-        for (enum kind kind = 0; kind < KIND_COUNT && member->is_counted; kind++)
-            pool_count(member_pool(members, member, kind), &member->accounts[kind],
-                       member->was.held_bytes[kind]);
-    for (size_t slot = 0; slot < members->family_count; slot++)
-        add_pool(bounds, &members->families[slot].pool, KIND_ANON);
-    for (enum kind kind = KIND_SHMEM; kind < KIND_COUNT; kind++)
-        add_pool(bounds, &members->mapped[kind], kind);
-}
-
-struct bounds bounds_of(struct members *members)
-{
-    struct bounds bounds = {.mapped_data_bytes = members->mapped_data.bytes};
+    struct bounds bounds = {.mapped_data_bytes = mapped_data.bytes};
     int64_t virtual_high_bytes = 0;
-    add_pools(&bounds, members);
+    for (const struct pool *pool = members->pools; pool; pool = pool->next) {
+        bounds.freed_bytes[pool->kind] += pool->freed_bytes;
+        bounds.certain_bytes[pool->kind] += pool->certain_bytes;
+        bounds.ceiling_bytes[pool->kind] += pool->ceiling_bytes;
+    }
     EACH_MEMBER (member, members) {
         bounds.faults += counters_all_faults(&member->was);
         virtual_high_bytes = max_i64(virtual_high_bytes, member->was.virtual_high_bytes);

@@ -1,6 +1,6 @@
 #include "peakmem/measure/cgroup_view.h"
 
-#include "peakmem/measure/noise.h"
+#include "peakmem/kernel/pages.h"
 
 /* Less shared memory than this is locks and semaphores. */
 static const int64_t LEAST_SHMEM_BYTES = MIB;
@@ -78,14 +78,6 @@ static void update_kernel(struct cgroup_view *view, const struct cgroup_reading 
         view->own_kernel_bytes = 0;
 }
 
-static void update_lag(struct cgroup_view *view, int64_t cpus, int64_t page_bytes)
-{
-    if (cpus <= 0)
-        return;
-    view->lag_bytes = cpus * CGROUP_BATCH_PAGES * page_bytes;
-    view->rss_lag_bytes = cpus * max_i64(LEAST_RSS_BATCH_PAGES, 2 * cpus) * page_bytes;
-}
-
 static void update_totals(struct cgroup_view *view, const struct cgroup_stats *stats,
                           const struct bounds *bounds)
 {
@@ -109,27 +101,85 @@ static void update_totals(struct cgroup_view *view, const struct cgroup_stats *s
     }
 }
 
-void cgroup_view_update(struct cgroup_view *view, const struct cgroup_reading *reading,
-                        const struct bounds *bounds, double cpu_s, int64_t page_bytes)
+static int64_t resident_bytes(const struct cgroup_stats *stats)
+{
+    return stats->anon_bytes - or_zero(stats->swap_bytes) + or_zero(stats->shmem_bytes);
+}
+
+static bool shows_peak(const struct cgroup_stats *stats)
+{
+    return known(stats->peak_bytes) && known(stats->usage_bytes) && known(stats->anon_bytes);
+}
+
+/* The high mark includes page cache, so it is believed only beyond what both readings show. */
+static struct cgroup_interval interval_to(const struct cgroup_view *view,
+                                          const struct cgroup_reading *reading, int64_t page_bytes)
+{
+    const struct cgroup_stats *before = &view->latest.stats;
+    const struct cgroup_stats *after = &reading->stats;
+    struct cgroup_interval interval = {.headroom_bytes = UNKNOWN};
+    if (!shows_peak(before) || !shows_peak(after))
+        return interval;
+    int64_t seen_bytes = max_i64(resident_bytes(before), resident_bytes(after));
+    int64_t least_cache_bytes = min_i64(before->usage_bytes - resident_bytes(before),
+                                        after->usage_bytes - resident_bytes(after));
+    int64_t most_cache_bytes = max_i64(before->usage_bytes - resident_bytes(before),
+                                       after->usage_bytes - resident_bytes(after));
+    /* What a stranger added or freed between the readings may have been room for the tree. */
+    int64_t taken_bytes =
+        reading->is_ours ? seen_bytes : min_i64(resident_bytes(before), resident_bytes(after));
+    if (after->swap_bytes <= 0)
+        interval.headroom_bytes =
+            excess(after->peak_bytes - least_cache_bytes, taken_bytes) + view->lag_bytes;
+    if (!reading->is_ours || !reading->was_still || after->peak_bytes <= before->peak_bytes)
+        return interval;
+
+    /* A file written and removed between two readings raises the mark too, but without faults. If
+     * it was on a disk, the page cache has usually moved as well. */
+    int64_t high_bytes = after->peak_bytes - most_cache_bytes;
+    int64_t faults = excess(after->faults, before->faults);
+    int64_t huge_faults =
+        known(before->huge_faults) ? excess(after->huge_faults, before->huge_faults) : 0;
+    int64_t faulted_bytes =
+        faults * page_bytes + min_i64(faults, huge_faults) * huge_page_bytes(page_bytes);
+    int64_t spike_bytes = min_i64(high_bytes, resident_bytes(before) + faulted_bytes) - seen_bytes;
+    int64_t noise = noise_bytes(high_bytes) + view->lag_bytes;
+    int64_t faultless_bytes = high_bytes - seen_bytes - or_zero(spike_bytes);
+    interval.spike_bytes = spike_bytes > noise ? spike_bytes : 0;
+    if (faultless_bytes > noise && most_cache_bytes - least_cache_bytes <= noise)
+        interval.faultless_bytes = faultless_bytes;
+    return interval;
+}
+
+struct cgroup_interval cgroup_view_update(struct cgroup_view *view,
+                                          const struct cgroup_reading *reading,
+                                          const struct bounds *bounds, double cpu_s,
+                                          int64_t page_bytes)
 {
     const struct cgroup_stats *stats = &reading->stats;
+    struct cgroup_interval interval = interval_to(view, reading, page_bytes);
     view->cpu_s[0] += cpu_s >= 0 ? cpu_s : AMPLE_CPU_S;
     view->own_anon_bytes = view->own_swap_bytes = UNKNOWN;
     update_totals(view, stats, bounds);
     if (!known(stats->anon_bytes))
-        return;
+        return interval;
     if (reading->is_ours && known(view->launch.anon_bytes)) {
         view->own_anon_bytes =
             excess(stats->anon_bytes, view->launch.anon_bytes + reading->helper_bytes);
         view->own_swap_bytes = excess(stats->swap_bytes, or_zero(view->launch.swap_bytes));
     }
-    update_lag(view, reading->cpus, page_bytes);
+    int64_t cpus = reading->cpus;
+    if (cpus > 0) {
+        view->lag_bytes = cpus * CGROUP_BATCH_PAGES * page_bytes;
+        view->rss_lag_bytes = cpus * max_i64(LEAST_RSS_BATCH_PAGES, 2 * cpus) * page_bytes;
+    }
     update_shmem(view, reading, bounds);
     update_kernel(view, reading);
     view->latest = *reading;
     /* CPU clocks and the cgroup's counts both lag, so time counts for two readings. */
     view->cpu_s[1] = view->cpu_s[0];
     view->cpu_s[0] = 0;
+    return interval;
 }
 
 bool cgroup_view_holds_tree(const struct cgroup_view *view, enum kind kind)

@@ -11,7 +11,7 @@ struct exits {
     int64_t reaped_faults;       /* that their reapers have gained */
     int64_t zombie_faults;       /* that we had not read, of those not yet reaped */
     int64_t unseen_zombies;
-    int64_t waits; /* of the reapers: they ran no more children in turn than that */
+    int64_t waits; /* times the reapers slept: at most one child ran in turn for each */
 };
 
 static void note_listed(struct exits *exits, const struct member *member)
@@ -29,12 +29,12 @@ static void note_listed(struct exits *exits, const struct member *member)
     }
 }
 
-/* Works by taking the survivors out of the totals, so that the last tick needs no members. */
+/* Those that exited are the totals of the tick before, less the survivors. */
 static struct exits find_exits(const struct members *members, const struct bounds *before)
 {
     struct exits exits = {.members = before->holders, .gone_faults = before->faults};
     EACH_MEMBER (member, members) {
-        if (!member_is_gone(member))
+        if (member->now->id)
             note_listed(&exits, member);
         if (member->is_counted && member->now->counters.has_memory)
             holders_add(&exits.members, member, -1);
@@ -110,7 +110,7 @@ struct exited exited_since(struct reaping *reaping, const struct members *member
     };
     if (exits.members.count == 1 && exits.member) {
         int64_t last_bytes =
-            member_is_gone(exits.member)
+            !exits.member->now->id
                 ? lone_members_part(&exits, tick->unseen_births, reaped_faults * page_bytes)
                 : excess(exits.member->now->counters.faults, exits.member->was.faults) * page_bytes;
         exited.grower = grower_of(exits.member, before, last_bytes);

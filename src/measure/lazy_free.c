@@ -1,7 +1,5 @@
 #include "peakmem/measure/lazy_free.h"
 
-#include "peakmem/measure/noise.h"
-
 struct lazy_free lazy_free_at_launch(int64_t cgroup_bytes)
 {
     return (struct lazy_free){or_zero(cgroup_bytes), or_zero(cgroup_bytes)};

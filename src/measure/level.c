@@ -1,7 +1,5 @@
 #include "peakmem/measure/level.h"
 
-#include "peakmem/measure/noise.h"
-
 struct range {
     int64_t certain, corroborated, ceiling;
 };

@@ -5,16 +5,9 @@
 
 #include "peakmem/base/array.h"
 
-/* More than a program's start, or the lag of the kernel's counters, accounts for. */
-static const int64_t CHURN_BYTES = 2 * MIB;
-
-/* Each byte of growth cancels this much churn, so that old churn is forgotten. */
-static const double CHURN_CANCELLED = 1.25;
-
-static const struct process GONE = {0};
-
 void members_match(struct members *members, const struct tick *tick)
 {
+    static const struct process GONE = {0};
     size_t next = 0;
     EACH_MEMBER (member, members) {
         bool is_listed = next < tick->process_count && tick->processes[next]->id == member->id;
@@ -31,35 +24,42 @@ void members_match(struct members *members, const struct tick *tick)
     }
 }
 
-void members_advance(struct members *members, const struct tick *tick)
+void members_advance(struct members *members)
 {
-    members->mapped_data = tick->mapped_data;
     size_t kept = 0;
     EACH_MEMBER (member, members) {
-        if (member_is_gone(member))
-            continue;
         member->was = member->now->counters;
         member->mapped_files = member->now->mapped_files;
         memcpy(member->name, member->now->name, sizeof member->name);
-        if (member != &members->list[kept])
-            members->list[kept] = *member;
-        kept++;
+        if (member->now->id)
+            members->list[kept++] = *member;
     }
     members->count = kept;
+    members_settle(members);
 }
 
-void members_visit_pools(struct members *members, void (*visit)(struct pool *))
+void members_settle(struct members *members)
 {
-    for (size_t slot = 0; slot < members->family_count; slot++)
-        visit(&members->families[slot].pool);
-    for (enum kind kind = KIND_SHMEM; kind < KIND_COUNT; kind++)
-        visit(&members->mapped[kind]);
+    EACH_MEMBER (member, members)
+        for (enum kind kind = 0; kind < KIND_COUNT && member->is_counted; kind++)
+            pool_count(&member->accounts[kind], member->was.held_bytes[kind]);
+    for (struct pool **link = &members->pools, *pool; (pool = *link);) {
+        /* A family that has ended stays for one more call, to tell what it freed. */
+        if (pool->kind == KIND_ANON && pool->accounts == 0 && pool->dropped_bytes == 0) {
+            *link = pool->next;
+            free(pool);
+        } else {
+            pool_settle(pool);
+            link = &pool->next;
+        }
+    }
 }
 
 void members_free(struct members *members)
 {
+    for (struct pool *pool; (pool = members->pools); free(pool))
+        members->pools = pool->next;
     free(members->list);
-    free(members->families);
     *members = (struct members){0};
 }
 
@@ -72,7 +72,7 @@ struct member *member_parent(const struct members *members, const struct member 
 {
     struct member *parent = bsearch(&child->now->parent_id, members->list,
                                     (size_t)(child - members->list), sizeof *parent, by_id);
-    return parent && !member_is_gone(parent) ? parent : NULL;
+    return parent && parent->now->id ? parent : NULL;
 }
 
 static bool may_be_same_image(const struct counters *a, const struct counters *b)
@@ -89,101 +89,50 @@ struct member *member_fork_parent(const struct members *members, const struct me
                : NULL;
 }
 
-struct pool *member_pool(struct members *members, const struct member *member, enum kind kind)
-{
-    return kind == KIND_ANON ? &members->families[member->family].pool : &members->mapped[kind];
-}
-
-static bool start_family(struct members *members, struct member *member)
-{
-    size_t slot = members->first_free_family;
-    while (slot < members->family_count && members->families[slot].members > 0)
-        slot++;
-    if (slot == members->family_count) {
-        struct family *families =
-            array_grow(members->families, slot, &members->family_capacity, sizeof *families);
-        if (!families)
-            return false;
-        members->families = families;
-        families[members->family_count++] = (struct family){0};
-    }
-    /* What the slot's last family let go has yet to be counted as freed. */
-    int64_t dropped_bytes = members->families[slot].pool.dropped_bytes;
-    members->families[slot] = (struct family){
-        .image = member->now->counters.image,
-        .pool = {.dropped_bytes = dropped_bytes, .dropped_exclusive_bytes = dropped_bytes}};
-    members->first_free_family = slot + 1;
-    member->family = slot;
-    return true;
-}
-
 /* A fork whose parent has left belongs with whoever else runs the same image. */
-static bool find_relatives(const struct members *members, struct member *member)
-{
-    const struct counters *now = &member->now->counters;
-    for (size_t slot = 0; slot < members->family_count && now->is_fork; slot++) {
-        if (members->families[slot].members > 0 && members->families[slot].image == now->image) {
-            member->family = slot;
-            return true;
-        }
-    }
-    return false;
-}
-
-bool member_join_family(struct members *members, struct member *member)
+static struct pool *family_of(const struct members *members, const struct member *member)
 {
     const struct member *parent = member_fork_parent(members, member);
     if (parent && parent->is_counted)
-        member->family = parent->family;
-    else if (!find_relatives(members, member) && !start_family(members, member))
-        return false;
-    members->families[member->family].members++;
-    member->is_counted = true;
-    return true;
+        return parent->accounts[KIND_ANON].pool;
+    struct pool *pool = member->now->counters.is_fork ? members->pools : NULL;
+    while (pool && (pool->accounts == 0 || pool->image != member->now->counters.image))
+        pool = pool->next;
+    return pool;
 }
 
-void member_leave_family(struct members *members, struct member *member)
+bool member_join_pools(struct members *members, struct member *member)
 {
-    member->is_counted = false;
-    if (--members->families[member->family].members == 0 &&
-        member->family < members->first_free_family)
-        members->first_free_family = member->family;
-}
-
-bool member_is_gone(const struct member *member)
-{
-    return member->now == &GONE;
+    struct pool *family = family_of(members, member);
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        struct pool **pool = kind == KIND_ANON ? &family : &members->tree_pools[kind];
+        if (!*pool) {
+            if (!(*pool = malloc(sizeof **pool)))
+                return false;
+            **pool = (struct pool){members->pools, kind, member->now->counters.image};
+            members->pools = *pool;
+        }
+        member->accounts[kind] = (struct account){*pool};
+    }
+    family->accounts++;
+    return member->is_counted = true;
 }
 
 bool member_is_leaving(const struct member *member)
 {
+    const struct counters *was = &member->was;
     const struct counters *now = &member->now->counters;
-    bool has_execed =
-        !now->is_fork && (member->was.is_fork || !may_be_same_image(now, &member->was));
+    bool has_execed = !now->is_fork && (was->is_fork || !may_be_same_image(now, was));
     return member->is_counted && (!now->has_memory || has_execed);
 }
 
 int64_t member_kept_bytes(const struct member *member, enum kind kind)
 {
-    int64_t dropped_bytes =
-        member->now->mapped_files.dropped_bytes - member->mapped_files.dropped_bytes;
-    bool is_mapped = kind == KIND_SHMEM || kind == KIND_FILE;
-    return member_is_leaving(member) ? 0
-                                     : min_i64(member->now->counters.held_bytes[kind],
-                                               excess(member->was.held_bytes[kind],
-                                                      is_mapped ? or_zero(dropped_bytes) : 0));
-}
-
-void member_note_faults(struct member *member, int64_t faulted_bytes, int64_t grown_bytes)
-{
-    int64_t churned_bytes =
-        member->churned_bytes + faulted_bytes - scale(grown_bytes, CHURN_CANCELLED);
-    member->churned_bytes = clamp_i64(churned_bytes, 0, 2 * CHURN_BYTES);
-}
-
-bool member_faults_are_growth(const struct member *member)
-{
-    return member->churned_bytes <= CHURN_BYTES;
+    int64_t kept_bytes = member_is_leaving(member) ? 0 : member->was.held_bytes[kind];
+    if (kind == KIND_SHMEM || kind == KIND_FILE)
+        kept_bytes -=
+            excess(member->now->mapped_files.dropped_bytes, member->mapped_files.dropped_bytes);
+    return clamp_i64(kept_bytes, 0, member->now->counters.held_bytes[kind]);
 }
 
 int64_t member_counted_bytes(const struct member *member)

@@ -1,7 +1,7 @@
 #include "peakmem/measure/pace.h"
 
 #include "peakmem/kernel/pages.h"
-#include "peakmem/measure/noise.h"
+#include "peakmem/measure/tick.h"
 
 static const double FASTEST_S = 0.002;
 static const double AFTER_BIRTH_S = 0.008;

@@ -53,8 +53,9 @@ static void allow_for_change(struct pool_walk *walk, const struct member *member
     walk->unwalked_bytes += now->has_memory ? dropped_bytes : 0;
 }
 
-static void count_member(struct pool_walk *walk, const struct member *member, enum kind kind)
+static void count_member(const struct member *member, enum kind kind)
 {
+    struct pool_walk *walk = &member->accounts[kind].pool->walk;
     int64_t held_bytes = member->was.held_bytes[kind];
     if (!member->now->shares) {
         walk->unwalked_bytes += held_bytes;
@@ -75,7 +76,7 @@ static void count_newcomer(struct members *members, const struct member *member)
 {
     const struct member *parent = member_parent(members, member);
     if (member->now->counters.is_fork && parent && parent->is_counted)
-        member_pool(members, parent, KIND_ANON)->walk.unwalked_bytes +=
+        parent->accounts[KIND_ANON].pool->walk.unwalked_bytes +=
             member->now->counters.held_bytes[KIND_ANON];
 }
 
@@ -86,10 +87,10 @@ static void narrow_pool(struct pool *pool)
     int64_t found_bytes =
         max_i64(walk->proportional_bytes, walk->private_bytes + walk->most_shared_bytes);
     int64_t certain_bytes = found_bytes - walk->changed_during_walk_bytes;
-    walk->raises_certain = certain_bytes > pool_certain(pool);
+    walk->raises_certain = certain_bytes > pool->certain_bytes;
     /* A walk that finds more than the ceiling has found what counters cannot show. */
-    walk->replaces_ceiling = found_bytes + walk->unwalked_bytes < pool_ceiling(pool) ||
-                             certain_bytes > pool_ceiling(pool);
+    walk->replaces_ceiling = found_bytes + walk->unwalked_bytes < pool->ceiling_bytes ||
+                             certain_bytes > pool->ceiling_bytes;
     if (walk->raises_certain)
         pool->spare_bytes = found_bytes - walk->private_bytes - walk->most_shared_bytes;
     /* The unwalked may share pages that stay when they leave, so what they hold is common. */
@@ -97,10 +98,11 @@ static void narrow_pool(struct pool *pool)
         pool->common_bytes = found_bytes - walk->private_bytes + walk->unwalked_bytes;
 }
 
-static void rewrite_account(struct pool *pool, struct member *member, enum kind kind)
+static void rewrite_account(struct member *member, enum kind kind)
 {
-    struct pool_walk *walk = &pool->walk;
     struct account *account = &member->accounts[kind];
+    struct pool *pool = account->pool;
+    struct pool_walk *walk = &pool->walk;
     int64_t private_bytes = share_of(member, kind).private_bytes;
     if (walk->replaces_ceiling)
         account->exclusive_bytes = private_bytes;
@@ -116,30 +118,28 @@ static void rewrite_account(struct pool *pool, struct member *member, enum kind 
     walk->changed_during_walk_bytes -= from_spare + from_counted;
 }
 
-static void clear_walk(struct pool *pool)
-{
-    pool->walk = (struct pool_walk){0};
-}
-
 struct walk_totals page_walk_apply(struct members *members)
 {
     bool is_whole = true;
-    int64_t lazy_free_bytes = 0;
-    members_visit_pools(members, clear_walk);
+    struct walk_totals totals = {0};
+    for (struct pool *pool = members->pools; pool; pool = pool->next)
+        pool->walk = (struct pool_walk){0};
     EACH_MEMBER (member, members) {
         if (!member->is_counted)
             count_newcomer(members, member);
         for (enum kind kind = 0; kind < KIND_COUNT && member->is_counted; kind++)
-            count_member(&member_pool(members, member, kind)->walk, member, kind);
+            count_member(member, kind);
         is_whole = is_whole && (!member->is_counted || member->now->shares);
-        lazy_free_bytes += member->now->shares ? member->now->shares->lazy_free_bytes : 0;
+        totals.lazy_free_bytes += member->now->shares ? member->now->shares->lazy_free_bytes : 0;
     }
-    members_visit_pools(members, narrow_pool);
+    for (struct pool *pool = members->pools; pool; pool = pool->next) {
+        narrow_pool(pool);
+        if (pool->kind == KIND_SHMEM || pool->kind == KIND_FILE)
+            totals.share_bytes += pool->walk.proportional_bytes;
+    }
     EACH_MEMBER (member, members)
         for (enum kind kind = 0; kind < KIND_COUNT && member->is_counted; kind++)
-            rewrite_account(member_pool(members, member, kind), member, kind);
-    int64_t share_bytes = members->mapped[KIND_SHMEM].walk.proportional_bytes +
-                          members->mapped[KIND_FILE].walk.proportional_bytes;
-    return is_whole ? (struct walk_totals){share_bytes, lazy_free_bytes}
-                    : (struct walk_totals){UNKNOWN, UNKNOWN};
+            rewrite_account(member, kind);
+    members_settle(members);
+    return is_whole ? totals : (struct walk_totals){UNKNOWN, UNKNOWN};
 }

@@ -1,8 +1,8 @@
 #include "peakmem/measure/pool.h"
 
-int64_t pool_shrink(struct pool *pool, struct account *account, int64_t was_bytes,
-                    int64_t now_bytes)
+int64_t pool_shrink(struct account *account, int64_t was_bytes, int64_t now_bytes)
 {
+    struct pool *pool = account->pool;
     int64_t dropped_bytes = was_bytes - now_bytes;
     int64_t from_counted = min_i64(dropped_bytes, account->counted_bytes);
     int64_t from_spare = min_i64(dropped_bytes - from_counted, pool->spare_bytes);
@@ -16,20 +16,15 @@ int64_t pool_shrink(struct pool *pool, struct account *account, int64_t was_byte
     return from_counted + from_spare;
 }
 
-void pool_share_all(struct pool *pool, struct account *account)
+void pool_share_all(struct account *account)
 {
-    pool->common_bytes += account->exclusive_bytes;
+    account->pool->common_bytes += account->exclusive_bytes;
     account->exclusive_bytes = 0;
 }
 
-void pool_begin(struct pool *pool)
+void pool_count(struct account *account, int64_t held_bytes)
 {
-    pool->sums = (struct pool_sums){0};
-}
-
-void pool_count(struct pool *pool, struct account *account, int64_t held_bytes)
-{
-    struct pool_sums *sums = &pool->sums;
+    struct pool_sums *sums = &account->pool->sums;
     if (held_bytes == 0)
         return;
     sums->holders++;
@@ -44,10 +39,10 @@ void pool_count(struct pool *pool, struct account *account, int64_t held_bytes)
     }
 }
 
-int64_t pool_finish(struct pool *pool)
+void pool_settle(struct pool *pool)
 {
     struct pool_sums *sums = &pool->sums;
-    int64_t freed_bytes =
+    pool->freed_bytes =
         min_i64(pool->dropped_bytes, pool->dropped_exclusive_bytes +
                                          excess(pool->common_bytes, sums->most_common_bytes));
     pool->dropped_bytes = pool->dropped_exclusive_bytes = 0;
@@ -65,17 +60,8 @@ int64_t pool_finish(struct pool *pool)
         sums->largest->exclusive_bytes = sums->exclusive_bytes = sums->held_bytes;
         pool->common_bytes = 0;
     }
-    sums->largest = NULL;
-    return freed_bytes;
-}
-
-int64_t pool_certain(const struct pool *pool)
-{
-    return pool->sums.counted_bytes + pool->spare_bytes;
-}
-
-int64_t pool_ceiling(const struct pool *pool)
-{
-    return clamp_i64(pool->common_bytes + pool->sums.exclusive_bytes, pool_certain(pool),
-                     pool->sums.held_bytes);
+    pool->certain_bytes = sums->counted_bytes + pool->spare_bytes;
+    pool->ceiling_bytes = clamp_i64(pool->common_bytes + sums->exclusive_bytes, pool->certain_bytes,
+                                    sums->held_bytes);
+    *sums = (struct pool_sums){0};
 }

@@ -17,7 +17,7 @@ void findings_close(struct findings *findings, const struct tick *last)
     double sampled_s = seen->summary.estimate.at_s - row->from_s;
     row->cpu_s = sampled_s > 0 ? row->cpu_s * (last->at_s - row->from_s) / sampled_s : UNKNOWN;
     row->high = *snapshot_higher(&row->high, &seen->summary.estimate.corroborated);
-    struct estimate estimate = estimator_tick(&seen->estimator, last);
+    struct estimate estimate = estimator_finish(&seen->estimator, last);
     summary_update(&seen->summary, &estimate);
     row_observe(row, &estimate);
     *row = row_close(row, &estimate);

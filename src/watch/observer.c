@@ -20,6 +20,7 @@ struct observer {
     struct procfs procfs;
     struct tree tree;
     struct cgroup_watch cgroup;
+    struct estimator estimator;
     struct pace pace;
     struct kill_above kill_above;
     struct runtime_watch runtimes;
@@ -104,7 +105,8 @@ static void take_tick(struct observer *observer, bool walks)
     tick.cgroup = cgroup_watch_read(&observer->cgroup, &tree->scan);
     tick.cgroup.helper_bytes = observer->run->shared->gpu.own_kib * KIB;
 
-    struct estimate estimate = estimator_tick(&observer->seen.estimator, &tick);
+    struct estimate estimate = estimator_tick(&observer->estimator, &tick);
+    observer->seen.estimator = observer->estimator.state;
     take_estimate(observer, &estimate);
     if (walks)
         pace_walked(&observer->pace, walk_cost_s, estimate.walk_left_doubt_bytes);
@@ -215,6 +217,7 @@ static bool open_observer(struct observer *observer, struct run *run)
     pace_init(&observer->pace);
     observer->cgroup.is_eager = known(plan->kill_above_bytes);
     run_begin_observation(run, &observer->seen);
+    observer->estimator.state = observer->seen.estimator;
     observer->kill_above.limit_bytes = plan->kill_above_bytes;
     observer->row_due_s = plan->interval_s;
     observer->exit_wait = exit_wait_open(run, &observer->procfs);

@@ -52,12 +52,11 @@ static enum coverage coverage_of(const struct run *run, const struct summary *su
 
 void run_begin_observation(const struct run *run, struct observation *observation)
 {
-    *observation = (struct observation){0};
-    observation->summary.estimate = estimator_init(
-        &observation->estimator, &(struct launch_facts){.page_bytes = sysconf(_SC_PAGESIZE),
-                                                        .is_attached = run->plan->watched_pid != 0,
-                                                        .stats = run->launch_stats,
-                                                        .job_bytes = run->launch_job_bytes});
+    struct estimator estimator;
+    struct launch_facts launch = {sysconf(_SC_PAGESIZE), run->plan->watched_pid != 0,
+                                  run->launch_stats, run->launch_job_bytes};
+    *observation = (struct observation){.summary.estimate = estimator_init(&estimator, &launch)};
+    observation->estimator = estimator.state;
 }
 
 /* Before 23.02 no variable holds Slurm's time limit, and only its notice in the job's log tells

@@ -214,7 +214,10 @@ TEST(processes_that_come_and_go_leave_nothing_behind)
                                                              .cgroup = CGROUP_NOT_READ});
     }
     const struct members *members = &script.estimator.members;
-    assert_true(members->capacity <= 16 && members->family_capacity <= 16);
+    int pools = 0;
+    for (const struct pool *pool = members->pools; pool; pool = pool->next)
+        pools++;
+    assert_true(members->capacity <= 16 && pools <= 16);
     assert_figures(AT_ONCE, AT_ONCE);
 }
 

@@ -6,7 +6,6 @@
 #include "model.h"
 
 #include "peakmem/measure/estimator.h"
-#include "peakmem/measure/noise.h"
 
 enum { SEEDS = 300, TICKS = 24, MANY_CPUS = 256, CGROUP_BATCH_PAGES = 64 };
 
@@ -265,7 +264,8 @@ static void take_tick(double cpu_s)
     tick->cgroup = read_surroundings();
 
     struct estimate before = history.estimate;
-    history.estimate = estimator_tick(&history.estimator, tick);
+    history.estimate = tick->is_last ? estimator_finish(&history.estimator.state, tick)
+                                     : estimator_tick(&history.estimator, tick);
     assert_invariant(&before, tick, &history.estimate);
     assert_truth_is_bracketed(&history.estimate);
     tick->processes = NULL;

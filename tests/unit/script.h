@@ -127,7 +127,8 @@ static inline void tick(void)
     for (int id = 1; id < SCRIPT_IDS && !next->is_last; id++)
         if (script.processes[id].id)
             listed[next->process_count++] = &script.processes[id];
-    script.estimate = estimator_tick(&script.estimator, next);
+    script.estimate = next->is_last ? estimator_finish(&script.estimator.state, next)
+                                    : estimator_tick(&script.estimator, next);
     assert_invariant(&before, next, &script.estimate);
     next->processes = NULL;
     next->has_walk = false;

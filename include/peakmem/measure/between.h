@@ -1,10 +1,10 @@
-/* What the tree held between two ticks, from all that hints at it. Pure. */
+/* What the tree held between two ticks, going by the living processes' high marks and faults, the
+ * faults of those that exited, and the cgroup's high mark. Pure. */
 #pragma once
 
 #include "peakmem/measure/accounts.h"
-#include "peakmem/measure/ceiling.h"
-#include "peakmem/measure/cgroup_peak.h"
 #include "peakmem/measure/exited.h"
+#include "peakmem/measure/highs.h"
 #include "peakmem/measure/level.h"
 
 struct between {
@@ -24,6 +24,3 @@ struct snapshot between_spike_to(const struct between *between, int64_t total_by
 struct snapshot between_certain_spike(const struct between *between);
 
 struct interval_ceiling between_ceiling(const struct between *between);
-
-/* The total once `exited.grower` had made its last faults. */
-int64_t between_last_growth(const struct between *between);

@@ -31,4 +31,5 @@ struct bounds {
     struct holders holders;
 };
 
-struct bounds bounds_of(struct members *members);
+/* For members whose pools are settled. */
+struct bounds bounds_of(const struct members *members, struct mapped_data mapped_data);

@@ -1,18 +1,17 @@
-/* The estimator's result. Within the noise of the kernel's counters, after every tick:
+/* What the estimator makes of the ticks so far. RSS does not say which pages processes share, and
+ * ticks miss what happens between them, so there are three figures:
  *
- *     certain <= truth <= ceiling      and      certain <= peak <= ceiling
+ *     certain       what counters or a page walk prove
+ *     ceiling       that plus all the doubt: the most that the tree may have held
+ *     corroborated  certain, plus as much of the doubt as the cgroup's total rose by
  *
- * Certain is what counters or a page walk prove. Its high mark only rises.
- * The ceiling adds the doubt: pages that may or may not be shared, and growth between two ticks.
- * The peak adds only the doubt that is corroborated, by a rise in the cgroup or by the last faults
- * of a process that was growing. That part is provisional; the rest of the peak is confirmed.
- * A page walk takes back the doubt that it disproves, and confirms what is left of the peak.
- * The last tick does the same with ru_maxrss. Nothing else lowers the peak or the ceiling.
+ * Within the noise of the counters, the truth is between certain and the ceiling. The peak is the
+ * highest corroborated figure. Only a page walk or the command's exit can lower it or the run's
+ * ceiling, and never below `confirmed_peak`.
  * Within one tick, we assume that what one process let go was gone before another took more. */
 #pragma once
 
-#include "peakmem/measure/ceiling.h"
-#include "peakmem/measure/snapshot.h"
+#include "peakmem/measure/highs.h"
 #include "peakmem/measure/top.h"
 
 struct estimate {

@@ -5,7 +5,6 @@
 #include "peakmem/measure/estimate.h"
 #include "peakmem/measure/lazy_free.h"
 #include "peakmem/measure/level.h"
-#include "peakmem/measure/peak_tracker.h"
 #include "peakmem/measure/rest_of_job.h"
 
 /* What was known before the first tick. */
@@ -16,20 +15,19 @@ struct launch_facts {
     int64_t job_bytes;
 };
 
-/* Private to estimator.c, and declared here only so that it can be copied. */
-struct estimator {
+/* All that is known of the tree as a whole. It holds no pointers, so it can be handed to the
+ * process that sees the command exit. */
+struct estimator_state {
     struct fault_sizes fault_sizes;
     bool has_unknown_past;
     bool is_attached;
     double listed_at_s;
     double growth_bytes_per_s; /* up to then */
-    struct members members;
     struct reaping reaping;
     struct bounds bounds;
     struct cgroup_view cgroup;
     struct level level;
-    struct peak_tracker peak;
-    struct ceiling_tracker ceiling;
+    struct highs highs;
     struct lazy_free lazy_free;
     struct rest_of_job rest_of_job;
     double cpu_s;
@@ -37,11 +35,15 @@ struct estimator {
     struct estimate result;
 };
 
+struct estimator {
+    struct members members;
+    struct estimator_state state;
+};
+
 /* Returns the estimate of a tree that has not been seen yet. */
 struct estimate estimator_init(struct estimator *estimator, const struct launch_facts *launch);
-
-/* The last tick uses none of the estimator's heap memory, so it may be given to a byte-for-byte
- * copy in another process. */
 struct estimate estimator_tick(struct estimator *estimator, const struct tick *tick);
 
+/* For the last tick, at which every process has ended. */
+struct estimate estimator_finish(struct estimator_state *state, const struct tick *last);
 void estimator_free(struct estimator *estimator);

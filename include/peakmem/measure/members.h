@@ -1,29 +1,21 @@
-/* What the estimator remembers of each process, and the pools of pages that processes share.
- * Anonymous pages never cross an exec, so they are pooled for each family of forks. Each other
- * kind has one pool for the whole tree. Pure. */
+/* A member is what the estimator remembers of one process: its last counters, and its account in
+ * one pool of each kind of page. Anonymous pages are shared only by fork and never outlive an exec,
+ * so each family of forks has its own pool of them. The other kinds have one for the tree. Pure. */
 #pragma once
 
 #include "peakmem/measure/pool.h"
-#include "peakmem/measure/tick.h"
 
 struct member {
     int64_t id;
     char name[PROCESS_NAME_SIZE];
-    const struct process *now; /* during a tick; all zero once the process is gone */
-    struct counters was;       /* as of its accounts */
+    struct counters was; /* as of its accounts */
     struct mapped_files mapped_files;
+    const struct process *now; /* from members_match to members_advance; all zero if it is gone */
     struct account accounts[KIND_COUNT];
-    size_t family;
     int64_t spike_bytes;   /* how far above its present RSS it went since the tick before */
     int64_t churned_bytes; /* what it has lately faulted in without growing by it */
     bool is_counted;       /* it has accounts */
     bool has_just_forked;
-};
-
-struct family {
-    int64_t image;
-    size_t members; /* 0 marks a free slot */
-    struct pool pool;
 };
 
 /* Start one as {0}. */
@@ -31,12 +23,8 @@ struct members {
     struct member *list; /* by id, so parents before children */
     size_t count;
     size_t capacity;
-    struct family *families;
-    size_t family_count;
-    size_t family_capacity;
-    size_t first_free_family;
-    struct pool mapped[KIND_COUNT];
-    struct mapped_data mapped_data;
+    struct pool *pools;                  /* a list of them all */
+    struct pool *tree_pools[KIND_COUNT]; /* those that are not anonymous */
 };
 
 #define EACH_MEMBER(each, members)                                                                 \
@@ -46,9 +34,9 @@ struct members {
 /* Points each member at its process in the tick, and adds the new ones. */
 void members_match(struct members *members, const struct tick *tick);
 
-/* Forgets those that are gone, and makes the tick's counters the remembered ones. */
-void members_advance(struct members *members, const struct tick *tick);
-void members_visit_pools(struct members *members, void (*visit)(struct pool *));
+/* Forgets those that are gone, remembers the others as they are now, and settles the pools. */
+void members_advance(struct members *members);
+void members_settle(struct members *members);
 void members_free(struct members *members);
 
 /* NULL where the parent is gone or outside the tree. */
@@ -57,13 +45,8 @@ struct member *member_parent(const struct members *members, const struct member 
 /* The parent whose pages a fork started with, if that parent still has the same address space. */
 struct member *member_fork_parent(const struct members *members, const struct member *child);
 
-struct pool *member_pool(struct members *members, const struct member *member, enum kind kind);
-
-/* False when memory runs out. */
-bool member_join_family(struct members *members, struct member *member);
-void member_leave_family(struct members *members, struct member *member);
-
-bool member_is_gone(const struct member *member);
+/* Gives it empty accounts. False when memory runs out. */
+bool member_join_pools(struct members *members, struct member *member);
 
 /* Whether the address space that its accounts are for has ended, by exit or by exec. */
 bool member_is_leaving(const struct member *member);
@@ -71,10 +54,13 @@ bool member_is_leaving(const struct member *member);
 /* The least of one kind that it has kept since the tick before. RSS does not show a file that was
  * swapped for another, but the listing of its files does. */
 int64_t member_kept_bytes(const struct member *member, enum kind kind);
+int64_t member_counted_bytes(const struct member *member);
 
-void member_note_faults(struct member *member, int64_t faulted_bytes, int64_t grown_bytes);
+/* More than a program's start, or the lag of the kernel's counters, accounts for. */
+#define CHURNED_BYTES (2 * MIB)
 
 /* Whether its recent faults made it larger, rather than replacing what it freed. */
-bool member_faults_are_growth(const struct member *member);
-
-int64_t member_counted_bytes(const struct member *member);
+static inline bool member_faults_are_growth(const struct member *member)
+{
+    return member->churned_bytes <= CHURNED_BYTES;
+}

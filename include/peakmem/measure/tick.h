@@ -81,6 +81,13 @@ struct tick {
     struct cgroup_reading cgroup;
 };
 
+/* The kernel updates its counters in batches, and no two are read at the same instant. So a smaller
+ * difference than this from `total_bytes` means nothing. */
+static inline int64_t noise_bytes(int64_t total_bytes)
+{
+    return max_i64(2 * MIB, total_bytes / 200);
+}
+
 static inline int64_t kinds_total(const int64_t *bytes)
 {
     return bytes[KIND_ANON] + bytes[KIND_SHMEM] + bytes[KIND_FILE] + bytes[KIND_HUGETLB];

@@ -16,8 +16,8 @@
 /* What the observer hands on at each tick. */
 struct observation {
     struct summary summary;
-    struct estimator estimator; /* so that the front can give it the last tick */
-    struct row row;             /* the log's row that is still open */
+    struct estimator_state estimator; /* for the front to finish */
+    struct row row;                   /* the log's row that is still open */
     struct ancestry ancestry;
     struct busiest busiest;
     struct runtime_findings runtime;
