@@ -100,7 +100,7 @@ TEST(a_group_without_a_figure_is_not_set)
     assert_lacks(config_of("nextflow", "label,peak_mib,cpus\nA,0,2\n"), "withName");
     const char *out = config_of("snakemake", "label,peak_mib,cpus\nA,0,2\n");
     assert_lacks(out, "mem_mb");
-    assert_lacks(out, "set-threads:");
+    assert_lacks(out, "\"A=");
 }
 
 TEST(names_stay_text)

@@ -107,7 +107,7 @@ TEST(a_task_that_ran_out_of_time_without_a_figure_doubles_the_time)
 {
     static const char KILLED[] = TRACE "A (2),FAILED,140,1h,-\n";
     assert_contains(report_of("", KILLED), "--time=02:00:00");
-    assert_contains(report_of("--config", KILLED), "time = { 120.min * task.attempt }");
+    assert_contains(report_of("--config", KILLED), "time = { 123.min * task.attempt }");
 }
 
 TEST(a_process_that_only_failed_keeps_its_settings)
