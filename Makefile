@@ -14,7 +14,7 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(if $(filter -fno-pie,$(CFLAGS)),-no-pie) \
 	-Wl,--as-needed,-z,relro,-z,now,-z,noseparate-code $(LDFLAGS)
 
-MAINS = src/wrapper/main.c src/report/main.c src/site/main.c
+MAINS = src/wrapper/main.c src/report/main.c src/site/main.c src/site/hook.c src/site/spank.c
 SOURCES = $(filter-out $(MAINS),$(wildcard src/*/*.c src/*/*/*.c))
 LIBRARY = $(BUILD)/libpeakmem.a
 COMMANDS = $(BUILD)/peakmem $(BUILD)/peakmem-report
@@ -40,6 +40,17 @@ $(BUILD)/peakmem-report: $(BUILD)/src/report/main.o $(LIBRARY)
 $(BUILD)/peakmem-site: $(BUILD)/src/site/main.o $(LIBRARY)
 	$(LINK) -o $@ $^ -ldl
 
+# These two run in Slurm's own processes, so they take no CFLAGS. The plugin needs Slurm's headers.
+HAS_SPANK := $(shell $(CC) $(CPPFLAGS) -E -include slurm/spank.h -x c /dev/null >/dev/null 2>&1 && echo yes)
+SITE_HOOKS = $(BUILD)/site-hook $(if $(HAS_SPANK),$(BUILD)/spank.so)
+COMPILE_HOOK = mkdir -p $(@D) && $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(filter -Werror,$(CFLAGS)) -O2
+
+$(BUILD)/site-hook: src/site/hook.c src/base/words.c
+	$(COMPILE_HOOK) -static -s -o $@ $^ || { echo "This needs libc.a: install glibc-static." >&2; exit 1; }
+
+$(BUILD)/spank.so: src/site/spank.c
+	$(COMPILE_HOOK) -shared -fPIC -o $@ $<
+
 static:
 	$(MAKE) BUILD=$(BUILD)/static CPPFLAGS='$(CPPFLAGS) -DPEAKMEM_STATIC' LDFLAGS='$(LDFLAGS) -static'
 
@@ -50,7 +61,8 @@ COMPLETIONS = share/bash-completion/completions
 MODULE = share/modulefiles/peakmem/$(VERSION)
 LINKS = libexec/peakmem/time libexec/peakmem/peak_memusage
 
-SITE_FILES = libexec/peakmem/peakmem-site share/peakmem/slurm/task-prolog share/peakmem/slurm/task-epilog
+SITE_FILES = libexec/peakmem/peakmem-site libexec/peakmem/spank.so \
+	$(foreach hook,prolog epilog prolog.sh epilog.sh,share/peakmem/slurm/task-$(hook))
 
 install: all $(if $(SITE_DIR),install-site)
 	install -d "$(ROOT)/bin" "$(ROOT)/libexec/peakmem" "$(ROOT)/$(dir $(MODULE))"
@@ -62,7 +74,10 @@ install: all $(if $(SITE_DIR),install-site)
 	sed 's|@PREFIX@|$(PREFIX)|' src/wrapper/modulefile.in >"$(ROOT)/$(MODULE)"
 	chmod 644 "$(ROOT)/$(MODULE)"
 
-install-site: all
+# Slurm loads only a plugin that was built for its release, so that is always built anew.
+install-site: all $(BUILD)/site-hook
+	rm -f $(BUILD)/spank.so
+	$(if $(HAS_SPANK),$(MAKE) $(BUILD)/spank.so)
 	sh src/site/install-site $(BUILD)/peakmem-site "$(DESTDIR)" "$(PREFIX)" "$(SITE_DIR)" "$(SITE_REPORT)"
 
 uninstall:

@@ -27,7 +27,7 @@ $(TESTS)/nvml-%/libnvidia-ml.so.1: tests/support/fake_nvml.c
 	@mkdir -p $(@D)
 	$(COMPILE_PLAIN) $(if $(filter old,$*),-DOLD_DRIVER) -shared -fPIC -o $@ $<
 
-test-programs: $(PROGRAMS) $(TEST_PROGRAMS) $(STAND_INS)
+test-programs: $(PROGRAMS) $(SITE_HOOKS) $(TEST_PROGRAMS) $(STAND_INS)
 
 # One at a time, since several tests measure memory. ONLY=word picks programs by name.
 test:
@@ -44,7 +44,11 @@ test-sanitized:
 $(TESTS)/Hold.class: tests/guest/Hold.java
 	javac -d $(@D) $<
 
-test-guest: $(PROGRAMS) $(TESTS)/workload $(TESTS)/Hold.class
+$(TESTS)/container.so: tests/guest/container.c
+	@mkdir -p $(@D)
+	$(COMPILE_PLAIN) -shared -fPIC -o $@ $<
+
+test-guest: $(PROGRAMS) $(SITE_HOOKS) $(TESTS)/container.so $(TESTS)/workload $(TESTS)/Hold.class
 	tests/guest/run $(BUILD)
 
 test-mpi: $(PROGRAMS)
@@ -87,7 +91,7 @@ $(BENCH_TOOLS): %: %.o $(LIBRARY)
 
 bench-tools: $(PROGRAMS) $(TESTS)/workload $(BENCH_TOOLS)
 
-bench-site: $(PROGRAMS) $(TESTS)/workload
+bench-site: $(PROGRAMS) $(SITE_HOOKS) $(TESTS)/workload
 	tests/bench/site $(BUILD)
 
 bench: bench-tools

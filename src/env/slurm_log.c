@@ -20,22 +20,27 @@ void slurm_log_find(pid_t task, struct slurm_log *log)
         log->first_byte = file.st_size;
 }
 
-/* "slurmstepd: error: *** JOB 5 ON node CANCELLED AT 2026-12-26T19:11:09 DUE TO TIME LIMIT ***" */
-enum slurm_stop slurm_stop_in(const char *text, size_t length, const char *job_id)
+/* "slurmstepd: error: *** JOB 5 ON node CANCELLED AT 2026-12-26T19:11:09 DUE TO TIME LIMIT ***"
+ * An earlier attempt's node may write its notice late, so the last from this node counts. */
+enum slurm_stop slurm_stop_in(const char *text, size_t length, environment variables)
 {
     static const char REASON[] = "DUE TO TIME LIMIT";
-    struct phrase opening = phrase_of("*** JOB %s ON ", job_id);
-    const char *line = memmem(text, length, opening.text, strlen(opening.text));
-    if (!line)
-        return SLURM_NOT_STOPPED;
-    size_t rest = length - (size_t)(line - text);
-    const char *end = memchr(line, '\n', rest);
-    return memmem(line, end ? (size_t)(end - line) : rest, REASON, strlen(REASON))
-               ? SLURM_TIMED_OUT
-               : SLURM_CANCELLED;
+    const char *node = environment_get(variables, "SLURMD_NODENAME");
+    struct phrase opening =
+        phrase_of("*** JOB %d ON %s%s", (int)environment_count(variables, "SLURM_JOB_ID", 0),
+                  node ? node : "", node ? " " : "");
+    const char *end = text + length;
+    enum slurm_stop stop = SLURM_NOT_STOPPED;
+    while ((text = memmem(text, (size_t)(end - text), opening.text, strlen(opening.text)))) {
+        const char *newline = memchr(text, '\n', (size_t)(end - text));
+        size_t line_length = (size_t)((newline ? newline : end) - text);
+        stop = memmem(text, line_length, REASON, strlen(REASON)) ? SLURM_TIMED_OUT : SLURM_CANCELLED;
+        text += line_length;
+    }
+    return stop;
 }
 
-struct slurm_log_end slurm_log_read_end(const struct slurm_log *log, const char *job_id)
+struct slurm_log_end slurm_log_read_end(const struct slurm_log *log, environment variables)
 {
     static char tail[TAIL_BYTES];
     int fd = open(log->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -47,5 +52,5 @@ struct slurm_log_end slurm_log_read_end(const struct slurm_log *log, const char 
     char last = '\n';
     bool lacks_newline = pread(fd, &last, 1, size - 1) == 1 && last != '\n';
     close(fd);
-    return (struct slurm_log_end){slurm_stop_in(tail, length, job_id), lacks_newline};
+    return (struct slurm_log_end){slurm_stop_in(tail, length, variables), lacks_newline};
 }

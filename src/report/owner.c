@@ -11,24 +11,33 @@
 /* make install leaves this. The mode alone would also mark all that lies below /tmp. */
 static const char SITE_MARK[] = ".peakmem-site";
 
+/* Anyone can leave one in /tmp, so only root's or the folder's owner's counts. */
+static bool is_marked(int folder)
+{
+    struct stat mark;
+    struct stat found;
+    return fstatat(folder, SITE_MARK, &mark, AT_SYMLINK_NOFOLLOW) == 0 &&
+           fstatat(folder, ".", &found, 0) == 0 && (mark.st_uid == 0 || mark.st_uid == found.st_uid);
+}
+
 bool owner_decides_in(int folder)
 {
     struct stat found;
     return (fstat(folder, &found) == 0 && (found.st_mode & S_ISVTX) && (found.st_mode & S_IWOTH)) ||
-           faccessat(folder, SITE_MARK, F_OK, 0) == 0;
+           is_marked(folder);
 }
 
 static bool has_mark_above(const char *path)
 {
-    struct text mark = {0};
-    bool is_marked = false;
-    for (const char *slash = path; !is_marked && (slash = strchr(slash, '/')); slash++) {
-        text_truncate(&mark, 0);
-        text_printf(&mark, "%.*s/%s", (int)(slash - path), path, SITE_MARK);
-        is_marked = access(text_string(&mark), F_OK) == 0;
+    bool has_mark = false;
+    for (const char *slash = path; !has_mark && (slash = strchr(slash, '/')); slash++) {
+        char *above = strndup(path, (size_t)(slash - path) + 1);
+        int folder = above ? open(above, O_PATH | O_CLOEXEC) : -1;
+        has_mark = is_marked(folder);
+        close(folder);
+        free(above);
     }
-    text_free(&mark);
-    return is_marked;
+    return has_mark;
 }
 
 /* The path may lead into the site's folder, or through a link out of it. */
@@ -36,7 +45,7 @@ bool owner_decides_at(const char *path)
 {
     char *real_path = realpath(path, NULL);
     bool decides = has_mark_above(path) || (real_path && has_mark_above(real_path)) ||
-                   (*path != '/' && access(SITE_MARK, F_OK) == 0);
+                   (*path != '/' && is_marked(AT_FDCWD));
     free(real_path);
     return decides;
 }

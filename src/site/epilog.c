@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -103,6 +104,7 @@ void site_epilog(const struct site *site)
     struct signal_state inherited;
     signals_take_over(&inherited);
     int link = site_link_connect(environ);
+    send(link, &site->wait_status, sizeof site->wait_status, MSG_NOSIGNAL);
     if (!(link >= 0 && relay_answer(link)) && site->task.is_batch)
         report_without_watcher(*site);
 }

@@ -19,9 +19,9 @@ int main(int argc, char **argv)
 {
     static struct site site;
     complain_as("peakmem-site");
-    bool is_prolog = argc == 4 && strcmp(argv[1], "prolog") == 0;
-    if (argc != 4 || argv[2][0] != '/' || (!is_prolog && strcmp(argv[1], "epilog") != 0)) {
-        complain("usage: peakmem-site prolog|epilog /FOLDER yes|no; see peakmem-site(7)");
+    bool is_prolog = argc >= 4 && strcmp(argv[1], "prolog") == 0;
+    if (argc < 4 || argv[2][0] != '/' || (!is_prolog && strcmp(argv[1], "epilog") != 0)) {
+        complain("usage: peakmem-site prolog|epilog /FOLDER yes|no [STATUS]; see peakmem-site(7)");
         return EXIT_OWN_FAILURE;
     }
     if (says_no(environment_get(environ, "PEAKMEM")) ||
@@ -30,7 +30,8 @@ int main(int argc, char **argv)
     /* Helpers write their names over the arguments. */
     site.folder = strdup(argv[2]);
     site.title = argv[0];
-    site.title_size = (size_t)(argv[3] - argv[0]) + strlen(argv[3]) + 1;
+    site.title_size = (size_t)(argv[argc - 1] - argv[0]) + strlen(argv[argc - 1]) + 1;
+    site.wait_status = parse_count(argv[4]);
     site.is_quiet = says_no(argv[3]);
     site.advice = options_default_advice(false);
     site.task = site_task_of(environ, slurm_runs_batch_script(environ));

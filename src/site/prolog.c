@@ -125,12 +125,30 @@ static void await_end(int task_fd)
     }
 }
 
+static void await_epilog(void)
+{
+    struct pollfd caller = {watcher.listener, POLLIN};
+    while (watcher.epilog < 0 && watcher.listener >= 0 && poll(&caller, 1, EPILOG_PATIENCE_MS) > 0)
+        watcher.epilog = site_link_accept(watcher.listener);
+}
+
+static int status_from_epilog(void)
+{
+    int64_t status = UNKNOWN;
+    await_epilog();
+    if (watcher.epilog >= 0 && poll(&(struct pollfd){watcher.epilog, POLLIN}, 1, READY_PATIENCE_MS) > 0)
+        recv(watcher.epilog, &status, sizeof status, 0);
+    return (int)status;
+}
+
 static void note_ending(struct outcome *outcome, int task_fd, enum slurm_stop stop)
 {
     pid_t task = watcher.plan.watched_pid;
     for (int ms = 0; ms < REAPED_PATIENCE_MS && known(process_cpu_ns(task)); ms++)
         poll(NULL, 0, 1);
     int status = process_exit_status(task_fd);
+    if (!known(status) && known(watcher.site->wait_status))
+        status = status_from_epilog();
     /* A script that catches the signal may exit 0, and has been cut short all the same. */
     if (stop != SLURM_NOT_STOPPED && status <= 0)
         status = SIGTERM;
@@ -175,9 +193,7 @@ static bool save_last_record(void)
 
 static void answer_epilog(const struct text *answer)
 {
-    struct pollfd caller = {watcher.listener, POLLIN};
-    while (watcher.epilog < 0 && watcher.listener >= 0 && poll(&caller, 1, EPILOG_PATIENCE_MS) > 0)
-        watcher.epilog = site_link_accept(watcher.listener);
+    await_epilog();
     send(watcher.epilog, text_string(answer), answer->length, MSG_NOSIGNAL);
     /* A child that is stuck in the file system may hold the socket open. */
     shutdown(watcher.epilog, SHUT_RDWR);
@@ -194,7 +210,7 @@ static void conclude(int task_fd, int64_t first_rss_bytes)
     findings->outcome =
         (struct outcome){.elapsed_s = run_elapsed_s(run), .usage.ru_maxrss = first_rss_bytes / KIB};
     run_conclude(run, findings);
-    struct slurm_log_end end = slurm_log_read_end(&watcher.log, run->context.job_id);
+    struct slurm_log_end end = slurm_log_read_end(&watcher.log, environ);
     note_ending(&findings->outcome, task_fd, end.stop);
     findings_record(findings, &run->context, &site->advice, &record, &job);
     /* A rank has no request, and so nothing else would tell the job that its figure is partial. */

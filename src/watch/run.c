@@ -67,8 +67,8 @@ static bool log_says_timed_out(const struct run *run)
     if (!run->shared->front.was_told_to_stop || !run->context.job_id)
         return false;
     slurm_log_find(getpid(), &log);
-    log.first_byte = 0;
-    return slurm_log_read_end(&log, run->context.job_id).stop == SLURM_TIMED_OUT;
+    log.first_byte = run->error_bytes_before;
+    return slurm_log_read_end(&log, run->variables).stop == SLURM_TIMED_OUT;
 }
 
 static void fetch(struct run *run, struct findings *findings)

@@ -109,6 +109,9 @@ void setup_run(struct run *run, const struct plan *plan, environment variables)
     if (!run->measures)
         return;
     scheduler_describe(variables, context);
+    struct stat error_file;
+    if (context->job_id && fstat(STDERR_FILENO, &error_file) == 0)
+        run->error_bytes_before = error_file.st_size;
     context->outside_via = outside_command(variables, context);
     if (!plan->watched_pid)
         name_hydra_launch(variables, context);

@@ -4,9 +4,10 @@
 # shellcheck source=tests/guest/slurm-helpers
 . "$here/slurm-helpers"
 records=$PWD/records program=/usr/local/libexec/peakmem/peakmem-site
-mapfile -t lines < <(sh "$here/../../src/site/install-site" "$build/peakmem-site" "" /usr/local "$records" yes |
-    grep ^Task)
-"$here/slurm-up" "${lines[@]}" || exit 1
+"$here/slurm-up" || exit 1
+sh "$here/../../src/site/install-site" "$build/peakmem-site" "" /usr/local "$records" yes >set-up.txt
+install -m 755 "$build/tests/container.so" /run
+{ grep ^optional set-up.txt && echo required /run/container.so; } >/etc/slurm/plugstack.conf
 
 as_other=(setpriv --reuid=4001 --regid=4001 --clear-groups env HOME=/scratch)
 job_of=()
@@ -16,16 +17,7 @@ send() {
     printf '#!/bin/bash\n#SBATCH -J %s -o %s.log %s\n%s\n' "$2" "$2" "$3" "$4" >"$2.sh"
     job_of[$2]=$("${as_user[@]}" sbatch --parsable "$2.sh" hunter2)
 }
-# The same, to the job's end. An emulated machine now and then starves a watcher, which says so.
-run() {
-    local attempt
-    for attempt in 1 2 3; do
-        ((attempt == 1)) || echo "     $2: its watcher was starved; attempt $attempt"
-        rm -f "$2.log"
-        send "$@" && eventually has_ended "${job_of[$2]}"
-        says "$2.log" "so the real peak may be higher" || says "$2.log" "Sampling stalled" || break
-    done
-}
+run() { send "$@" && eventually has_ended "${job_of[$2]}"; }
 requests_in() { grep -c '^ *request ' "$1.log"; }
 asks_for() {
     evidence=$1.log
@@ -34,7 +26,7 @@ asks_for() {
 tells() { evidence=$1.log && says "$1.log" "$2"; }
 prints_only() { evidence=$1.log && [[ $(<"$1.log") == "$2" ]]; }
 
-plain='workload take 200; echo done'
+plain='workload take 200 hold 500; echo done'
 pair='--partition=pair --nodes=2 --ntasks-per-node=2'
 # The heavy rank is on the second node, where the job's script is not.
 ranks='srun sh -c "together $PWD/$SLURM_JOB_ID 4 take \$((SLURM_PROCID == 3 ? 200 : 30))" hunter2'
@@ -46,6 +38,7 @@ send tester slow --mem=200M 'workload take 60 say ready hold 600000'
 send other starved --mem=100M 'workload take 200'
 send tester off '--mem=900M --export=ALL,PEAKMEM=off' 'echo done'
 send other nested --mem=300M "srun sbatch -J child -o child.log --mem-per-cpu=800M --wrap='workload take 100'"
+send tester crashed --mem=900M 'exit 3'
 eventually has_started slow
 use_up_time "${job_of[slow]}"
 if is_v2; then
@@ -60,6 +53,7 @@ check "after a kill for memory the request is twice the limit" asks_for starved 
 ! is_v2 || check "also when the watcher is killed with the job" asks_for group 200 200
 check "the time limit is named" tells slow "stopped at the time limit"
 check "a job submitted from a step is a batch job with its own limit" tells child "of the 800 MiB asked for"
+check "the plugin knows how a job ended" tells crashed "exit 3"
 check "PEAKMEM=off leaves the output alone" prints_only off "done"
 
 run tester plain --mem=900M "$plain"
@@ -76,7 +70,7 @@ evidence=site.txt
 check "each job is one run, under its name and its user" holds site.json '
     ([.groups[].runs[].job_id] | length == (unique | length)) and
     ([.groups[] | [.name, ([.runs[].name] - ["group"] | unique)]] | sort ==
-    [["other", ["child", "nested", "ranks", "starved"]], ["tester", ["own", "plain", "slow"]]])'
+    [["other", ["child", "nested", "ranks", "starved"]], ["tester", ["crashed", "own", "plain", "slow"]]])'
 check "nothing is counted twice" holds site.json '
     [.groups[].runs[] | select(.name == "own")] | last | .peak_bytes > 100 * MiB and .peak_bytes < 120 * MiB'
 check "no record holds an argument" test -z "$(grep -rl hunter2 "$records")"
@@ -91,14 +85,30 @@ for name in plain-again ranks-again; do
     check "$name: and gets one line" grep -q '^peakmem: .* about right.$' "$name.log"
 done
 
+contained='CONTAINER=yes srun sh -c "ls /usr/local/libexec; workload take 150 hold 500"'
+run tester contained --mem=900M "$contained"
+check "a step in a container is measured from outside" asks_for contained 175 215
+check "and has its own record" holds "$records"/*/*/*/"${job_of[contained]}"/0.0.json '
+    .exit_code == 0 and .peak_bytes > 150 * MiB and .peak_bytes < 160 * MiB'
+
 mount -t tmpfs -o ro tmpfs "$records"
 run tester read-only --mem=900M 'srun workload take 100 hold 500; exit 3'
 umount "$records"
 check "a read-only folder costs the record, but not the request" asks_for read-only 115 140
 check "nor the exit status" grep -q ExitCode=3:0 <(scontrol show job "${job_of[read-only]}")
 
+echo required /run/container.so >/etc/slurm/plugstack.conf
+grep ^Task set-up.txt >>/etc/slurm/slurm.conf
+scontrol reconfigure
+run tester prolog --mem=900M "workload take 100 hold 500
+    srun --export=ALL,LD_PRELOAD=/run/container.so /run/busybox echo preloaded
+    $contained"
+check "TaskProlog measures a job too" tells prolog "of the 900 MiB asked for"
+check "whose LD_PRELOAD does not reach it" tells prolog preloaded
+check "but fails a step in a container, which is why set-up refuses that" tells prolog "TaskProlog failed"
+
 rm "$program"
 run tester no-program --mem=900M 'srun echo done'
 check "without the program the output is untouched" prints_only no-program "done"
 check "and the job completes" ended_as COMPLETED "${job_of[no-program]}"
-cat plain.log ranks.log plain-again.log site.txt
+cat plain.log ranks.log plain-again.log prolog.log site.txt

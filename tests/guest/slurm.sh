@@ -5,22 +5,15 @@
 . "$here/slurm-helpers"
 "$here/slurm-up" || exit 1
 
-oom_kills() { sed -n 's/^oom_kill //p' /proc/vmstat; }
+# Left to itself the kernel now and then takes a second victim, such as the job's script, which is
+# cut_short's case. Here it may take only the workload.
+install -m 4755 /usr/bin/choom /usr/local/bin/set-uid-choom
+printf '#!/bin/bash\nset-uid-choom -n -1000 -p $$ >/dev/null; exec "$@"\n' |
+    install /dev/stdin /usr/local/bin/spared
 
-# starve NAME MEBIBYTES SCRIPT. Now and then the kernel takes a second victim: the job's script, so
-# that the report races Slurm's SIGKILL as in cut_short, or srun, which carries the step's output.
-# Only that is tried again. Slurm counts kills by step, so the kernel's count is used.
+# starve NAME MEBIBYTES SCRIPT
 starve() {
-    local attempt kills_before
-    for attempt in 1 2 3; do
-        ((attempt == 1)) || echo "     $1: a second OOM kill left no report; attempt $attempt"
-        rm -rf "$1" "$1.log"
-        kills_before=$(oom_kills)
-        run_job "$1" "#SBATCH --mem=$2M" "$3"
-        if says "$1.log" "killed for memory" || (($(oom_kills) - kills_before < 2)); then
-            break
-        fi
-    done
+    run_job "$1" "#SBATCH --mem=$2M" "${3//peakmem /spared peakmem choom -n 0 }" '/usr/local/bin/spared bash'
 }
 
 # closes_the_loop NAME SCRIPT
@@ -86,19 +79,12 @@ left_a_figure() {
     check "$2: the record is whole" holds "$1"/*.json '.peak_bytes > 60 * MiB'
 }
 
-# cut_short NAME LINE HOW: by scancel, or by the time limit if NAME says so. Slurm leaves a tenth of
-# a second for last words, which an emulated machine now and then spends elsewhere.
+# cut_short NAME LINE HOW: by scancel, or by the time limit if NAME says so.
 cut_short() {
-    local attempt
-    for attempt in 1 2 3 4 5; do
-        ((attempt == 1)) || echo "     $3: no figure in time; attempt $attempt"
-        rm -rf "$1" "$1.log"
-        submit "$1" $'#SBATCH --mem=200M\n#SBATCH --time=10' "$2; true"
-        eventually has_started "$1"
-        if [[ $1 == limit-* ]]; then use_up_time "$job"; else scancel "$job"; fi
-        eventually has_ended "$job"
-        ! has_figure "$1" || break
-    done
+    submit "$1" $'#SBATCH --mem=200M\n#SBATCH --time=10' "$2; true"
+    eventually has_started "$1"
+    if [[ $1 == limit-* ]]; then use_up_time "$job"; else scancel "$job"; fi
+    eventually has_ended "$job"
     left_a_figure "$1" "$3"
 }
 

@@ -37,8 +37,7 @@ static int only_request_mib(const char *output)
 /* Lets other users reach what the test has installed, and a copy of the stand-in. */
 static void open_to_users(void)
 {
-    if (geteuid() != 0 || sh(AS(54321) "true").status != 0)
-        skip();
+    require(AS(54321) "true");
     sh("chmod 755 .; cp " SLURM "$BUILD/peakmem-report .");
 }
 
@@ -119,7 +118,7 @@ TEST(slurms_word_that_time_ran_out_is_heard)
 TEST(the_report_reaches_a_log_that_the_epilog_was_not_given)
 {
     install("yes");
-    sh("sed -i '2i exec 2>/dev/null' $HOOKS/task-epilog");
+    sh("sed -i '2i exec 2>/dev/null' $HOOKS/task-epilog.sh");
     assert_contains(sh(SLURM "workload hold 200 2>log; cat log").out, "--mem=100M");
 }
 
@@ -185,6 +184,7 @@ TEST(a_broken_program_or_environment_leaves_the_job_untouched)
     static const char *const BREAKS[] = {
         "rm " PROGRAM,
         "printf '#!/bin/sh\\necho export A=1; echo oops >&2; kill -SEGV $$' >" PROGRAM,
+        "rm $HOOKS/*.sh",
         "export SLURM_JOB_ID=../x",
     };
     for (size_t i = 0; i < COUNT_OF(BREAKS); i++) {
@@ -196,6 +196,44 @@ TEST(a_broken_program_or_environment_leaves_the_job_untouched)
     }
     assert_int_equal(
         sh("$HOOKS/task-prolog <&- >&- 2>&- && $HOOKS/task-epilog <&- >&- 2>&-").status, 0);
+}
+
+TEST(no_environment_fails_a_hook_or_costs_the_report)
+{
+    static const char *const VARIABLES[] = {
+        "LD_PRELOAD=$PWD/needy.so", "LD_LIBRARY_PATH=$PWD", "LD_TRACE_LOADED_OBJECTS=1",
+        "SHELLOPTS=noexec", "'BASH_FUNC_exec%%=() { exit 1; }'"};
+    write_file("needy.c", "extern int only_in_the_application; int *p = &only_in_the_application;");
+    assert_int_equal(sh("cc -shared -fPIC -o needy.so needy.c && cp needy.so libc.so.6").status, 0);
+    assert_int_equal(sh("LD_PRELOAD=$PWD/needy.so /bin/sh -c true").status, 127);
+    for (size_t i = 0; i < COUNT_OF(VARIABLES); i++) {
+        install("yes");
+        sh("sed -i '1s/sh$/bash/' $HOOKS/*.sh");
+        struct ran ran = sh("HOOK_VARIABLE=%s " SLURM "workload take 100 hold 200", VARIABLES[i]);
+        assert_int_equal(ran.status, 0);
+        assert_between(only_request_mib(ran.err), 115, 130);
+    }
+}
+
+TEST(the_plugins_word_on_how_a_task_ended_is_taken_where_the_kernel_has_none)
+{
+    install("yes");
+    sh("mv " PROGRAM " real; printf '#!/bin/sh\\nHAZARDS=no-pidfd LD_PRELOAD=$BUILD/tests/hazards.so "
+       "exec ./real \"$@\"' >" PROGRAM "; chmod +x " PROGRAM);
+    sh(SLURM "sh -c 'exit 3'");
+    assert_int_equal(record_from(sh("cat " RECORDS "*.json").out)->exit_code, UNKNOWN);
+    assert_contains(sh("AS_PLUGIN=yes " SLURM "sh -c 'exit 3'").err, "exit 3");
+    assert_int_equal(record_from(sh("cat " RECORDS "*.json").out)->exit_code, 3);
+}
+
+TEST(a_requeued_job_is_not_judged_by_its_earlier_attempt)
+{
+    install("yes");
+    sh("echo \"*** JOB $SLURM_JOB_ID ON a CANCELLED AT 1 DUE TO TIME LIMIT ***\" >said; cp said log");
+    sh("peakmem --json -o out sh -c 'kill $PPID; exec workload hold 60000' 2>>log");
+    assert_int_equal(record_from(read_file("out"))->killed_for, KILLED_FOR_NOTHING);
+    sh("peakmem --json -o out sh -c 'cat said >&2; kill $PPID; exec workload hold 60000' 2>>log");
+    assert_int_equal(record_from(read_file("out"))->killed_for, KILLED_FOR_TIME_LIMIT);
 }
 
 TEST(a_name_that_another_user_took_first_neither_redirects_nor_loses_a_record)
@@ -243,7 +281,42 @@ TEST(install_opens_no_folder_that_holds_something_else)
     assert_int_equal(ran.status, 1);
 }
 
-RUN_TESTS(T(a_job_gets_one_request_and_one_record_without_its_arguments),
+TEST(a_mark_that_another_user_left_is_neither_followed_nor_believed)
+{
+    open_to_users();
+    sh("mkdir -pm 1777 shared; mkdir -p shared/copies; peakmem --json -o shared/copies/a.json true; "
+       "chown 54321 shared/copies/a.json; " AS(54322) "ln -s $PWD/victim shared/.peakmem-site");
+    const char *report = "peakmem-report -f '%{user}' shared/copies";
+    assert_lacks(sh(AS(54322) "touch shared/mark; mv shared/.peakmem-site link; "
+                              "mv shared/mark shared/.peakmem-site; %s", report).out, "uid-54321");
+    sh("mv link shared/.peakmem-site; "
+       "sh $SOURCE/src/site/install-site $BUILD/peakmem-site '' $PWD/root $PWD/shared yes");
+    assert_int_equal(sh("test -e victim").status, 1);
+    assert_string_equal(sh("%s", report).out, "uid-54321\n");
+}
+
+TEST(a_cluster_with_containers_is_never_offered_a_task_prolog)
+{
+    static const char INSTALL[] = "SLURM_CONF=$PWD/etc/slurm.conf sh $SOURCE/src/site/install-site "
+                                  "built/peakmem-site '' $PWD/root $PWD/records yes";
+    sh("mkdir -p built etc/more; cp $BUILD/peakmem-site $BUILD/site-hook built; touch etc/slurm.conf; "
+       "printf '#required pyxis.so\\ninclude more/*.conf' >etc/plugstack.conf");
+    assert_contains(sh(INSTALL).out, "TaskProlog=");
+    write_file("etc/more/a.conf", "required /lib/spank_pyxis.so runtime_path=/run\n");
+    struct ran ran = sh(INSTALL);
+    assert_int_equal(ran.status, 1);
+    assert_contains(ran.err, "Slurm loads /lib/spank_pyxis.so");
+    ran = sh("touch built/spank.so; %s", INSTALL);
+    assert_contains(ran.out, "plugstack.conf");
+    assert_lacks(ran.out, "TaskProlog=");
+}
+
+RUN_TESTS(T(no_environment_fails_a_hook_or_costs_the_report),
+T(the_plugins_word_on_how_a_task_ended_is_taken_where_the_kernel_has_none),
+T(a_requeued_job_is_not_judged_by_its_earlier_attempt),
+T(a_mark_that_another_user_left_is_neither_followed_nor_believed),
+T(a_cluster_with_containers_is_never_offered_a_task_prolog),
+T(a_job_gets_one_request_and_one_record_without_its_arguments),
           T(a_step_is_named_for_its_interpreter_when_it_has_no_script),
           T(a_job_that_was_about_right_gets_one_line),
           T(a_user_can_turn_it_off_and_a_site_can_keep_it_quiet),

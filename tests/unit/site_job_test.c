@@ -87,7 +87,8 @@ TEST(a_kill_on_another_node_doubles_the_request)
 
 static enum slurm_stop stop_in(const char *text)
 {
-    return slurm_stop_in(text, strlen(text), "5");
+    static char job[] = "SLURM_JOB_ID=5", node[] = "SLURMD_NODENAME=a";
+    return slurm_stop_in(text, strlen(text), (char *[]){job, node, NULL});
 }
 
 TEST(only_this_jobs_own_end_is_read_from_its_log)
@@ -98,6 +99,10 @@ TEST(only_this_jobs_own_end_is_read_from_its_log)
                      SLURM_CANCELLED);
     assert_int_equal(stop_in("*** STEP 5.0 ON a CANCELLED AT 1 DUE TO TIME LIMIT ***"),
                      SLURM_NOT_STOPPED);
+    assert_int_equal(stop_in("*** JOB 5 ON a CANCELLED AT 1 DUE TO JOB REQUEUE ***\n"
+                             "*** JOB 5 ON a CANCELLED AT 2 DUE TO TIME LIMIT ***\n"
+                             "*** JOB 5 ON ab CANCELLED AT 3 DUE TO NODE FAILURE ***"),
+                     SLURM_TIMED_OUT);
     assert_int_equal(stop_in("*** JOB 55 ON a CANCELLED AT 1 ***"), SLURM_NOT_STOPPED);
 }
 

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <sys/types.h>
 
-#include "peakmem/base/quantity.h"
+#include "peakmem/env/environment.h"
 
 struct slurm_log {
     char path[PATH_MAX]; /* empty unless it is a regular file */
@@ -21,7 +21,7 @@ struct slurm_log_end {
 /* Once the task has called exec: before that, its descriptors are hidden. */
 void slurm_log_find(pid_t task, struct slurm_log *log);
 
-struct slurm_log_end slurm_log_read_end(const struct slurm_log *log, const char *job_id);
+struct slurm_log_end slurm_log_read_end(const struct slurm_log *log, environment variables);
 
 /* Pure. */
-enum slurm_stop slurm_stop_in(const char *text, size_t length, const char *job_id);
+enum slurm_stop slurm_stop_in(const char *text, size_t length, environment variables);

@@ -43,6 +43,7 @@ struct run {
     int64_t launch_job_bytes;
 
     int output_fd;
+    off_t error_bytes_before; /* in a job's log, these may be an earlier attempt's */
     int log_fd;
     bool keeps_record;
     struct store store;
