@@ -5,7 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "peakmem/base/text.h"
+#include "peakmem/base/file.h"
+#include "peakmem/base/number.h"
 
 /* Room for what a job prints as it is stopped. */
 enum { TAIL_BYTES = 256 * 1024 };
@@ -18,6 +19,18 @@ void slurm_log_find(pid_t task, struct slurm_log *log)
     if (stat(link.text, &file) == 0 && S_ISREG(file.st_mode) &&
         readlink(link.text, log->path, sizeof log->path - 1) > 0)
         log->first_byte = file.st_size;
+}
+
+void slurm_log_find_script(const struct cgroup *cgroup, struct slurm_log *log)
+{
+    struct text path = {0};
+    struct text pids = {0};
+    text_printf(&path, "%.*s/step_batch/%stask_0/cgroup.procs", (int)cgroup->job_length,
+                text_string(&cgroup->folder), cgroup->version == CGROUP_V2 ? "user/" : "");
+    const char *first = file_read(AT_FDCWD, text_string(&path), &pids) == 0 ? pids.data : "";
+    slurm_log_find((pid_t)take_integer(&first, INT32_MAX), log);
+    text_free(&path);
+    text_free(&pids);
 }
 
 /* "slurmstepd: error: *** JOB 5 ON node CANCELLED AT 2026-12-26T19:11:09 DUE TO TIME LIMIT ***"
@@ -34,7 +47,8 @@ enum slurm_stop slurm_stop_in(const char *text, size_t length, environment varia
     while ((text = memmem(text, (size_t)(end - text), opening.text, strlen(opening.text)))) {
         const char *newline = memchr(text, '\n', (size_t)(end - text));
         size_t line_length = (size_t)((newline ? newline : end) - text);
-        stop = memmem(text, line_length, REASON, strlen(REASON)) ? SLURM_TIMED_OUT : SLURM_CANCELLED;
+        stop =
+            memmem(text, line_length, REASON, strlen(REASON)) ? SLURM_TIMED_OUT : SLURM_CANCELLED;
         text += line_length;
     }
     return stop;

@@ -17,7 +17,8 @@ static bool is_marked(int folder)
     struct stat mark;
     struct stat found;
     return fstatat(folder, SITE_MARK, &mark, AT_SYMLINK_NOFOLLOW) == 0 &&
-           fstatat(folder, ".", &found, 0) == 0 && (mark.st_uid == 0 || mark.st_uid == found.st_uid);
+           fstatat(folder, ".", &found, 0) == 0 &&
+           (mark.st_uid == 0 || mark.st_uid == found.st_uid);
 }
 
 bool owner_decides_in(int folder)

@@ -89,9 +89,26 @@ static struct phrase day_folder(double moment)
     return phrase_of("%.7s/%.10s", stamp.text, stamp.text);
 }
 
+/* Before Slurm 23.02, a step away from the job's script can tell only from the job's other files.
+ */
+static struct phrase day_of_job(const struct site_task *task, const struct record *record)
+{
+    if (record->job_start >= 0 || task->is_batch)
+        return day_folder(record->job_start >= 0 ? record->job_start : record->start);
+    for (int days = 0; days <= LONGEST_JOB_DAYS; days++) {
+        struct phrase day = day_folder(record->start - days * DAY_S);
+        if (access(phrase_of("%s/%s.json", day.text, task->job.text).text, F_OK) == 0 ||
+            access(phrase_of("%s/%s", day.text, task->job.text).text, F_OK) == 0)
+            return day;
+    }
+    return day_folder(record->start);
+}
+
 int site_folder_save(const struct site_task *task, const struct record *record)
 {
-    struct phrase day = day_folder(record->start);
+    static struct phrase day;
+    if (!*day.text)
+        day = day_of_job(task, record);
     struct phrase folder = task->is_batch ? day : phrase_of("%s/%s", day.text, task->job.text);
     const char *name = task->is_batch ? task->job.text : task->part.text;
     struct store store = {.folder = folder.text};
@@ -136,7 +153,7 @@ void site_folder_read_steps(const struct site_task *task, double from, double to
                             void *state)
 {
     int64_t last_day = ((int64_t)to + CLOCKS_DIFFER_S) / DAY_S;
-    for (int64_t day = ((int64_t)from - CLOCKS_DIFFER_S) / DAY_S; day <= last_day; day++) {
+    for (int64_t day = (int64_t)from / DAY_S - 1; day <= last_day; day++) {
         struct phrase parent = day_folder((double)(day * DAY_S));
         DIR *folder = opendir(phrase_of("%s/%s", parent.text, task->job.text).text);
         for (struct dirent *entry; folder && (entry = readdir(folder));)

@@ -136,7 +136,8 @@ static int status_from_epilog(void)
 {
     int64_t status = UNKNOWN;
     await_epilog();
-    if (watcher.epilog >= 0 && poll(&(struct pollfd){watcher.epilog, POLLIN}, 1, READY_PATIENCE_MS) > 0)
+    if (watcher.epilog >= 0 &&
+        poll(&(struct pollfd){watcher.epilog, POLLIN}, 1, READY_PATIENCE_MS) > 0)
         recv(watcher.epilog, &status, sizeof status, 0);
     return (int)status;
 }

@@ -1,6 +1,7 @@
 #include "peakmem/wrapper/deliver.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include "peakmem/base/complain.h"
 #include "peakmem/base/duration.h"
 #include "peakmem/base/size.h"
+#include "peakmem/env/slurm_log.h"
 #include "peakmem/record/json_write.h"
 #include "peakmem/text/format.h"
 #include "peakmem/watch/descriptors.h"
@@ -188,9 +190,15 @@ static struct offer add_last_words(struct text *out, struct run *run)
     return job.is_covered ? (struct offer){0} : offer_of(&record);
 }
 
+/* A step's output goes through srun, which Slurm kills milliseconds after the job's script. So last
+ * words go straight to the script's log, which must be found while the script lives. */
+static struct slurm_log script_log;
+
 void deliver_rehearse(struct run *run)
 {
     struct text out = {0};
+    if (run->context.step_id && speaks_early(run))
+        slurm_log_find_script(&run->cgroup, &script_log);
     add_last_words(&out, run);
     text_free(&out);
 }
@@ -200,7 +208,10 @@ void deliver_last_words(struct run *run)
     struct text out = {0};
     run->earlier_offer = add_last_words(&out, run);
     /* A file of -v output must start with GNU time's lines. */
-    say_now(run->plan->verbose ? STDERR_FILENO : run->output_fd, &out);
+    int fd = run->plan->verbose ? STDERR_FILENO : run->output_fd;
+    int log_fd = fd == STDERR_FILENO ? open(script_log.path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+    say_now(log_fd < 0 ? fd : log_fd, &out);
+    close(log_fd);
     save_now(run);
 }
 

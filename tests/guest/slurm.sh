@@ -81,8 +81,10 @@ left_a_figure() {
 
 # cut_short NAME LINE HOW: by scancel, or by the time limit if NAME says so.
 cut_short() {
-    submit "$1" $'#SBATCH --mem=200M\n#SBATCH --time=10' "$2; true"
+    submit "$1" $'#SBATCH --mem=200M\n#SBATCH --time=10' "echo \$\$ >$1.pid; $2; true"
     eventually has_started "$1"
+    # Slurm kills srun a few milliseconds after the script, so it may never pass on a word.
+    [[ $1 != *-srun ]] || kill -STOP "$(pgrep -P "$(<"$1.pid")")"
     if [[ $1 == limit-* ]]; then use_up_time "$job"; else scancel "$job"; fi
     eventually has_ended "$job"
     left_a_figure "$1" "$3"

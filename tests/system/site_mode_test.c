@@ -179,6 +179,15 @@ TEST(since_opens_no_earlier_month_or_day)
     assert_int_equal(count_of(ran.err, "1.json"), 1);
 }
 
+TEST(a_later_step_is_filed_under_the_day_on_which_its_job_began)
+{
+    install("no");
+    sh("day=records/uid-$(id -u)/$(date -ud '3 days ago' +%%Y-%%m/%%F); mkdir -p $day; ln -s $day "
+       "began; "
+       "touch began/$SLURM_JOB_ID.json; " STEP SLURM "true");
+    assert_int_equal(sh("test -s began/$SLURM_JOB_ID/0.0.json").status, 0);
+}
+
 TEST(a_broken_program_or_environment_leaves_the_job_untouched)
 {
     static const char *const BREAKS[] = {
@@ -200,9 +209,9 @@ TEST(a_broken_program_or_environment_leaves_the_job_untouched)
 
 TEST(no_environment_fails_a_hook_or_costs_the_report)
 {
-    static const char *const VARIABLES[] = {
-        "LD_PRELOAD=$PWD/needy.so", "LD_LIBRARY_PATH=$PWD", "LD_TRACE_LOADED_OBJECTS=1",
-        "SHELLOPTS=noexec", "'BASH_FUNC_exec%%=() { exit 1; }'"};
+    static const char *const VARIABLES[] = {"LD_PRELOAD=$PWD/needy.so", "LD_LIBRARY_PATH=$PWD",
+                                            "LD_TRACE_LOADED_OBJECTS=1", "SHELLOPTS=noexec",
+                                            "'BASH_FUNC_exec%%=() { exit 1; }'"};
     write_file("needy.c", "extern int only_in_the_application; int *p = &only_in_the_application;");
     assert_int_equal(sh("cc -shared -fPIC -o needy.so needy.c && cp needy.so libc.so.6").status, 0);
     assert_int_equal(sh("LD_PRELOAD=$PWD/needy.so /bin/sh -c true").status, 127);
@@ -218,7 +227,8 @@ TEST(no_environment_fails_a_hook_or_costs_the_report)
 TEST(the_plugins_word_on_how_a_task_ended_is_taken_where_the_kernel_has_none)
 {
     install("yes");
-    sh("mv " PROGRAM " real; printf '#!/bin/sh\\nHAZARDS=no-pidfd LD_PRELOAD=$BUILD/tests/hazards.so "
+    sh("mv " PROGRAM
+       " real; printf '#!/bin/sh\\nHAZARDS=no-pidfd LD_PRELOAD=$BUILD/tests/hazards.so "
        "exec ./real \"$@\"' >" PROGRAM "; chmod +x " PROGRAM);
     sh(SLURM "sh -c 'exit 3'");
     assert_int_equal(record_from(sh("cat " RECORDS "*.json").out)->exit_code, UNKNOWN);
@@ -229,7 +239,8 @@ TEST(the_plugins_word_on_how_a_task_ended_is_taken_where_the_kernel_has_none)
 TEST(a_requeued_job_is_not_judged_by_its_earlier_attempt)
 {
     install("yes");
-    sh("echo \"*** JOB $SLURM_JOB_ID ON a CANCELLED AT 1 DUE TO TIME LIMIT ***\" >said; cp said log");
+    sh("echo \"*** JOB $SLURM_JOB_ID ON a CANCELLED AT 1 DUE TO TIME LIMIT ***\" >said; cp said "
+       "log");
     sh("peakmem --json -o out sh -c 'kill $PPID; exec workload hold 60000' 2>>log");
     assert_int_equal(record_from(read_file("out"))->killed_for, KILLED_FOR_NOTHING);
     sh("peakmem --json -o out sh -c 'cat said >&2; kill $PPID; exec workload hold 60000' 2>>log");
@@ -284,11 +295,15 @@ TEST(install_opens_no_folder_that_holds_something_else)
 TEST(a_mark_that_another_user_left_is_neither_followed_nor_believed)
 {
     open_to_users();
-    sh("mkdir -pm 1777 shared; mkdir -p shared/copies; peakmem --json -o shared/copies/a.json true; "
+    sh("mkdir -pm 1777 shared; mkdir -p shared/copies; peakmem --json -o shared/copies/a.json "
+       "true; "
        "chown 54321 shared/copies/a.json; " AS(54322) "ln -s $PWD/victim shared/.peakmem-site");
     const char *report = "peakmem-report -f '%{user}' shared/copies";
     assert_lacks(sh(AS(54322) "touch shared/mark; mv shared/.peakmem-site link; "
-                              "mv shared/mark shared/.peakmem-site; %s", report).out, "uid-54321");
+                              "mv shared/mark shared/.peakmem-site; %s",
+                    report)
+                     .out,
+                 "uid-54321");
     sh("mv link shared/.peakmem-site; "
        "sh $SOURCE/src/site/install-site $BUILD/peakmem-site '' $PWD/root $PWD/shared yes");
     assert_int_equal(sh("test -e victim").status, 1);
@@ -299,7 +314,8 @@ TEST(a_cluster_with_containers_is_never_offered_a_task_prolog)
 {
     static const char INSTALL[] = "SLURM_CONF=$PWD/etc/slurm.conf sh $SOURCE/src/site/install-site "
                                   "built/peakmem-site '' $PWD/root $PWD/records yes";
-    sh("mkdir -p built etc/more; cp $BUILD/peakmem-site $BUILD/site-hook built; touch etc/slurm.conf; "
+    sh("mkdir -p built etc/more; cp $BUILD/peakmem-site $BUILD/site-hook built; touch "
+       "etc/slurm.conf; "
        "printf '#required pyxis.so\\ninclude more/*.conf' >etc/plugstack.conf");
     assert_contains(sh(INSTALL).out, "TaskProlog=");
     write_file("etc/more/a.conf", "required /lib/spank_pyxis.so runtime_path=/run\n");
@@ -311,12 +327,13 @@ TEST(a_cluster_with_containers_is_never_offered_a_task_prolog)
     assert_lacks(ran.out, "TaskProlog=");
 }
 
-RUN_TESTS(T(no_environment_fails_a_hook_or_costs_the_report),
-T(the_plugins_word_on_how_a_task_ended_is_taken_where_the_kernel_has_none),
-T(a_requeued_job_is_not_judged_by_its_earlier_attempt),
-T(a_mark_that_another_user_left_is_neither_followed_nor_believed),
-T(a_cluster_with_containers_is_never_offered_a_task_prolog),
-T(a_job_gets_one_request_and_one_record_without_its_arguments),
+RUN_TESTS(T(a_later_step_is_filed_under_the_day_on_which_its_job_began),
+          T(no_environment_fails_a_hook_or_costs_the_report),
+          T(the_plugins_word_on_how_a_task_ended_is_taken_where_the_kernel_has_none),
+          T(a_requeued_job_is_not_judged_by_its_earlier_attempt),
+          T(a_mark_that_another_user_left_is_neither_followed_nor_believed),
+          T(a_cluster_with_containers_is_never_offered_a_task_prolog),
+          T(a_job_gets_one_request_and_one_record_without_its_arguments),
           T(a_step_is_named_for_its_interpreter_when_it_has_no_script),
           T(a_job_that_was_about_right_gets_one_line),
           T(a_user_can_turn_it_off_and_a_site_can_keep_it_quiet),

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "peakmem/env/environment.h"
+#include "peakmem/kernel/cgroup.h"
 
 struct slurm_log {
     char path[PATH_MAX]; /* empty unless it is a regular file */
@@ -20,6 +21,9 @@ struct slurm_log_end {
 
 /* Once the task has called exec: before that, its descriptors are hidden. */
 void slurm_log_find(pid_t task, struct slurm_log *log);
+
+/* For a step: the log of its job's script, if that runs on this node. */
+void slurm_log_find_script(const struct cgroup *cgroup, struct slurm_log *log);
 
 struct slurm_log_end slurm_log_read_end(const struct slurm_log *log, environment variables);
 

@@ -3,8 +3,8 @@
  *     uid-1000/2026-12/2026-12-26/JOB.json            the batch script's
  *     uid-1000/2026-12/2026-12-26/JOB/STEP.TASK.json  each task's
  *
- * The user comes first, because whoever makes a folder can replace all that is in it. Any call here
- * but the first may hang with its file system. */
+ * The day is that on which the job began. The user comes first, because whoever makes a folder can
+ * replace all that is in it. Any call here but the first may hang with its file system. */
 #pragma once
 
 #include "peakmem/env/environment.h"
@@ -32,6 +32,6 @@ typedef void (*record_taker)(void *state, const struct record *record);
 void site_folder_read_batch(const struct site_task *task, double now, record_taker take,
                             void *state);
 
-/* The records of the job's steps that began between the two moments. */
+/* The records of the steps of a job that ran between the two moments, or began a day before. */
 void site_folder_read_steps(const struct site_task *task, double from, double to, record_taker take,
                             void *state);
