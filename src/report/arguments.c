@@ -10,116 +10,88 @@
 #include "peakmem/text/format.h"
 #include "peakmem/text/options.h"
 
-enum {
-    KEY_JOB = FIRST_LONG_KEY,
-    KEY_SINCE,
-    KEY_UNTIL,
-    KEY_BY,
-    KEY_PREDICT,
-    KEY_SPLIT,
-    KEY_HTML,
-    KEY_JSON,
-    KEY_CSV,
-    KEY_CONFIG,
-    KEY_ALL,
-    KEY_MARGIN,
-    KEY_SYNTAX,
-};
+static const char *take_html(const char *value, void *member)
+{
+    *(const char **)member = value;
+    /* As in `--html mem/run.json ...`, where the page's name was forgotten. */
+    return inputs_is_record_name(base_name(value))
+               ? "the name of a page to write (a record would be overwritten)"
+               : NULL;
+}
+
+static const char *take_keys(const char *value, void *member)
+{
+    return group_keys_parse(value, member) ? NULL
+                                           : "tool, program, job, job_name, user, account or "
+                                             "partition, or several with commas between";
+}
+
+static const char *take_bound(const char *value, bool is_end, struct report_settings *settings)
+{
+    double moment = parse_period_bound(value, is_end, settings->now);
+    *(is_end ? &settings->until : &settings->since) = max_f64(moment, 1);
+    return moment >= 0 ? NULL
+                       : "a month, day or time (2026-12, 2026-12-26, '2026-12-26 14:30') or an age "
+                         "(12h, 30d, 2w)";
+}
+
+static const char *take_since(const char *value, void *settings)
+{
+    return take_bound(value, false, settings);
+}
+
+static const char *take_until(const char *value, void *settings)
+{
+    return take_bound(value, true, settings);
+}
+
+static const char *take_job(const char *value, void *member)
+{
+    struct text *ids = member;
+    text_printf(ids, "%s%s", ids->length ? "," : "", value);
+    return NULL;
+}
+
+static const char *take_target(const char *value, void *query)
+{
+    return query_add_target(query, value) ? NULL : "";
+}
+
+static const char *take_format(const char *value, void *member)
+{
+    struct report_settings *settings = member;
+    settings->form = FORM_FORMAT;
+    settings->format = value;
+    return NULL;
+}
+
+#define AT(member) offsetof(struct report_settings, member)
 
 static const struct option_spec SPECS[] = {
-    {KEY_JOB, "job", "ID", "ask Slurm's sacct about this job; repeatable"},
-    {'r', "recursive", NULL, "also read the records in subfolders"},
-    {KEY_SINCE, "since", "DATE", "only jobs from 2026-12, 2026-12-26 or 30d on"},
-    {KEY_UNTIL, "until", "DATE", "only jobs up to the end of that day or month"},
-    {KEY_BY, "by", "KEYS", "group by tool, program, job, user or account"},
-    {KEY_PREDICT, "predict", "WHAT", "the request for a file, 40G, 2.5e6 or 50x; repeatable"},
-    {KEY_SPLIT, "split", NULL, "sort an array's tasks into up to three requests"},
-    {KEY_HTML, "html", "FILE", "also write one self-contained page with charts"},
-    {KEY_JSON, "json", NULL, "print everything as one line of JSON"},
-    {KEY_CSV, "csv", NULL, "print a row for each run, for a spreadsheet"},
-    {KEY_CONFIG, "config", NULL, "print resources for a Nextflow or Snakemake workflow"},
-    {'f', "format", "FORMAT", "print only FORMAT for each group, such as %{request}"},
-    {KEY_ALL, "all", NULL, "show every group, run and node, however many"},
-    {KEY_MARGIN, "margin", "PCT", "request at least PCT above the need (default 15)"},
-    {KEY_SYNTAX, "syntax", "NAME", "the scheduler to write the request for"},
-    {'V', "version", NULL, "print the version"},
-    {'h', "help", NULL, "print this help"},
+    {0, "job", "ID", "ask Slurm's sacct about this job; repeatable", take_job, AT(job_ids)},
+    {'r', "recursive", NULL, "also read the records in subfolders", option_flag, AT(recursive)},
+    {0, "since", "DATE", "only jobs from 2026-12, 2026-12-26 or 30d on", take_since},
+    {0, "until", "DATE", "only jobs up to the end of that day or month", take_until},
+    {0, "by", "KEYS", "group by tool, program, job, user or account", take_keys, AT(by)},
+    {0, "predict", "WHAT", "the request for a file, 40G, 2.5e6 or 50x; repeatable", take_target,
+     AT(query)},
+    {0, "split", NULL, "sort an array's tasks into up to three requests", option_flag, AT(splits)},
+    {0, "html", "FILE", "also write one self-contained page with charts", take_html, AT(html_path)},
+    {0, "json", NULL, "print everything as one line of JSON", NULL, AT(form), FORM_JSON},
+    {0, "csv", NULL, "print a row for each run, for a spreadsheet", NULL, AT(form), FORM_CSV},
+    {0, "config", NULL, "print resources for a Nextflow or Snakemake workflow", NULL, AT(form),
+     FORM_CONFIG},
+    {'f', "format", "FORMAT", "print only FORMAT for each group, such as %{request}", take_format},
+    {0, "all", NULL, "show every group, run and node, however many", option_flag, AT(shows_all)},
+    {0, "margin", "PCT", "request at least PCT above the need (default 15)", option_margin,
+     AT(advice.margin_percent)},
+    {0, "syntax", "NAME", "the scheduler to write the request for", option_syntax,
+     AT(advice.syntax)},
+    {'V', "version", NULL, "print the version", option_flag, AT(wants_version)},
+    {'h', "help", NULL, "print this help", option_flag, AT(wants_help)},
 };
 
 static const struct option_table TABLE = {SPECS, COUNT_OF(SPECS), false};
-
-static bool take_html(const char *value, struct report_settings *settings)
-{
-    /* As in `--html mem/run.json ...`, where the page's name was forgotten. */
-    if (inputs_is_record_name(base_name(value))) {
-        complain("--html takes the name of the page to write, and %s looks like a record", value);
-        return false;
-    }
-    settings->html_path = value;
-    return true;
-}
-
-static bool take_keys(const char *value, struct group_keys *keys)
-{
-    if (group_keys_parse(value, keys))
-        return true;
-    complain("--by takes tool, program, job, job_name, user, account or partition, or several "
-             "with commas between, not '%s'",
-             value);
-    return false;
-}
-
-static bool take_bound(const char *value, bool is_end, struct report_settings *settings)
-{
-    double moment = parse_period_bound(value, is_end, settings->now);
-    if (moment < 0)
-        complain("--%s takes a month, day or time (2026-12, 2026-12-26, '2026-12-26 14:30') or an "
-                 "age (12h, 30d, 2w), not '%s'",
-                 is_end ? "until" : "since", value);
-    *(is_end ? &settings->until : &settings->since) = max_f64(moment, 1);
-    return moment >= 0;
-}
-
-static bool take_option(int key, const char *value, void *state)
-{
-    struct report_settings *settings = state;
-    switch (key) {
-    case KEY_MARGIN:
-        return options_take_margin(value, &settings->advice);
-    case KEY_SYNTAX:
-        return options_take_syntax(value, &settings->advice);
-    case KEY_HTML:
-        return take_html(value, settings);
-    case KEY_BY:
-        return take_keys(value, &settings->by);
-    case KEY_SINCE:
-    case KEY_UNTIL:
-        return take_bound(value, key == KEY_UNTIL, settings);
-    case KEY_JOB:
-        text_printf(&settings->job_ids, "%s%s", settings->job_ids.length ? "," : "", value);
-        return true;
-    case 'f':
-        settings->form = FORM_FORMAT;
-        settings->format = value;
-        return true;
-    case KEY_PREDICT:
-        return query_add_target(&settings->query, value);
-    case KEY_CONFIG:
-        settings->form = FORM_CONFIG;
-        return true;
-    case KEY_JSON:
-    case KEY_CSV:
-        settings->form = key == KEY_JSON ? FORM_JSON : FORM_CSV;
-        return true;
-    default:
-        settings->recursive |= key == 'r';
-        settings->splits |= key == KEY_SPLIT;
-        settings->shows_all |= key == KEY_ALL;
-        settings->wants_help |= key == 'h';
-        settings->wants_version |= key == 'V';
-        return true;
-    }
-}
 
 /* Scripts were promised the grouping by program. */
 static enum group_key default_key(const struct report_settings *settings)
@@ -133,7 +105,7 @@ bool report_arguments_parse(int argc, char **argv, struct report_settings *setti
 {
     *settings =
         (struct report_settings){clock_seconds(CLOCK_REALTIME), options_default_advice(true)};
-    int first = options_parse(&TABLE, argc, argv, take_option, settings);
+    int first = options_parse(&TABLE, argc, argv, settings);
     if (first < 0)
         return false;
     settings->paths = argv + first;

@@ -10,6 +10,14 @@
 #include "peakmem/base/number.h"
 #include "peakmem/base/words.h"
 
+/* getopt_long's key for the first option without a letter. */
+enum { FIRST_LONG_KEY = 256 };
+
+static int key_of(const struct option_table *table, const struct option_spec *spec)
+{
+    return spec->letter ? spec->letter : FIRST_LONG_KEY + (int)(spec - table->specs);
+}
+
 static void complain_of_word(int result, const char *word)
 {
     struct phrase letter = phrase_of("-%c", optopt);
@@ -23,8 +31,7 @@ static void complain_of_word(int result, const char *word)
         complain("unknown or ambiguous option %s; try --help", word);
 }
 
-int options_parse(const struct option_table *table, int argc, char **argv, option_handler handle,
-                  void *settings)
+int options_parse(const struct option_table *table, int argc, char **argv, void *settings)
 {
     struct option longs[OPTIONS_MAX + 1] = {{0}};
     char letters[2 * OPTIONS_MAX + 3] = "+:";
@@ -34,10 +41,10 @@ int options_parse(const struct option_table *table, int argc, char **argv, optio
          spec++) {
         if (spec->name)
             longs[long_count++] =
-                (struct option){spec->name, spec->argument != NULL, NULL, spec->key};
-        if (spec->key < FIRST_LONG_KEY)
-            letters[length++] = (char)spec->key;
-        if (spec->key < FIRST_LONG_KEY && spec->argument)
+                (struct option){spec->name, spec->argument != NULL, NULL, key_of(table, spec)};
+        if (spec->letter)
+            letters[length++] = spec->letter;
+        if (spec->letter && spec->argument)
             letters[length++] = ':';
     }
     opterr = 0;
@@ -50,7 +57,16 @@ int options_parse(const struct option_table *table, int argc, char **argv, optio
             complain_of_word(key, argv[optind > at ? optind - 1 : at]);
             return -1;
         }
-        if (!handle(key, optarg, settings))
+        const struct option_spec *spec = table->specs;
+        while (key_of(table, spec) != key)
+            spec++;
+        void *member = (char *)settings + spec->offset;
+        if (!spec->take)
+            *(unsigned *)member = spec->choice;
+        const char *wanted = spec->take ? spec->take(optarg, member) : NULL;
+        if (wanted && *wanted)
+            complain("--%s takes %s, not '%s'", spec->name, wanted, optarg);
+        if (wanted)
             return -1;
     }
 }
@@ -66,8 +82,8 @@ int options_print_help(const struct option_table *table, const char *before, con
     for (const struct option_spec *spec = table->specs; spec < table->specs + table->count;
          spec++) {
         struct phrase usage = phrase_of("    ");
-        if (spec->key < FIRST_LONG_KEY)
-            usage = phrase_of("-%c%s", spec->key, spec->name ? ", " : "");
+        if (spec->letter)
+            usage = phrase_of("-%c%s", spec->letter, spec->name ? ", " : "");
         if (spec->name)
             usage = phrase_of("%s--%s", usage.text, spec->name);
         if (spec->argument)
@@ -85,22 +101,29 @@ int options_print_version(const char *program)
     return finish_printing();
 }
 
-bool options_take_margin(const char *value, struct advice_options *advice)
+const char *option_flag(const char *value, void *member)
 {
-    advice->margin_percent = parse_percent(value);
-    if (advice->margin_percent >= 0 && advice->margin_percent <= LARGEST_MARGIN_PERCENT)
-        return true;
-    complain("--margin takes a percentage from 0 to %.0f, such as 20 or 20%%, not '%s'",
-             LARGEST_MARGIN_PERCENT, value);
-    return false;
+    (void)value;
+    *(bool *)member = true;
+    return NULL;
 }
 
-bool options_take_syntax(const char *value, struct advice_options *advice)
+const char *option_margin(const char *value, void *member)
 {
-    advice->syntax = syntax_find(value);
-    if (!advice->syntax)
+    double percent = *(double *)member = parse_percent(value);
+    if (percent >= 0 && percent <= LARGEST_MARGIN_PERCENT)
+        return NULL;
+    complain("--margin takes a percentage from 0 to %.0f, such as 20 or 20%%, not '%s'",
+             LARGEST_MARGIN_PERCENT, value);
+    return "";
+}
+
+const char *option_syntax(const char *value, void *member)
+{
+    const struct syntax *syntax = *(const struct syntax **)member = syntax_find(value);
+    if (!syntax)
         complain("unknown --syntax '%s'; these are accepted: %s", value, syntax_names().text);
-    return advice->syntax != NULL;
+    return syntax ? NULL : "";
 }
 
 struct advice_options options_default_advice(bool warns)
