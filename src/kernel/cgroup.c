@@ -48,13 +48,6 @@ static size_t level_above(const struct cgroup *cgroup, size_t level)
     return slash ? (size_t)(slash - cgroup->folder.data) : 0;
 }
 
-/* On v2 the memory controller may be enabled only further up. */
-static void climb_to_controller(struct cgroup *cgroup)
-{
-    while (cgroup->folder.length > cgroup->mount_length && !has_file(cgroup, "memory.stat"))
-        text_truncate(&cgroup->folder, level_above(cgroup, cgroup->folder.length));
-}
-
 static void find_job(struct cgroup *cgroup, const char *job_id)
 {
     bool at_mount = cgroup->folder.length == cgroup->mount_length;
@@ -85,7 +78,9 @@ void cgroup_open(struct cgroup *cgroup, const char *root, pid_t pid, const char 
     cgroup->is_machine = cgroup->version == CGROUP_NONE;
     if (cgroup->version == CGROUP_NONE)
         return;
-    climb_to_controller(cgroup);
+    /* On v2 the memory controller may be enabled only further up. */
+    while (cgroup->folder.length > cgroup->mount_length && !has_file(cgroup, "memory.stat"))
+        text_truncate(&cgroup->folder, level_above(cgroup, cgroup->folder.length));
     find_job(cgroup, job_id);
 }
 
@@ -94,13 +89,6 @@ void cgroup_close(struct cgroup *cgroup)
     text_free(&cgroup->folder);
     text_free(&cgroup->path);
     text_free(&cgroup->buffer);
-}
-
-static int64_t value_of(const char *text, const char *name)
-{
-    int64_t value;
-    keyed_parse(text, &(struct key){name, &value}, 1);
-    return value;
 }
 
 /* Past memory.high a job is throttled to a crawl, so that is a limit too. */
@@ -131,14 +119,14 @@ struct cgroup_limit cgroup_read_limit(struct cgroup *cgroup)
     /* A container hides its ancestors, but v1 still tells what they allow. */
     if (cgroup->version == CGROUP_V1 && cgroup->folder.length == cgroup->mount_length) {
         const char *stat = read_at(cgroup, cgroup->folder.length, "memory.stat");
-        limit.bytes = min_known(limit.bytes, value_of(stat, "hierarchical_memory_limit"));
+        limit.bytes = min_known(limit.bytes, keyed_find(stat, "hierarchical_memory_limit"));
     }
     return limit;
 }
 
 int64_t cgroup_read_oom_kills(struct cgroup *cgroup)
 {
-    return value_of(read_own(cgroup, "memory.oom_control", "memory.events"), "oom_kill");
+    return keyed_find(read_own(cgroup, "memory.oom_control", "memory.events"), "oom_kill");
 }
 
 int64_t cgroup_read_peak(struct cgroup *cgroup)
@@ -160,7 +148,8 @@ struct cgroup_stats cgroup_read_stats(struct cgroup *cgroup, bool with_peak)
 {
     struct cgroup_stats stats = CGROUP_STATS_UNKNOWN;
     if (cgroup->is_machine) {
-        parse_meminfo(read_at(cgroup, cgroup->root_length, "proc/meminfo"), &stats);
+        parse_memory_stat(read_at(cgroup, cgroup->root_length, "proc/meminfo"), CGROUP_NONE,
+                          UNKNOWN, &stats);
         return stats;
     }
     /* The peak comes first: cache that grows between the reads must not look like a spike. */
@@ -182,7 +171,7 @@ static void read_v1_kernel(struct cgroup *cgroup, struct cgroup_stats *stats)
         (cgroup->kmem_bytes > 0 && llabs(bytes - cgroup->kmem_bytes) < LEAST_MOVE_BYTES))
         return;
     stats->machine_slab_bytes =
-        value_of(read_at(cgroup, cgroup->root_length, "proc/meminfo"), "SReclaimable");
+        keyed_find(read_at(cgroup, cgroup->root_length, "proc/meminfo"), "SReclaimable");
     if (known(stats->machine_slab_bytes))
         stats->kernel_bytes = cgroup->kmem_bytes = bytes;
 }
@@ -195,7 +184,7 @@ void cgroup_complete_stats(struct cgroup *cgroup, struct cgroup_stats *stats, bo
     if (!known(stats->huge_faults) &&
         file_read(AT_FDCWD, path_at(cgroup, cgroup->root_length, "proc/vmstat"), &cgroup->buffer) ==
             0)
-        stats->huge_faults = value_of(cgroup->buffer.data, "thp_fault_alloc");
+        stats->huge_faults = keyed_find(cgroup->buffer.data, "thp_fault_alloc");
 }
 
 int64_t cgroup_read_job_bytes(struct cgroup *cgroup)

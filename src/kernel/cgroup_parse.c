@@ -11,112 +11,77 @@ const struct cgroup_stats CGROUP_STATS_UNKNOWN = {UNKNOWN, UNKNOWN, UNKNOWN, UNK
                                                   UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN,
                                                   UNKNOWN, UNKNOWN, UNKNOWN};
 
-struct span {
-    const char *start;
-    size_t length;
-};
-
-/* Up to the next separator or the end of the line; moves past the separator. */
-static struct span take_span(const char **cursor, const char *separator_and_newline)
+/* The start of a later field of the line; its end, if there are too few. */
+static const char *skip_fields(const char *line, int count, const char *separator_and_newline)
 {
-    struct span span = {*cursor, strcspn(*cursor, separator_and_newline)};
-    *cursor += span.length;
-    *cursor += **cursor == separator_and_newline[0] && **cursor != '\n';
-    return span;
-}
-
-static bool span_is(struct span span, const char *word)
-{
-    return span.length == strlen(word) && memcmp(span.start, word, span.length) == 0;
-}
-
-static bool lists_memory(struct span list)
-{
-    const char *end = list.start + list.length;
-    for (const char *at = list.start; at < end; at += strcspn(at, ",: \n") + 1)
-        if (span_is((struct span){at, strcspn(at, ",: \n")}, "memory"))
-            return true;
-    return false;
-}
-
-static enum cgroup_version find_membership(const char *membership, struct span *path)
-{
-    enum cgroup_version version = CGROUP_NONE;
-    for (const char *line = membership; line && version != CGROUP_V1; line = next_line(line)) {
-        const char *at = line;
-        struct span id = take_span(&at, ":\n");
-        bool has_memory = lists_memory(take_span(&at, ":\n"));
-        if (has_memory || span_is(id, "0")) {
-            version = has_memory ? CGROUP_V1 : CGROUP_V2;
-            *path = take_span(&at, "\n");
-        }
+    while (count-- > 0) {
+        line += strcspn(line, separator_and_newline);
+        line += *line && *line != '\n';
     }
-    return version;
+    return line;
+}
+
+/* In a list with commas, such as "rw,cpu,memory". */
+static bool lists_memory(const char *list)
+{
+    while (!is_listed_part(list, strcspn(list, ",: \n"), "memory"))
+        if (*(list += strcspn(list, ",: \n")) != ',' || !*++list)
+            return false;
+    return true;
 }
 
 /* mountinfo writes a space as \040, and a backslash as \134. */
-static void add_unescaped(struct text *out, struct span span)
+static void add_mount_field(struct text *out, const char *at)
 {
-    for (size_t i = 0; i < span.length; i++) {
-        const char *at = span.start + i;
-        if (*at == '\\' && i + 3 < span.length && at[1] >= '0' && at[1] <= '3') {
-            text_add_char(out, (char)((at[1] & 7) << 6 | (at[2] & 7) << 3 | (at[3] & 7)));
-            i += 3;
-        } else {
-            text_add_char(out, *at);
-        }
+    for (; !strchr(" \n", *at); at++) {
+        bool is_escape = *at == '\\' && strspn(at + 1, "01234567") >= 3;
+        text_add_char(out,
+                      (char)(is_escape ? (at[1] & 3) << 6 | (at[2] & 7) << 3 | (at[3] & 7) : *at));
+        at += is_escape ? 3 : 0;
     }
 }
 
-static bool parse_mount(const char *line, enum cgroup_version version, struct span *root,
-                        struct span *point)
+/* "ID PARENT DEVICE ROOT POINT OPTIONS... - TYPE SOURCE OPTIONS". In a container ROOT is only a
+ * subtree. Returns the rest of `path` below it, or NULL if the mount does not show that cgroup. */
+static const char *path_below_mount(const char *line, enum cgroup_version version, const char *path)
 {
-    for (int skipped = 0; skipped < 3; skipped++)
-        take_span(&line, " \n");
-    *root = take_span(&line, " \n");
-    *point = take_span(&line, " \n");
-    while (*line && *line != '\n' && !span_is(take_span(&line, " \n"), "-"))
-        continue;
-    struct span type = take_span(&line, " \n");
-    take_span(&line, " \n");
-    if (version == CGROUP_V2)
-        return span_is(type, "cgroup2");
-    return span_is(type, "cgroup") && lists_memory(take_span(&line, " \n"));
-}
-
-/* In a container the mount shows only a subtree, which `path` must lie in. */
-static bool strip_root(struct span escaped_root, struct span *path)
-{
+    const char *type = version == CGROUP_V2 ? " - cgroup2 " : " - cgroup ";
+    const char *found = memmem(line, strcspn(line, "\n"), type, strlen(type));
+    if (!found || (version == CGROUP_V1 && !lists_memory(skip_fields(found, 4, " \n"))))
+        return NULL;
     struct text root = {0};
-    if (!span_is(escaped_root, "/"))
-        add_unescaped(&root, escaped_root);
-    bool inside = root.length <= path->length &&
-                  memcmp(path->start, text_string(&root), root.length) == 0 &&
-                  (root.length == path->length || path->start[root.length] == '/');
-    if (inside)
-        *path = (struct span){path->start + root.length, path->length - root.length};
+    add_mount_field(&root, skip_fields(line, 3, " \n"));
+    size_t length = strcmp(text_string(&root), "/") == 0 ? 0 : root.length;
+    bool is_inside = strncmp(path, text_string(&root), length) == 0 && strchr("/\n", path[length]);
     text_free(&root);
-    return inside && !starts_with(path->start, "/..");
+    return is_inside && !starts_with(path + length, "/..") ? path + length : NULL;
 }
 
 enum cgroup_version cgroup_locate(const char *membership, const char *mountinfo,
                                   struct text *folder, size_t *mount_length)
 {
-    struct span path = {"", 0};
-    enum cgroup_version version = find_membership(membership, &path);
+    const char *path = NULL;
+    enum cgroup_version version = CGROUP_NONE;
+    /* "ID:CONTROLLERS:PATH" */
+    for (const char *line = membership; line && version != CGROUP_V1; line = next_line(line)) {
+        bool has_memory = lists_memory(skip_fields(line, 1, ":\n"));
+        if (has_memory || starts_with(line, "0:")) {
+            version = has_memory ? CGROUP_V1 : CGROUP_V2;
+            path = skip_fields(line, 2, ":\n");
+        }
+    }
     size_t prefix_length = folder->length;
     bool found = false;
     /* A later mount hides an earlier one at the same place, so the last that fits wins. */
-    for (const char *line = mountinfo; line && version != CGROUP_NONE; line = next_line(line)) {
-        struct span root;
-        struct span point;
-        struct span below = path;
-        if (!parse_mount(line, version, &root, &point) || !strip_root(root, &below))
+    for (const char *line = mountinfo; line && path; line = next_line(line)) {
+        const char *below = path_below_mount(line, version, path);
+        if (!below)
             continue;
         text_truncate(folder, prefix_length);
-        add_unescaped(folder, point);
+        add_mount_field(folder, skip_fields(line, 4, " \n"));
         *mount_length = folder->length;
-        text_add_bytes(folder, below.start, span_is(below, "/") ? 0 : below.length);
+        size_t length = strcspn(below, "\n");
+        text_add_bytes(folder, below, length > 1 ? length : 0);
         found = !folder->failed;
     }
     return found ? version : CGROUP_NONE;
@@ -161,114 +126,65 @@ size_t cgroup_job_length(const char *path, const char *job_id)
     return 0;
 }
 
-/* Pages in the swap cache have a slot in swap and are still in memory: they count once. */
-static void add_swap(struct cgroup_stats *stats, int64_t swap_bytes, int64_t cached_bytes)
-{
-    stats->swap_bytes = known(swap_bytes) ? excess(swap_bytes, or_zero(cached_bytes)) : UNKNOWN;
-    if (known(stats->anon_bytes))
-        stats->anon_bytes += or_zero(stats->swap_bytes);
-}
-
-/* The reclaim lists that hold anonymous and shared memory. */
-struct anon_lists {
-    int64_t active_bytes, inactive_bytes, locked_bytes;
+/* What the statistics are worked out from. */
+struct parts {
+    int64_t active, inactive, locked; /* the reclaim lists of anonymous and shared memory */
+    int64_t swap, swap_total, swap_free, swap_cached;
+    int64_t kernel, reclaimable, sockets, stacks, page_tables, slab, per_cpu;
 };
-
-/* No counter has them, but lazily freed pages are the anonymous ones that are on none of these. */
-static void add_lazy_free(struct cgroup_stats *stats, const struct anon_lists *lists)
-{
-    if (known(stats->shmem_bytes) && known(lists->active_bytes))
-        stats->lazy_free_bytes =
-            excess(stats->anon_bytes + stats->shmem_bytes,
-                   lists->active_bytes + lists->inactive_bytes + or_zero(lists->locked_bytes));
-}
-
-static void parse_v1_stat(const char *text, struct cgroup_stats *stats)
-{
-    int64_t swap_bytes;
-    struct anon_lists lists;
-    const struct key keys[] = {
-        {"total_rss", &stats->anon_bytes},
-        {"total_shmem", &stats->shmem_bytes},
-        {"total_mapped_file", &stats->mapped_bytes},
-        {"total_swap", &swap_bytes},
-        {"total_pgfault", &stats->faults},
-        {"total_active_anon", &lists.active_bytes},
-        {"total_inactive_anon", &lists.inactive_bytes},
-        {"total_unevictable", &lists.locked_bytes},
-    };
-    keyed_parse(text, keys, COUNT_OF(keys));
-    add_lazy_free(stats, &lists);
-    /* v1 gives up a page's charge for swap as soon as the page is back in memory. */
-    add_swap(stats, swap_bytes, 0);
-}
-
-static void parse_v2_stat(const char *text, int64_t swap_bytes, struct cgroup_stats *stats)
-{
-    int64_t cached_bytes;
-    struct anon_lists lists;
-    int64_t kernel_bytes;
-    int64_t reclaimable_bytes;
-    int64_t socket_bytes;
-    int64_t kernel_parts[4];
-    const struct key keys[] = {
-        {"anon", &stats->anon_bytes},
-        {"shmem", &stats->shmem_bytes},
-        {"file_mapped", &stats->mapped_bytes},
-        {"swapcached", &cached_bytes},
-        {"active_anon", &lists.active_bytes},
-        {"inactive_anon", &lists.inactive_bytes},
-        {"unevictable", &lists.locked_bytes},
-        {"pgfault", &stats->faults},
-        {"thp_fault_alloc", &stats->huge_faults},
-        {"kernel_stack", &kernel_parts[0]},
-        {"pagetables", &kernel_parts[1]},
-        {"sock", &socket_bytes},
-        {"kernel", &kernel_bytes},
-        {"slab_reclaimable", &reclaimable_bytes},
-        {"slab_unreclaimable", &kernel_parts[2]},
-        {"percpu", &kernel_parts[3]},
-    };
-    keyed_parse(text, keys, COUNT_OF(keys));
-    add_lazy_free(stats, &lists);
-    add_swap(stats, swap_bytes, cached_bytes);
-    /* Pipes are in none of the parts, only in the total, which came with Linux 5.18. */
-    int64_t parts_bytes = 0;
-    for (size_t i = 0; i < COUNT_OF(kernel_parts); i++)
-        parts_bytes += or_zero(kernel_parts[i]);
-    stats->kernel_bytes =
-        max_i64(parts_bytes, kernel_bytes - or_zero(reclaimable_bytes)) + or_zero(socket_bytes);
-}
 
 void parse_memory_stat(const char *text, enum cgroup_version version, int64_t swap_bytes,
                        struct cgroup_stats *stats)
 {
-    if (version == CGROUP_V1)
-        parse_v1_stat(text, stats);
-    else
-        parse_v2_stat(text, swap_bytes, stats);
-}
-
-void parse_meminfo(const char *text, struct cgroup_stats *stats)
-{
-    int64_t total_bytes;
-    int64_t free_bytes;
-    struct anon_lists lists;
-    int64_t cached_bytes;
-    const struct key keys[] = {
-        {"AnonPages", &stats->anon_bytes},
-        {"Shmem", &stats->shmem_bytes},
-        {"Mapped", &stats->mapped_bytes},
-        {"SwapTotal", &total_bytes},
-        {"SwapFree", &free_bytes},
-        {"SwapCached", &cached_bytes},
-        {"Active(anon)", &lists.active_bytes},
-        {"Inactive(anon)", &lists.inactive_bytes},
-        {"Unevictable", &lists.locked_bytes},
+    struct parts parts = {.swap = swap_bytes};
+    const struct {
+        const char *names[3]; /* in meminfo, v1 and v2 */
+        int64_t *value;
+    } rows[] = {
+        {{"AnonPages", "total_rss", "anon"}, &stats->anon_bytes},
+        {{"Shmem", "total_shmem", "shmem"}, &stats->shmem_bytes},
+        {{"Mapped", "total_mapped_file", "file_mapped"}, &stats->mapped_bytes},
+        {{NULL, "total_pgfault", "pgfault"}, &stats->faults},
+        {{NULL, NULL, "thp_fault_alloc"}, &stats->huge_faults},
+        {{"Active(anon)", "total_active_anon", "active_anon"}, &parts.active},
+        {{"Inactive(anon)", "total_inactive_anon", "inactive_anon"}, &parts.inactive},
+        {{"Unevictable", "total_unevictable", "unevictable"}, &parts.locked},
+        {{NULL, "total_swap", NULL}, &parts.swap},
+        {{"SwapTotal", NULL, NULL}, &parts.swap_total},
+        {{"SwapFree", NULL, NULL}, &parts.swap_free},
+        {{"SwapCached", NULL, "swapcached"}, &parts.swap_cached},
+        {{NULL, NULL, "kernel"}, &parts.kernel},
+        {{NULL, NULL, "slab_reclaimable"}, &parts.reclaimable},
+        {{NULL, NULL, "sock"}, &parts.sockets},
+        {{NULL, NULL, "kernel_stack"}, &parts.stacks},
+        {{NULL, NULL, "pagetables"}, &parts.page_tables},
+        {{NULL, NULL, "slab_unreclaimable"}, &parts.slab},
+        {{NULL, NULL, "percpu"}, &parts.per_cpu},
     };
-    keyed_parse(text, keys, COUNT_OF(keys));
-    add_lazy_free(stats, &lists);
-    add_swap(stats, excess(total_bytes, or_zero(free_bytes)), cached_bytes);
+    struct key keys[COUNT_OF(rows)];
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (rows[i].names[version])
+            keys[count++] = (struct key){rows[i].names[version], rows[i].value};
+    keyed_parse(text, keys, count);
+
+    /* No counter has them, but lazily freed pages are the anonymous ones on none of those lists. */
+    if (known(stats->shmem_bytes) && known(parts.active))
+        stats->lazy_free_bytes = excess(stats->anon_bytes + stats->shmem_bytes,
+                                        parts.active + parts.inactive + or_zero(parts.locked));
+    if (version == CGROUP_NONE)
+        parts.swap = excess(parts.swap_total, or_zero(parts.swap_free));
+    /* Pages in the swap cache are both in swap and in memory, except in v1's counts. */
+    stats->swap_bytes =
+        known(parts.swap) ? excess(parts.swap, or_zero(parts.swap_cached)) : UNKNOWN;
+    if (known(stats->anon_bytes))
+        stats->anon_bytes += or_zero(stats->swap_bytes);
+    /* Pipes are in none of the parts, only in the total, which came with Linux 5.18. */
+    if (version == CGROUP_V2)
+        stats->kernel_bytes =
+            or_zero(parts.sockets) + max_i64(parts.kernel - or_zero(parts.reclaimable),
+                                             or_zero(parts.stacks) + or_zero(parts.page_tables) +
+                                                 or_zero(parts.slab) + or_zero(parts.per_cpu));
 }
 
 int64_t parse_limit(const char *text)

@@ -1,16 +1,16 @@
 #include "peakmem/kernel/drm.h"
 
 #include <dirent.h>
-#include <fcntl.h>
-#include <stdlib.h>
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "peakmem/base/array.h"
 #include "peakmem/base/file.h"
 #include "peakmem/base/words.h"
 #include "peakmem/kernel/keyed.h"
-#include "peakmem/kernel/kfd.h"
+
+/* AMD's compute driver, which ROCm allocates through. */
+#define KFD "class/kfd/kfd"
 
 static struct phrase word_after(const char *line, const char *key)
 {
@@ -66,80 +66,97 @@ bool gpu_devices_exist(const char *dev)
     return renders;
 }
 
-struct client_list {
-    struct drm_client *clients;
-    size_t count;
-    size_t capacity;
-};
-
-/* Duplicated and inherited descriptors repeat one client. */
-static void add_once(struct client_list *list, const struct drm_client *client)
+/* Empty where the file cannot be read. */
+static const char *content_of(struct procfs *sys, struct phrase path)
 {
-    for (size_t i = 0; i < list->count && known(client->id); i++)
-        if (list->clients[i].id == client->id &&
-            strcmp(list->clients[i].device.text, client->device.text) == 0)
-            return;
-    struct drm_client *clients =
-        array_grow(list->clients, list->count, &list->capacity, sizeof *clients);
-    if (clients) {
-        list->clients = clients;
-        clients[list->count++] = *client;
-    }
+    return file_read(sys->dir, path.text, &sys->buffer) == 0 ? sys->buffer.data : "";
 }
 
-static void look_through(struct procfs *procfs, pid_t pid, struct gpu_openings *openings,
-                         struct client_list *list)
+/* Duplicated and inherited descriptors repeat one client, so `seen` has a line for each. */
+static void add_client(const struct drm_client *client, struct text *seen, struct procfs *sys,
+                       struct gpu_readings *readings)
 {
-    struct pid_list fds = {0};
-    procfs_numbers_in(procfs, phrase_of("%d/fd", pid).text, &fds);
-    for (size_t i = 0; i < fds.count; i++) {
-        char target[32] = "";
-        if (readlinkat(procfs->dir, phrase_of("%d/fd/%d", pid, fds.pids[i]).text, target,
-                       sizeof target - 1) < 0)
-            continue;
-        openings->nvidia = openings->nvidia || starts_with(target, "/dev/nvidia");
-        openings->kfd = openings->kfd || strcmp(target, "/dev/kfd") == 0;
-        struct drm_client client;
-        if (starts_with(target, "/dev/dri/") &&
-            procfs_read(procfs, pid, phrase_of("fdinfo/%d", fds.pids[i]).text) &&
-            parse_drm_fdinfo(procfs->buffer.data, &client) && client.device_memory_bytes > 0)
-            add_once(list, &client);
-    }
-    pid_list_free(&fds);
+    const char *id = client->device.text[0] ? client->device.text : client->driver.text;
+    struct phrase line = phrase_of("<%s %" PRId64 ">\n", id, client->id);
+    struct gpu_reading *reading = gpu_readings_at(readings, id, client->driver.text);
+    if (!reading || (known(client->id) && strstr(text_string(seen), line.text)))
+        return;
+    text_add(seen, line.text);
+    reading->job_bytes = or_zero(reading->job_bytes) + client->device_memory_bytes;
+    reading->is_surely_used = true;
+    /* Only amdgpu tells its size. */
+    reading->total_bytes =
+        keyed_value(content_of(sys, phrase_of("bus/pci/devices/%s/mem_info_vram_total", id)));
 }
 
-/* Only amdgpu tells its size. */
-static int64_t device_size(const char *sys, const char *address)
+static const char *kfd_node_file(struct procfs *sys, int node, const char *name)
 {
-    struct text path = {0};
-    struct text content = {0};
-    text_printf(&path, "%s/bus/pci/devices/%s/mem_info_vram_total", sys, address);
-    file_read(AT_FDCWD, text_string(&path), &content);
-    int64_t bytes = keyed_value(text_string(&content));
-    text_free(&path);
-    text_free(&content);
-    return bytes;
+    return content_of(sys, phrase_of(KFD "/topology/nodes/%d/%s", node, name));
 }
 
-struct gpu_openings drm_read(struct procfs *procfs, const char *sys, const struct pid_list *pids,
-                             bool pids_may_differ, struct gpu_readings *readings)
+/* A device that DRM has reported already gets the larger figure: both may describe one buffer. */
+static void add_kfd_node(struct procfs *sys, int node, const struct pid_list *pids,
+                         struct gpu_readings *readings)
+{
+    int64_t gpu_id = keyed_value(kfd_node_file(sys, node, "gpu_id"));
+    int64_t job_bytes = 0;
+    for (size_t i = 0; i < pids->count && gpu_id > 0; i++)
+        job_bytes += or_zero(keyed_value(
+            content_of(sys, phrase_of(KFD "/proc/%d/vram_%" PRId64, pids->pids[i], gpu_id))));
+    if (job_bytes == 0)
+        return;
+    /* DRM knows the device by its PCI address. */
+    const char *properties = kfd_node_file(sys, node, "properties");
+    int64_t location = keyed_find(properties, "location_id");
+    struct phrase id =
+        known(location)
+            ? phrase_of("%04x:%02x:%02x.%x", (unsigned)or_zero(keyed_find(properties, "domain")),
+                        (unsigned)location >> 8 & 0xff, (unsigned)location >> 3 & 0x1f,
+                        (unsigned)location & 7)
+            : phrase_of("kfd-%" PRId64, gpu_id);
+    struct gpu_reading *reading = gpu_readings_at(readings, id.text, "amdgpu");
+    if (!reading)
+        return;
+    reading->job_bytes = max_i64(reading->job_bytes, job_bytes);
+    reading->is_surely_used = true;
+    if (!known(reading->total_bytes))
+        reading->total_bytes =
+            keyed_find(kfd_node_file(sys, node, "mem_banks/0/properties"), "size_in_bytes");
+}
+
+struct gpu_openings drm_read(struct procfs *procfs, const char *sys_root,
+                             const struct pid_list *pids, bool pids_may_differ,
+                             struct gpu_readings *readings)
 {
     struct gpu_openings openings = {0};
-    struct client_list list = {0};
-    for (size_t i = 0; i < pids->count; i++)
-        look_through(procfs, pids->pids[i], &openings, &list);
-    for (size_t i = 0; i < list.count; i++) {
-        const struct drm_client *client = &list.clients[i];
-        const char *id = client->device.text[0] ? client->device.text : client->driver.text;
-        struct gpu_reading *reading = gpu_readings_at(readings, id, client->driver.text);
-        if (!reading)
-            break;
-        reading->job_bytes = or_zero(reading->job_bytes) + client->device_memory_bytes;
-        reading->is_surely_used = openings.drm = true;
-        reading->total_bytes = device_size(sys, id);
+    struct text seen = {0};
+    struct pid_list numbers = {0};
+    struct procfs sys;
+    procfs_open(&sys, sys_root);
+    for (size_t each = 0; each < pids->count; each++, numbers.count = 0) {
+        pid_t pid = pids->pids[each];
+        procfs_numbers_in(procfs, phrase_of("%d/fd", pid).text, &numbers);
+        for (size_t i = 0; i < numbers.count; i++) {
+            char target[32] = "";
+            struct drm_client client;
+            if (readlinkat(procfs->dir, phrase_of("%d/fd/%d", pid, numbers.pids[i]).text, target,
+                           sizeof target - 1) < 0)
+                continue;
+            openings.nvidia = openings.nvidia || starts_with(target, "/dev/nvidia");
+            openings.kfd = openings.kfd || strcmp(target, "/dev/kfd") == 0;
+            if (starts_with(target, "/dev/dri/") &&
+                procfs_read(procfs, pid, phrase_of("fdinfo/%d", numbers.pids[i]).text) &&
+                parse_drm_fdinfo(procfs->buffer.data, &client) && client.device_memory_bytes > 0)
+                add_client(&client, &seen, &sys, readings);
+        }
     }
-    free(list.clients);
+    openings.drm = seen.length > 0;
     if (openings.kfd && !pids_may_differ)
-        kfd_read(sys, pids, readings);
+        procfs_numbers_in(&sys, KFD "/topology/nodes", &numbers);
+    for (size_t i = 0; i < numbers.count; i++)
+        add_kfd_node(&sys, numbers.pids[i], pids, readings);
+    pid_list_free(&numbers);
+    text_free(&seen);
+    procfs_close(&sys);
     return openings;
 }

@@ -37,3 +37,10 @@ void keyed_parse(const char *text, const struct key *keys, size_t count)
     for (const char *line = text; line; line = next_line(line))
         keyed_parse_line(line, keys, count);
 }
+
+int64_t keyed_find(const char *text, const char *name)
+{
+    int64_t value;
+    keyed_parse(text, &(struct key){name, &value}, 1);
+    return value;
+}

@@ -7,64 +7,40 @@
 #include "peakmem/base/words.h"
 #include "peakmem/kernel/keyed.h"
 
-/* Numbered as in proc(5). */
-enum {
-    STAT_PARENT = 4,
-    STAT_GROUP = 5,
-    STAT_FLAGS = 9,
-    STAT_MINOR_FAULTS = 10,
-    STAT_REAPED_MINOR_FAULTS = 11,
-    STAT_MAJOR_FAULTS = 12,
-    STAT_REAPED_MAJOR_FAULTS = 13,
-    STAT_USER_TIME = 14,
-    STAT_SYSTEM_TIME = 15,
-    STAT_REAPED_USER_TIME = 16,
-    STAT_REAPED_SYSTEM_TIME = 17,
-    STAT_THREADS = 20,
-    STAT_START_TIME = 22,
-    STAT_VIRTUAL = 23,
-    STAT_RSS = 24,
-    STAT_START_CODE = 26,
-    STAT_START_STACK = 28,
-};
-
-enum { PF_FORKNOEXEC = 0x40 };
-
-/* Negative and oversized numbers, which only fields that we ignore hold, read as 0. */
-static bool take_fields(const char *at, int64_t *field)
-{
-    for (int i = STAT_PARENT; i <= STAT_START_STACK; i++) {
-        if (*at != ' ')
-            return false;
-        at += at[1] == '-' ? 2 : 1;
-        field[i] = or_zero(take_integer(&at, i >= STAT_START_CODE ? INT64_MAX : QUANTITY_MAX));
-    }
-    return true;
-}
+/* The fields of stat are numbered as in proc(5). Those from startcode on are addresses. */
+enum { FIRST_NUMBER = 4, FIRST_ADDRESS = 26, LAST_FIELD = 28, PF_FORKNOEXEC = 0x40 };
 
 bool parse_stat(const char *text, struct proc_stat *stat)
 {
     /* The name may hold anything, so it ends at the last bracket. */
     const char *open = strchr(text, '(');
     const char *close = strrchr(text, ')');
-    int64_t field[STAT_START_STACK + 1];
-    if (!open || !close || close < open || !close[1] || !close[2] || !take_fields(close + 3, field))
+    if (!open || !close || close < open || !close[1] || !close[2])
         return false;
+    int64_t field[LAST_FIELD + 1];
+    const char *at = close + 3;
+    for (int i = FIRST_NUMBER; i <= LAST_FIELD; i++) {
+        if (*at != ' ')
+            return false;
+        /* Only fields that we ignore are negative or oversized. */
+        at += at[1] == '-' ? 2 : 1;
+        field[i] = or_zero(take_integer(&at, i >= FIRST_ADDRESS ? INT64_MAX : QUANTITY_MAX));
+    }
     *stat = (struct proc_stat){
         .state = close[2],
-        .forked = (field[STAT_FLAGS] & PF_FORKNOEXEC) != 0,
-        .parent = (pid_t)min_i64(field[STAT_PARENT], INT32_MAX),
-        .group = (pid_t)min_i64(field[STAT_GROUP], INT32_MAX),
-        .faults = field[STAT_MINOR_FAULTS] + field[STAT_MAJOR_FAULTS],
-        .reaped_faults = field[STAT_REAPED_MINOR_FAULTS] + field[STAT_REAPED_MAJOR_FAULTS],
-        .user_ticks = field[STAT_USER_TIME],
-        .system_ticks = field[STAT_SYSTEM_TIME],
-        .reaped_ticks = field[STAT_REAPED_USER_TIME] + field[STAT_REAPED_SYSTEM_TIME],
-        .threads = field[STAT_THREADS],
-        .start_ticks = field[STAT_START_TIME],
-        .virtual_bytes = field[STAT_VIRTUAL],
-        .rss_pages = field[STAT_RSS],
-        .image = field[STAT_START_STACK] ? field[STAT_START_STACK] ^ field[STAT_START_CODE] : 0,
+        .parent = (pid_t)min_i64(field[4], INT32_MAX),
+        .group = (pid_t)min_i64(field[5], INT32_MAX),
+        .forked = (field[9] & PF_FORKNOEXEC) != 0,
+        .faults = field[10] + field[12],        /* minflt, majflt */
+        .reaped_faults = field[11] + field[13], /* cminflt, cmajflt */
+        .user_ticks = field[14],
+        .system_ticks = field[15],
+        .reaped_ticks = field[16] + field[17], /* cutime, cstime */
+        .threads = field[20],
+        .start_ticks = field[22],
+        .virtual_bytes = field[23],
+        .rss_pages = field[24],
+        .image = field[28] ? field[28] ^ field[26] : 0, /* startstack, startcode */
     };
     memcpy(stat->name, open + 1, (size_t)min_i64(close - open - 1, PROCESS_NAME_SIZE - 1));
     return true;

@@ -125,11 +125,6 @@ bool procfs_threads(struct procfs *procfs, pid_t pid, struct pid_list *list)
     return procfs_numbers_in(procfs, path_of(pid, pid, "task").text, list);
 }
 
-bool procfs_processes(struct procfs *procfs, struct pid_list *list)
-{
-    return procfs_numbers_in(procfs, ".", list);
-}
-
 int64_t procfs_last_pid(struct procfs *procfs)
 {
     if (file_read_snapshot(procfs->dir, "loadavg", &procfs->buffer) != 0)

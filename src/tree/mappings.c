@@ -4,21 +4,16 @@
 
 /* The kernel writes about 200 MB of a listing in a second, so this is 0.2% of a core. */
 static const double BYTES_PER_S = 400e3;
-static const double MOST_CREDIT_BYTES = 16e6;
+static const double MOST_SPENT_BYTES = 16e6;
 
 /* Less growth than this since a listing is taken to be in the files that it had. */
 static const double RELIST_GROWTH = 1.01;
 
-/* Rechecks leave most of that rate to processes whose mapped memory grows. */
+/* The part of that rate which goes to processes that may only have swapped one file for another. */
 static const double RECHECK_BYTES_PER_S = 150e3;
 
 /* Smaller stretches, such as locale files, may differ between ranks that share the same data. */
 static const double LEAST_SHARE_OF_ID = 0.01;
-
-void mappings_open(struct mappings *mappings)
-{
-    *mappings = (struct mappings){.credit_bytes = MOST_CREDIT_BYTES};
-}
 
 static void forget(struct tracked *tracked)
 {
@@ -45,10 +40,10 @@ static void relist(struct mappings *mappings, struct scan *scan, struct tracked 
 {
     struct text maps = {0};
     struct extents listing = {0};
-    bool has_credit = mappings->credit_bytes > 0;
+    bool has_credit = mappings->spent_bytes < MOST_SPENT_BYTES;
     bool is_read = has_credit && procfs_maps(scan->procfs, tracked->pid, tracked->thread, &maps) &&
                    maps.length > 0;
-    mappings->credit_bytes -= (double)maps.length;
+    mappings->spent_bytes += (double)maps.length;
     int64_t library_bytes = is_read ? parse_maps(maps.data, &listing) : UNKNOWN;
     if (known(library_bytes)) {
         take_listing(tracked, &listing, library_bytes);
@@ -88,7 +83,7 @@ static bool update_one(struct mappings *mappings, struct scan *scan, struct trac
     }
     tracked->least_mapped_bytes = min_i64(tracked->least_mapped_bytes, mapped_bytes);
     if (mapped_bytes <= scale(tracked->least_mapped_bytes, RELIST_GROWTH)) {
-        if (!may_have_swapped(scan, tracked) || mappings->credit_bytes <= 0)
+        if (!may_have_swapped(scan, tracked) || mappings->spent_bytes >= MOST_SPENT_BYTES)
             return false;
         if (scan->at_s < tracked->recheck_s) {
             if (mappings->due_s == 0 || tracked->recheck_s < mappings->due_s)
@@ -128,9 +123,9 @@ static struct mapped_data data_of(struct table *table)
 
 void mappings_update(struct mappings *mappings, struct scan *scan)
 {
-    double earned_bytes = (scan->at_s - mappings->credit_at_s) * BYTES_PER_S;
-    mappings->credit_bytes = min_f64(mappings->credit_bytes + earned_bytes, MOST_CREDIT_BYTES);
-    mappings->credit_at_s = scan->at_s;
+    double drained_bytes = (scan->at_s - mappings->spent_at_s) * BYTES_PER_S;
+    mappings->spent_bytes = max_f64(mappings->spent_bytes - drained_bytes, 0);
+    mappings->spent_at_s = scan->at_s;
     mappings->due_s = 0;
     bool has_changed = false;
     EACH_TRACKED (tracked, &scan->table)

@@ -2,10 +2,10 @@
 
 #include "peakmem/kernel/process.h"
 
-/* Births tell of most orphans that were never seen, and a look this often finds the rest. */
+/* An orphan can come and go with no sign at all, so the front is checked at least this often. */
 static const double LOOK_S = 1;
 
-/* UNKNOWN where the front also reaps strangers, or is no part of the lineage. */
+/* UNKNOWN under --pid, and where the front has children that are not the command's. */
 static int64_t front_reaped_faults(const struct scan *scan)
 {
     const struct lineage *lineage = &scan->lineage;
@@ -21,17 +21,7 @@ void reapers_open(struct reapers *reapers, const struct scan *scan)
     *reapers = (struct reapers){.front_faults_at_open = front_reaped_faults(scan)};
 }
 
-static bool front_has_reaped(struct reapers *reapers, const struct scan *scan)
-{
-    if (!known(reapers->front_faults_at_open))
-        return false;
-    int64_t faults = excess(front_reaped_faults(scan), reapers->front_faults_at_open);
-    if (faults <= reapers->orphan_faults)
-        return false;
-    reapers->orphan_faults = faults;
-    return true;
-}
-
+/* It can have reaped only if it has run, and its CPU clock is cheaper to read than its faults. */
 static bool front_has_run(struct reapers *reapers, const struct scan *scan, bool has_unseen_births)
 {
     if (!has_unseen_births && scan->at_s < reapers->due_s)
@@ -42,7 +32,8 @@ static bool front_has_run(struct reapers *reapers, const struct scan *scan, bool
     return reapers->front_cpu_ns != before_ns;
 }
 
-/* A parent may have been read too early, or skipped because its CPU clock lags while it runs. */
+/* Rereads the parents of those that are gone: one may have been read just before it reaped, or
+ * skipped because its CPU clock lags. Sets `lost_orphan` if one had no parent in the tree. */
 static bool parents_have_reaped(struct scan *scan, bool *lost_orphan)
 {
     const struct tracked *asked = NULL;
@@ -67,8 +58,12 @@ void reapers_catch_up(struct reapers *reapers, struct scan *scan, bool has_unsee
     bool lost_orphan = false;
     bool has_news = scan->activity.reshaped && parents_have_reaped(scan, &lost_orphan);
     if ((lost_orphan || front_has_run(reapers, scan, has_unseen_births)) &&
-        front_has_reaped(reapers, scan))
-        has_news = scan->activity.changed = scan->activity.reaped = true;
+        known(reapers->front_faults_at_open)) {
+        int64_t faults = front_reaped_faults(scan) - reapers->front_faults_at_open;
+        if (faults > reapers->orphan_faults)
+            has_news = scan->activity.changed = scan->activity.reaped = true;
+        reapers->orphan_faults = max_i64(reapers->orphan_faults, faults);
+    }
     if (!has_news)
         return;
     /* One that was reaped meanwhile must not count both as alive and among the reaped. */

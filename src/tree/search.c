@@ -111,7 +111,7 @@ static void list_machine(struct search *search, struct scan *scan)
     struct pid_list before = search->machine;
     struct pid_list *all = &search->found;
     all->count = 0;
-    procfs_processes(scan->procfs, all);
+    procfs_numbers_in(scan->procfs, ".", all);
     /* After pids wrap, a child is listed before its parent. */
     for (bool again = true; again;) {
         again = false;

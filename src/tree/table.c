@@ -3,54 +3,36 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "peakmem/base/array.h"
-
-static size_t slot_mask(const struct table *table)
-{
-    return 2 * table->capacity - 1;
-}
-
-/* Pids come in runs, which a multiplier scatters. */
-static size_t first_slot(const struct table *table, pid_t pid)
-{
-    return ((uint32_t)pid * 2654435761U >> 8) & slot_mask(table);
-}
-
 static void index_one(struct table *table, size_t position)
 {
-    size_t slot = first_slot(table, table->list[position].pid);
-    while (table->slots[slot])
-        slot = (slot + 1) & slot_mask(table);
-    table->slots[slot] = (uint32_t)position + 1;
+    struct tracked *tracked = &table->list[position];
+    uint32_t *first = &table->first_in_hash[(size_t)tracked->pid % table->capacity];
+    tracked->next_in_hash = *first;
+    *first = (uint32_t)position + 1;
+    table->processes[position] = &tracked->process;
 }
 
 static void index_all(struct table *table)
 {
-    memset(table->slots, 0, 2 * table->capacity * sizeof *table->slots);
+    memset(table->first_in_hash, 0, table->capacity * sizeof *table->first_in_hash);
     for (size_t i = 0; i < table->count; i++)
         index_one(table, i);
 }
 
-static bool grow(struct table *table)
-{
-    size_t capacity = table->capacity;
-    struct tracked *list = array_grow(table->list, table->count, &capacity, sizeof *list);
-    if (!list)
-        return false;
-    table->list = list;
-    uint32_t *slots = realloc(table->slots, 2 * capacity * sizeof *slots);
-    if (!slots)
-        return false;
-    table->slots = slots;
-    table->capacity = capacity;
-    index_all(table);
-    return true;
-}
-
 struct tracked *table_add(struct table *table, pid_t pid)
 {
-    if (table->count == table->capacity && !grow(table))
-        return NULL;
+    if (table->count == table->capacity) {
+        /* One block holds both indexes, and comes first so that a failure changes nothing. */
+        size_t capacity = table->capacity ? 2 * table->capacity : 16;
+        const struct process **indexes = malloc(capacity * (sizeof(void *) + sizeof(uint32_t)));
+        struct tracked *list = indexes ? realloc(table->list, capacity * sizeof *list) : NULL;
+        free(list ? table->processes : indexes);
+        if (!list)
+            return NULL;
+        *table = (struct table){list,         indexes,  (uint32_t *)(indexes + capacity),
+                                table->count, capacity, table->last_id};
+        index_all(table);
+    }
     table->list[table->count] = (struct tracked){.process.id = ++table->last_id, .pid = pid};
     index_one(table, table->count);
     return &table->list[table->count++];
@@ -58,28 +40,20 @@ struct tracked *table_add(struct table *table, pid_t pid)
 
 struct tracked *table_find(const struct table *table, pid_t pid)
 {
-    if (table->count == 0)
-        return NULL;
-    for (size_t slot = first_slot(table, pid); table->slots[slot];
-         slot = (slot + 1) & slot_mask(table)) {
-        struct tracked *tracked = &table->list[table->slots[slot] - 1];
-        if (tracked->pid == pid && !tracked->is_gone)
-            return tracked;
-    }
-    return NULL;
+    uint32_t next = table->count ? table->first_in_hash[(size_t)pid % table->capacity] : 0;
+    while (next && (table->list[next - 1].pid != pid || table->list[next - 1].is_gone))
+        next = table->list[next - 1].next_in_hash;
+    return next ? &table->list[next - 1] : NULL;
 }
 
 void table_drop_gone(struct table *table)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < table->count; i++) {
-        if (table->list[i].is_gone) {
-            extents_free(&table->list[i].extents);
-            continue;
-        }
-        if (kept != i)
-            table->list[kept] = table->list[i];
-        kept++;
+    EACH_TRACKED (tracked, table) {
+        if (tracked->is_gone)
+            extents_free(&tracked->extents);
+        else if (tracked != &table->list[kept++])
+            table->list[kept - 1] = *tracked;
     }
     if (kept != table->count) {
         table->count = kept;
@@ -92,6 +66,5 @@ void table_free(struct table *table)
     EACH_TRACKED (tracked, table)
         extents_free(&tracked->extents);
     free(table->list);
-    free(table->slots);
-    *table = (struct table){0};
+    free(table->processes);
 }

@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
-#include "peakmem/base/array.h"
+/* At 12 ms per GiB of page walk, a process stalls for at most 0.1 s, and we for at most 0.8 s. */
+static const int64_t LARGEST_WALKED_PROCESS_BYTES = 8 * GIB;
+static const int64_t LARGEST_WALKED_TREE_BYTES = 64 * GIB;
 
 /* Peers and the kernel change idle processes too, so they are reread in rotation. */
 static const double ROTATION_S = 20;
@@ -58,7 +60,8 @@ static bool visit_some(struct tree *tree, double elapsed_s)
     return turns >= count;
 }
 
-/* What is owed for a child whose time no parent in the tree collects is soon forgotten. */
+/* Adds the time of children that we never saw. A child that we did see is subtracted when it goes,
+ * and if no parent in the tree then reports its time, that debt is dropped. */
 static void add_reaped_cpu(struct scan *scan)
 {
     scan->activity.cpu_s += max_f64(scan->reaped_cpu_s, 0);
@@ -71,9 +74,9 @@ static void refresh(struct tree *tree, double at_s)
 {
     struct scan *scan = &tree->scan;
     double elapsed_s = at_s - scan->at_s;
+    bool recheck_is_due = tree->mappings.due_s > 0 && at_s >= tree->mappings.due_s;
     scan->at_s = at_s;
-    scan->activity =
-        (struct activity){.changed = tree->walk.is_new || mappings_are_due(&tree->mappings, at_s)};
+    scan->activity = (struct activity){.changed = tree->has_new_walk || recheck_is_due};
     bool has_skipped = !visit_some(tree, elapsed_s);
     reread_in_rotation(tree, elapsed_s);
     search_run(&tree->search, scan, has_skipped);
@@ -90,64 +93,73 @@ static void refresh(struct tree *tree, double at_s)
         scan->activity.sleepers = 0;
 }
 
-/* Returns how many there was room for. */
-static size_t list_processes(struct tree *tree)
+static void forget_walk(struct tree *tree)
 {
-    size_t count = 0;
-    table_drop_gone(&tree->scan.table);
-    EACH_TRACKED (tracked, &tree->scan.table) {
-        const struct process **listed =
-            array_grow(tree->listed, count, &tree->listed_capacity, sizeof(const struct process *));
-        if (!listed) {
-            tree->scan.unread_processes = max_i64(tree->scan.unread_processes, 1);
-            break;
-        }
-        tree->listed = listed;
-        listed[count++] = &tracked->process;
-    }
-    return count;
+    if (tree->shares)
+        EACH_TRACKED (tracked, &tree->scan.table)
+            tracked->process.shares = NULL;
+    free(tree->shares);
+    tree->shares = NULL;
 }
 
 struct tick tree_read(struct tree *tree, double at_s)
 {
-    if (!tree->walk.is_new)
-        walk_forget(&tree->walk, &tree->scan.table);
+    if (!tree->has_new_walk)
+        forget_walk(tree);
     refresh(tree, at_s);
     struct tick tick = {.at_s = at_s,
                         .is_unchanged = !tree->scan.activity.changed,
-                        .has_walk = tree->walk.is_new,
+                        .has_walk = tree->has_new_walk,
                         .cpu_s = tree->cpu_s,
                         .orphan_faults = tree->reapers.orphan_faults,
                         .cgroup = CGROUP_NOT_READ};
-    tree->walk.is_new = false;
+    tree->has_new_walk = false;
     if (tick.is_unchanged)
         return tick;
     mappings_update(&tree->mappings, &tree->scan);
+    table_drop_gone(&tree->scan.table);
     tick.mapped_data = tree->mappings.data;
-    tick.process_count = list_processes(tree);
-    tick.processes = tree->listed;
+    tick.process_count = tree->scan.table.count;
+    tick.processes = tree->scan.table.processes;
     tick.unseen_births = tree->search.trusts_hint ? tree->search.unseen_births : UNKNOWN;
     tree->search.unseen_births = 0;
     return tick;
 }
 
+static bool may_be_walked(const struct counters *counters)
+{
+    return counters->has_memory && counters_rss(counters) <= LARGEST_WALKED_PROCESS_BYTES;
+}
+
 void tree_walk(struct tree *tree)
 {
-    walk_processes(&tree->walk, tree->scan.procfs, &tree->scan.table);
+    struct table *table = &tree->scan.table;
+    int64_t tree_bytes = 0;
+    EACH_TRACKED (tracked, table)
+        if (may_be_walked(&tracked->process.counters))
+            tree_bytes += counters_rss(&tracked->process.counters);
+    forget_walk(tree);
+    tree->has_new_walk = true;
+    if (tree_bytes <= LARGEST_WALKED_TREE_BYTES && table->count > 0)
+        tree->shares = malloc(table->count * sizeof *tree->shares);
+    for (size_t i = 0; tree->shares && i < table->count; i++) {
+        struct tracked *tracked = &table->list[i];
+        if (may_be_walked(&tracked->process.counters) &&
+            procfs_shares(tree->scan.procfs, tracked->pid, tracked->thread, &tree->shares[i]))
+            tracked->process.shares = &tree->shares[i];
+    }
 }
 
 void tree_open(struct tree *tree, struct procfs *procfs, const struct lineage *lineage)
 {
     *tree = (struct tree){.scan = {.procfs = procfs, .lineage = *lineage}};
     search_open(&tree->search, procfs);
-    mappings_open(&tree->mappings);
     reapers_open(&tree->reapers, &tree->scan);
 }
 
 void tree_close(struct tree *tree)
 {
-    walk_forget(&tree->walk, &tree->scan.table);
+    free(tree->shares);
     table_free(&tree->scan.table);
     search_close(&tree->search);
-    free(tree->listed);
 }

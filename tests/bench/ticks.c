@@ -28,7 +28,7 @@ int main(int argc, char **argv)
         struct tick read = tree_read(&tree, 2 + tick);
         /* As if something had changed. */
         read.is_unchanged = false;
-        read.processes = tree.listed;
+        read.processes = tree.scan.table.processes;
         read.process_count = tree.scan.table.count;
         estimator_tick(&estimator, &read);
     }

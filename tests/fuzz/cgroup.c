@@ -14,5 +14,5 @@ static void try_input(char *text, size_t length)
     struct cgroup_stats stats = CGROUP_STATS_UNKNOWN;
     parse_memory_stat(text, length % 2 ? CGROUP_V1 : CGROUP_V2, parse_limit(text), &stats);
     MUST(cgroup_held_bytes(&stats) >= UNKNOWN);
-    parse_meminfo(text, &stats);
+    parse_memory_stat(text, CGROUP_NONE, UNKNOWN, &stats);
 }

@@ -31,10 +31,9 @@ enum cgroup_version cgroup_locate(const char *membership, const char *mountinfo,
 /* How much of `path` names the batch job's cgroup; 0 where none does. `job_id` may be NULL. */
 size_t cgroup_job_length(const char *path, const char *job_id);
 
-/* `swap_bytes` is v2's memory.swap.current, which v1 has among the statistics. */
+/* Takes memory.stat, or for CGROUP_NONE /proc/meminfo. `swap_bytes` is v2's memory.swap.current. */
 void parse_memory_stat(const char *text, enum cgroup_version version, int64_t swap_bytes,
                        struct cgroup_stats *stats);
-void parse_meminfo(const char *text, struct cgroup_stats *stats);
 
 /* UNKNOWN for "max" and for the huge number by which v1 means the same. */
 int64_t parse_limit(const char *text);

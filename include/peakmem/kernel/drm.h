@@ -23,7 +23,8 @@ struct gpu_openings {
 /* Whether the machine has a GPU that a job could open. `dev` is "/dev" or a copy. */
 bool gpu_devices_exist(const char *dev);
 
-/* Looks through the processes' descriptors, and adds what DRM and KFD report. `sys` is "/sys" or
- * a copy. KFD numbers processes as the host does, so it is left out if `pids_may_differ`. */
-struct gpu_openings drm_read(struct procfs *procfs, const char *sys, const struct pid_list *pids,
-                             bool pids_may_differ, struct gpu_readings *readings);
+/* Looks through the processes' descriptors, and adds what DRM and KFD report. `sys_root` is "/sys"
+ * or a copy. KFD numbers processes as the host does, so it is left out if `pids_may_differ`. */
+struct gpu_openings drm_read(struct procfs *procfs, const char *sys_root,
+                             const struct pid_list *pids, bool pids_may_differ,
+                             struct gpu_readings *readings);

@@ -11,6 +11,9 @@ struct key {
 /* Sets each value, scaled by its line's unit, or makes it UNKNOWN. */
 void keyed_parse(const char *text, const struct key *keys, size_t count);
 
+/* The same for one key. */
+int64_t keyed_find(const char *text, const char *name);
+
 /* Sets the value that this one line names, if any. */
 void keyed_parse_line(const char *line, const struct key *keys, size_t count);
 

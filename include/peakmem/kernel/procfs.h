@@ -40,7 +40,6 @@ bool procfs_maps(struct procfs *procfs, pid_t pid, pid_t thread, struct text *ma
 /* These append to the list. */
 bool procfs_children(struct procfs *procfs, pid_t pid, pid_t thread, struct pid_list *list);
 bool procfs_threads(struct procfs *procfs, pid_t pid, struct pid_list *list);
-bool procfs_processes(struct procfs *procfs, struct pid_list *list);
 
 /* The numbered entries of any folder under the root. */
 bool procfs_numbers_in(struct procfs *procfs, const char *folder, struct pid_list *list);

@@ -1,23 +1,18 @@
-/* Lists which files the processes map. However many map one file, they hold no more of it than its
- * length, and learning that takes no page walk. */
+/* Reads from /proc/PID/maps which files the processes map. However many map one file, they hold no
+ * more of it than its length, and that caps the ceiling without a page walk. A listing can run to
+ * megabytes, so they are read within a budget. */
 #pragma once
 
 #include "peakmem/tree/scan.h"
 
+/* Start one as {0}. */
 struct mappings {
     struct mapped_data data;
-    double credit_bytes; /* of listings that may be read now */
-    double credit_at_s;
-    double due_s; /* of the first recheck that is waiting, or 0 */
+    double spent_bytes; /* of listings; this drains at the budget's rate */
+    double spent_at_s;
+    double due_s; /* when a listing that was put off should be read, or 0 */
 };
 
-void mappings_open(struct mappings *mappings);
-
-/* Relists the processes whose mapped memory has grown, or that may have swapped one file for
- * another. Those that are gone must still be there. */
+/* Lists again the processes whose mapped memory has grown, or that may have swapped one file for
+ * another. Call it before those that are gone are dropped from the table. */
 void mappings_update(struct mappings *mappings, struct scan *scan);
-
-static inline bool mappings_are_due(const struct mappings *mappings, double at_s)
-{
-    return mappings->due_s > 0 && at_s >= mappings->due_s;
-}

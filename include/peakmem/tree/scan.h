@@ -8,7 +8,7 @@
 
 struct activity {
     bool changed;     /* some counter did */
-    bool worked;      /* the cgroup may have changed, though no counter did */
+    bool worked;      /* some process was in the kernel, and so may have written to tmpfs */
     bool ran;         /* some process used the CPU */
     bool reshaped;    /* processes came or went */
     bool reaped;      /* some, seen or not, were waited for */
@@ -29,7 +29,8 @@ struct scan {
     struct activity activity;
 };
 
-/* Reads the process's counters, as sample_process does. */
+/* Renews the process's counters, or marks it gone. Unless `thorough`, the slower status file is
+ * read only when stat shows a change. */
 void scan_sample(struct scan *scan, struct tracked *tracked, bool thorough);
 
 /* The same, if its CPU clock shows that it may have run. */

@@ -7,7 +7,8 @@
 struct tracked {
     struct process process; /* what the estimator is told */
     pid_t pid;
-    pid_t thread; /* whose files show the address space */
+    pid_t thread;          /* whose files show the address space */
+    uint32_t next_in_hash; /* a position in the table plus 1, or 0 */
 
     /* What tells cheaply whether it needs reading. */
     struct proc_stat stat;
@@ -29,9 +30,10 @@ struct tracked {
 /* Start one as {0}. */
 struct table {
     struct tracked *list;
+    const struct process **processes; /* the same list, as a tick takes it */
+    uint32_t *first_in_hash;          /* by pid modulo the capacity */
     size_t count;
     size_t capacity;
-    uint32_t *slots; /* a position in the list plus 1; twice the capacity of them */
     int64_t last_id;
 };
 

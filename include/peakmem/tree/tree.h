@@ -4,22 +4,19 @@
 #include "peakmem/tree/mappings.h"
 #include "peakmem/tree/reapers.h"
 #include "peakmem/tree/search.h"
-#include "peakmem/tree/walk.h"
 
 struct tree {
     struct scan scan;
     struct search search;
     struct reapers reapers;
     struct mappings mappings;
-    struct walk walk;
+    struct proc_shares *shares; /* from a page walk, which the processes point into */
+    bool has_new_walk;          /* no tick has carried it yet */
 
     double cpu_s;
     double rereads_due;
     size_t next_reread;
     size_t next_sleeper;
-
-    const struct process **listed;
-    size_t listed_capacity;
 };
 
 void tree_open(struct tree *tree, struct procfs *procfs, const struct lineage *lineage);
