@@ -57,15 +57,6 @@ struct phrase timestamp_phrase(double epoch_s)
                      utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec, microseconds);
 }
 
-/* An integer and the one separator after it. */
-static int take_part(const char **cursor, int largest, bool *valid)
-{
-    int64_t part = take_integer(cursor, largest);
-    *valid = *valid && known(part) && **cursor != '\0';
-    *cursor += *valid;
-    return (int)part;
-}
-
 static bool take_offset(const char *zone, int *offset_s)
 {
     *offset_s = 0;
@@ -82,16 +73,14 @@ static bool take_offset(const char *zone, int *offset_s)
 
 double parse_timestamp(const char *string)
 {
-    bool valid = true;
     struct tm utc = {0};
-    utc.tm_year = take_part(&string, 9999, &valid) - 1900;
-    utc.tm_mon = take_part(&string, 12, &valid) - 1;
-    utc.tm_mday = take_part(&string, 31, &valid);
-    utc.tm_hour = take_part(&string, 23, &valid);
-    utc.tm_min = take_part(&string, 59, &valid);
+    string = strptime(string, "%Y-%m-%d", &utc);
+    string = string && *string ? strptime(string + 1, "%H:%M:", &utc) : NULL;
+    if (!string)
+        return UNKNOWN;
     double seconds = take_decimal(&string);
     int offset_s = 0;
-    if (!valid || seconds < 0 || seconds >= 61 || !take_offset(string, &offset_s))
+    if (seconds < 0 || seconds >= 61 || !take_offset(string, &offset_s))
         return UNKNOWN;
     double epoch_s = (double)(timegm(&utc) - offset_s) + seconds;
     return epoch_s >= 0 ? epoch_s : UNKNOWN;

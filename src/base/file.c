@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -56,25 +57,15 @@ int write_all(int fd, const char *bytes, size_t length)
     return 0;
 }
 
-static int write_path(const char *path, const struct text *content, int flags)
+int file_create(const char *path, const struct text *content)
 {
     if (content->failed)
         return -ENOMEM;
-    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_EXCL, 0666);
     if (fd < 0)
         return -errno;
     int status = write_all(fd, content->data, content->length);
     return close(fd) != 0 && status == 0 ? -errno : status;
-}
-
-int file_write(const char *path, const struct text *content)
-{
-    return write_path(path, content, O_TRUNC);
-}
-
-int file_create(const char *path, const struct text *content)
-{
-    return write_path(path, content, O_EXCL);
 }
 
 int make_folders(const char *path)
@@ -82,14 +73,9 @@ int make_folders(const char *path)
     char partial[PATH_MAX];
     if ((size_t)snprintf(partial, sizeof partial, "%s", path) >= sizeof partial)
         return -ENAMETOOLONG;
-    if (mkdir(path, 0777) == 0 || errno == EEXIST)
-        return 0;
-    for (char *at = partial; *at; at++) {
-        if (*at == '/' && at != partial) {
-            *at = '\0';
-            mkdir(partial, 0777);
-            *at = '/';
-        }
+    for (char *slash = partial; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(partial, 0777);
     }
     return mkdir(path, 0777) == 0 || errno == EEXIST ? 0 : -errno;
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { FIRST_SLOTS = 16, WORD_BYTES = sizeof(uint64_t) };
+enum { FIRST_SLOTS = 16 };
 
 struct lookup_slot {
     uint32_t hash;
@@ -10,23 +10,13 @@ struct lookup_slot {
     char *value; /* the key follows it */
 };
 
-static uint32_t hash_of(const char *bytes, size_t size)
+/* FNV-1a. The last byte is only added, so that job ids in sequence get neighbouring slots. */
+static uint32_t hash_of(const unsigned char *bytes, size_t size)
 {
-    static const uint64_t ODD_MIXER = 0x9e3779b97f4a7c15U;
-    uint64_t hash = size;
-    for (; size > 0; bytes += WORD_BYTES) {
-        uint64_t word = 0;
-        if (size >= WORD_BYTES) {
-            memcpy(&word, bytes, WORD_BYTES);
-            size -= WORD_BYTES;
-        } else {
-            while (size > 0)
-                word = word << 8 | (unsigned char)bytes[--size];
-        }
-        hash = (hash ^ word) * ODD_MIXER;
-        hash ^= hash >> 32;
-    }
-    return (uint32_t)(hash * ODD_MIXER >> 32);
+    uint32_t hash = 2166136261U;
+    for (size_t i = 0; i + 1 < size; i++)
+        hash = (hash ^ bytes[i]) * 16777619U;
+    return (hash ^ hash >> 16) + (size ? bytes[size - 1] : 0);
 }
 
 static void grow(struct lookup *lookup)
@@ -53,9 +43,7 @@ void *lookup_value(struct lookup *lookup, const void *key, size_t key_size, size
 {
     if (2 * lookup->count >= lookup->capacity)
         grow(lookup);
-    /* Numbers that count up, as job ids do, then land side by side, which spares the cache. */
-    uint32_t hash =
-        key_size ? hash_of(key, key_size - 1) + ((const uint8_t *)key)[key_size - 1] : 0;
+    uint32_t hash = hash_of(key, key_size);
     size_t mask = lookup->capacity - 1;
     for (size_t at = hash & mask;; at = (at + 1) & mask) {
         struct lookup_slot *slot = &lookup->slots[at];

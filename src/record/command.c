@@ -1,11 +1,12 @@
 #include "peakmem/record/command.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "peakmem/base/words.h"
 
-#define SEPARATORS ";|&()\n"
+#define SEPARATORS ";|&()`\n"
 
 struct prefix {
     const char *names;
@@ -33,46 +34,89 @@ static const struct prefix PREFIXES[] = {
      .is_launcher = true},
 };
 
-/* Copies one word to `out`, which has `room` bytes. Returns where the word ends. */
-static const char *take_word(const char *at, char *out, size_t room)
+/* `at` is just after a dollar sign. Returns where the variable's name ends. */
+static const char *add_variable(const char *at, struct text *out)
 {
-    size_t length = 0;
-    for (char quote = '\0'; *at && (quote || !strchr(BLANKS SEPARATORS "<>", *at)); at++) {
-        if (quote ? *at == quote : *at == '\'' || *at == '"') {
-            quote = (char)(quote ? '\0' : *at);
-            continue;
+    const char *name = at + (*at == '{');
+    const char *end = name;
+    while (isalnum((unsigned char)*end) || *end == '_')
+        end++;
+    const char *value = getenv(phrase_of("%.*s", (int)(end - name), name).text);
+    /* A variable that the line itself sets is not known here, and then nor is the word. */
+    text_add(out, value ? value : "$");
+    return end + (name > at && *end == '}');
+}
+
+/* Moves past blanks, comments, separators and redirections, and notes them in `word`. */
+static const char *find_start(const char *at, struct shell_word *word)
+{
+    for (;;) {
+        at += strspn(at, " \t\r");
+        const char *arrow = at + strspn(at, "0123456789");
+        if (*at == '#') {
+            at += strcspn(at, "\n");
+        } else if (starts_with(at, "\\\n")) {
+            at += 2;
+        } else if (*arrow == '<' || *arrow == '>') {
+            word->redirection = *arrow;
+            at = arrow + 1 + (arrow[1] == '&' || arrow[1] == '|');
+        } else if (*at && strchr(SEPARATORS, *at)) {
+            word->follows_separator = true;
+            word->redirection = '\0';
+            at++;
+        } else {
+            return at;
         }
-        at += *at == '\\' && quote != '\'' && at[1];
-        if (length + 1 < room)
-            out[length++] = *at;
     }
-    out[length] = '\0';
-    return at;
+}
+
+bool command_take_word(const char **line, bool expands, struct shell_word *word)
+{
+    *word = (struct shell_word){word->text};
+    text_truncate(&word->text, 0);
+    const char *at = *line = find_start(*line, word);
+    if (expands && starts_with(at, "~/")) {
+        add_variable("HOME", &word->text);
+        at++;
+    }
+    for (char quote = '\0'; *at && (quote || !strchr(BLANKS SEPARATORS "<>", *at));) {
+        char character = *at++;
+        if (quote ? character == quote : character == '\'' || character == '"') {
+            quote = (char)(quote ? '\0' : character);
+        } else if (character == '\\' && quote != '\'' && *at) {
+            text_add_bytes(&word->text, at, *at != '\n');
+            at++;
+        } else if (character == '$' && quote != '\'' && expands) {
+            at = add_variable(at, &word->text);
+        } else {
+            word->is_pattern |= !quote && strchr("*?[", character);
+            text_add_char(&word->text, character);
+        }
+    }
+    bool has_word = at > *line;
+    *line = at;
+    return has_word;
 }
 
 bool command_take(const char **line, struct simple_command *command)
 {
-    const char *at = *line + strspn(*line, BLANKS SEPARATORS);
+    struct shell_word word = {0};
     size_t count = 0;
     size_t used = 0;
-    bool has_any = *at != '\0';
-    for (; *at && !strchr(SEPARATORS, *at); at += strspn(at, " \t\r")) {
-        const char *arrow = at + strspn(at, "0123456789");
-        bool is_dropped = *arrow == '<' || *arrow == '>' || *at == '#';
-        if (*at == '#')
-            at += strcspn(at, "\n");
-        else if (is_dropped)
-            at = arrow + strspn(arrow, "<>& \t");
-        char *word = command->text + used;
-        at = take_word(at, word, sizeof command->text - used);
-        size_t size = strlen(word) + 1;
-        if (!is_dropped && count < COMMAND_WORDS_MAX && used + size < sizeof command->text) {
-            command->words[count++] = word;
+    bool has_any = false;
+    const char *at = *line;
+    for (; command_take_word(&at, false, &word) && !(has_any && word.follows_separator);
+         *line = at) {
+        size_t size = word.text.length + 1;
+        has_any = true;
+        if (!word.redirection && count < COMMAND_WORDS_MAX && used + size <= sizeof command->text) {
+            command->words[count++] = memcpy(command->text + used, text_string(&word.text), size);
             used += size;
         }
     }
+    *line = has_any ? *line : at;
     command->words[count] = NULL;
-    *line = at;
+    text_free(&word.text);
     return has_any;
 }
 

@@ -51,46 +51,30 @@ static const struct field NOTE_FIELDS[] = {
     {FIELD_OF(struct note, text, FIELD_STRING)},
 };
 
-static const struct object_list TOP = {{PROGRAM_FIELDS, COUNT_OF(PROGRAM_FIELDS)},
-                                       sizeof(struct program_use),
-                                       TOP_MAX,
-                                       offsetof(struct record, top_count)};
+#define OBJECTS(fields, array, count)                                                              \
+    {                                                                                              \
+        {fields, COUNT_OF(fields)}, sizeof(((struct record *)0)->array[0]),                        \
+            COUNT_OF(((struct record *)0)->array), offsetof(struct record, count)                  \
+    }
 
-static const struct object_list PARTS = {{PART_FIELDS, COUNT_OF(PART_FIELDS)},
-                                         sizeof(struct part),
-                                         PARTS_MAX,
-                                         offsetof(struct record, part_count)};
-
-static const struct object_list INPUTS = {{INPUT_FIELDS, COUNT_OF(INPUT_FIELDS)},
-                                          sizeof(struct input_file),
-                                          INPUTS_MAX,
-                                          offsetof(struct record, input_count)};
-
-static const struct object_list GPUS = {{GPU_FIELDS, COUNT_OF(GPU_FIELDS)},
-                                        sizeof(struct gpu_use),
-                                        GPUS_MAX,
-                                        offsetof(struct record, gpu_count)};
-
-static const struct object_list NOTES = {{NOTE_FIELDS, COUNT_OF(NOTE_FIELDS)},
-                                         sizeof(struct note),
-                                         NOTES_MAX,
-                                         offsetof(struct record, note_count)};
+static const struct object_list TOP = OBJECTS(PROGRAM_FIELDS, top, top_count);
+static const struct object_list PARTS = OBJECTS(PART_FIELDS, parts, part_count);
+static const struct object_list INPUTS = OBJECTS(INPUT_FIELDS, inputs, input_count);
+static const struct object_list GPUS = OBJECTS(GPU_FIELDS, gpus, gpu_count);
+static const struct object_list NOTES = OBJECTS(NOTE_FIELDS, notes, note_count);
 
 #define SCALAR(type, name) {OWN(name, type)},
 #define CHOICE(type, name, ...) {OWN(name, CHOICE), CHOICES(__VA_ARGS__)},
 #define LIST(type, name, items) {OWN(name, type), .list = (items)},
 static const struct field FIELDS[] = {
 #include "peakmem/record/field_list.h"
-};
-
-static const struct field TIMELINE[] = {
     {OWN(timeline_bucket_s, DECIMAL)},
     {OWN(timeline, SERIES)},
     {OWN(timeline_pss, SERIES)},
 };
 
-const struct field_table RECORD_FIELDS = {FIELDS, COUNT_OF(FIELDS)};
-const struct field_table TIMELINE_FIELDS = {TIMELINE, COUNT_OF(TIMELINE)};
+const struct field_table RECORD_FIELDS = {FIELDS, COUNT_OF(FIELDS) - 3};
+const struct field_table SAVED_FIELDS = {FIELDS, COUNT_OF(FIELDS)};
 
 const struct field *field_find(const struct field_table *table, const char *name, size_t length)
 {

@@ -15,15 +15,6 @@ static bool starts_number(char first)
     return first == '-' || (first >= '0' && first <= '9');
 }
 
-static bool take_word(struct json *json, const char *word, size_t length)
-{
-    bool is_there = json_peek(json) == word[0] && strncmp(json->at, word, length) == 0;
-    json->at += is_there ? length : 0;
-    return is_there;
-}
-
-#define TAKE_WORD(json, word) take_word(json, word, sizeof(word) - 1)
-
 /* Ids are numbers to some tools and strings to others, so either passes for the other. */
 static bool read_amount(struct json *json, double largest, double *amount)
 {
@@ -87,8 +78,8 @@ static bool read_scalar(struct json *json, const struct field *field, void *obje
     case FIELD_CHOICE:
         return read_choice(json, field, value);
     case FIELD_FLAG:
-        *(int64_t *)value = TAKE_WORD(json, "true");
-        return *(int64_t *)value || TAKE_WORD(json, "false") || read_integer(json, value);
+        *(int64_t *)value = json_take_word(json, "true");
+        return *(int64_t *)value || json_take_word(json, "false") || read_integer(json, value);
     default:
         return read_integer(json, value);
     }
@@ -168,7 +159,7 @@ static bool read_objects(struct json *json, const struct field *field, struct re
 static bool read_value(struct json *json, const struct field *field, struct word_buffer *words,
                        struct record *record)
 {
-    if (TAKE_WORD(json, "null"))
+    if (json_take_word(json, "null"))
         return true;
     if (field_is_scalar(field))
         return read_scalar(json, field, record);
@@ -184,20 +175,12 @@ static bool read_value(struct json *json, const struct field *field, struct word
 /* Fields nearly always come in the table's order, so the one after the last is tried first. */
 static const struct field *take_field(struct json *json, const struct field *last)
 {
-    const struct field *expected = last ? last + 1 : RECORD_FIELDS.fields;
-    if (expected == RECORD_FIELDS.fields + RECORD_FIELDS.count)
-        expected = TIMELINE_FIELDS.fields;
-    if (expected != TIMELINE_FIELDS.fields + TIMELINE_FIELDS.count && json_peek(json) == '"' &&
-        strncmp(json->at + 1, expected->name, expected->name_length) == 0 &&
-        json->at[expected->name_length + 1] == '"' && json->at[expected->name_length + 2] == ':') {
-        json->at += expected->name_length + 3;
-        return expected;
-    }
+    const struct field *next = last ? last + 1 : SAVED_FIELDS.fields;
     const char *name = NULL;
     if (!json_name(json, &name))
         return NULL;
-    const struct field *field = field_find(&RECORD_FIELDS, name, strlen(name));
-    return field ? field : field_find(&TIMELINE_FIELDS, name, strlen(name));
+    bool is_next = next < SAVED_FIELDS.fields + SAVED_FIELDS.count && strcmp(name, next->name) == 0;
+    return is_next ? next : field_find(&SAVED_FIELDS, name, strlen(name));
 }
 
 struct phrase json_read_record(struct json *json, struct word_buffer *words, struct record *record)

@@ -109,18 +109,20 @@ bool json_name(struct json *json, const char **name)
            (json_take(json, ':') || json_fail(json, "a colon is missing"));
 }
 
+bool json_take_word(struct json *json, const char *word)
+{
+    bool is_there = json_peek(json) == *word && starts_with(json->at, word);
+    json->at += is_there ? strlen(word) : 0;
+    return is_there;
+}
+
 static bool skip_scalar(struct json *json)
 {
-    static const char *const WORDS[] = {"null", "true", "false"};
     const char *string = NULL;
     double number = 0;
-    for (size_t i = 0; i < COUNT_OF(WORDS); i++) {
-        if (starts_with(json->at, WORDS[i])) {
-            json->at += strlen(WORDS[i]);
-            return true;
-        }
-    }
-    return *json->at == '"' ? json_string(json, &string) : json_number(json, &number);
+    return json_take_word(json, "null") || json_take_word(json, "true") ||
+           json_take_word(json, "false") ||
+           (*json->at == '"' ? json_string(json, &string) : json_number(json, &number));
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): JSON_DEPTH_MAX bounds it */

@@ -5,12 +5,12 @@
 #include <string.h>
 
 #include "peakmem/base/words.h"
+#include "peakmem/record/command.h"
 #include "peakmem/record/fields.h"
 
 void record_init(struct record *record)
 {
-    fields_clear(&RECORD_FIELDS, record);
-    fields_clear(&TIMELINE_FIELDS, record);
+    fields_clear(&SAVED_FIELDS, record);
     record->kept_length = 0;
 }
 
@@ -51,36 +51,20 @@ bool record_failed(const struct record *record)
            record->killed_for != KILLED_FOR_NOTHING;
 }
 
-#define WORD_ENDS BLANKS ";|&<>()"
-
-/* Past brackets, VAR=value and whole commands such as `cd folder &&`. */
-static const char *first_program(const char *line)
-{
-    static const char *const PREPARING[] = {"cd", "export", "set",    "source",
-                                            ".",  "module", "ulimit", NULL};
-    for (const char *word = line;;) {
-        word += strspn(word, BLANKS ";&({");
-        size_t length = strcspn(word, WORD_ENDS);
-        if (find_word(phrase_of("%.*s", (int)length, word).text, PREPARING))
-            word += strcspn(word, ";&\n");
-        else if (memchr(word, '=', length))
-            word += length;
-        else
-            return length ? word : line;
-    }
-}
-
 struct phrase record_program(const struct record *record)
 {
-    if (record->command.count == 0)
-        return phrase_of("unknown");
-    const char *word = record->command.words[0];
-    size_t length = strlen(word);
-    if (record->command.count == 1) {
-        word = first_program(word);
-        length = strcspn(word, WORD_ENDS);
+    const char *first = record->command.count ? record->command.words[0] : "unknown";
+    const char *line = record->command.count == 1 ? first : "";
+    for (struct simple_command command; command_take(&line, &command);) {
+        const char *const *word = command.words;
+        while (*word && (strchr(*word, '=') || is_listed(*word, "{")))
+            word++;
+        if (*word && !is_listed(*word, "cd export set source . module ulimit"))
+            return phrase_of("%s", base_name(*word));
     }
-    const char *slash = memrchr(word, '/', length);
-    const char *name = slash ? slash + 1 : word;
-    return phrase_of("%.*s", (int)(word + length - name), name);
+    /* A line that only prepares is named for its first word. */
+    int length = (int)strcspn(first, record->command.count == 1 ? BLANKS ";|&" : "");
+    const char *slash = memrchr(first, '/', (size_t)length);
+    const char *name = slash ? slash + 1 : first;
+    return phrase_of("%.*s", (int)(first + length - name), name);
 }

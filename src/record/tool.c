@@ -155,9 +155,5 @@ const char *record_tool(const struct record *record, struct phrase *scratch)
     if (record->tool || record->label)
         return record->tool ? record->tool : record->label;
     *scratch = tool_of_command(record);
-    /* A scheduler runs its own copy of the job's script, under a name that says nothing. */
-    if (record->job_name && (strcmp(scratch->text, "slurm_script") == 0 ||
-                             (record->job_id && starts_with(scratch->text, record->job_id))))
-        return record->job_name;
     return scratch->text;
 }

@@ -108,7 +108,7 @@ static void find_files(struct watcher *watcher)
     struct word_list command = {0, (const char *const *)watcher->run->plan->command};
     while (command.words[command.count])
         command.count++;
-    input_names_of_command(command, environ, take_name, watcher);
+    input_names_of_command(command, take_name, watcher);
     take_file(watcher, STANDARD_INPUT);
     if (watcher->count > 1)
         qsort(watcher->files, watcher->count, sizeof *watcher->files, by_identity);

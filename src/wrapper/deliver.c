@@ -18,7 +18,6 @@
 #include "peakmem/watch/helper.h"
 #include "peakmem/watch/job_share.h"
 #include "peakmem/wrapper/memusage.h"
-#include "peakmem/wrapper/memusage_task.h"
 #include "peakmem/wrapper/report.h"
 
 /* The writer gets a moment to finish what may share a stream with the report, and after the report

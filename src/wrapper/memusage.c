@@ -1,8 +1,13 @@
 #include "peakmem/wrapper/memusage.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "peakmem/base/escape.h"
+#include "peakmem/wrapper/arguments.h"
 
 static void add_command(struct text *out, const struct record *record)
 {
@@ -53,4 +58,52 @@ void memusage_add(struct text *out, const struct record *record,
                 extras->task, in_units(record->peak_bytes, MIB).text,
                 in_units(extras->own_rss_bytes, MIB).text, or_zero(record->exit_code),
                 or_zero(record->signal));
+}
+
+int64_t memusage_task(environment variables)
+{
+    static const char *const NAMES[] = {"MPI_RANK",
+                                        "MP_CHILD",
+                                        "PMI_RANK",
+                                        "PMIX_RANK",
+                                        "OMPI_COMM_WORLD_RANK",
+                                        "MV2_COMM_WORLD_RANK",
+                                        "SLURM_PROCID"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
+        if (known(environment_count(variables, NAMES[i], 0)))
+            return environment_count(variables, NAMES[i], 0);
+    return 0;
+}
+
+static bool is_assignment(const char *word)
+{
+    const char *at = word;
+    while (isalnum((unsigned char)*at) || *at == '_')
+        at++;
+    return *at == '=' && at > word && !isdigit((unsigned char)*word);
+}
+
+/* The original joins its words and hands them to a shell. Here one word is a shell line, and
+ * several keep their quoting; leading VAR=value words go through env. */
+int arguments_parse_memusage(int argc, char **argv, struct plan *plan)
+{
+    static char *sh[] = {"/bin/sh", "-c", "--", NULL, NULL};
+    plan->output = OUTPUT_MEMUSAGE;
+    plan->verbose = argc > 1 && strcmp(argv[1], "--details") == 0;
+    int first = 1 + plan->verbose;
+    if (first >= argc || strcmp(argv[first], "--help") == 0) {
+        fprintf(stderr, "Usage: %s [--details] COMMAND [ARGUMENT]...\n", plan->program);
+        return EXIT_FAILURE;
+    }
+    plan->shown_command =
+        (struct word_list){(size_t)(argc - first), (const char *const *)argv + first};
+    plan->command = argv + first;
+    if (argc - first == 1) {
+        sh[3] = argv[first];
+        plan->command = sh;
+    } else if (is_assignment(argv[first])) {
+        argv[first - 1] = "env";
+        plan->command = argv + first - 1;
+    }
+    return ARGUMENTS_GO_AHEAD;
 }

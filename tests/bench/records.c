@@ -43,7 +43,7 @@ static void write_ranks(void *arguments, const struct record *model)
         shape_rank(&record, rank);
         text_truncate(&json, 0);
         json_add_record(&json, &record, true);
-        if (file_write(phrase_of("%s/%d.json", argv[1], rank).text, &json) != 0)
+        if (file_create(phrase_of("%s/%d.json", argv[1], rank).text, &json) != 0)
             _exit(1);
     }
     _exit(0);

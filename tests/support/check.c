@@ -121,7 +121,8 @@ void write_file(const char *path, const char *content)
 {
     if (strchr(path, '/'))
         make_folders(format("%.*s", (int)(base_name(path) - path), path));
-    assert_int_equal(file_write(path, &(struct text){(char *)content, strlen(content)}), 0);
+    unlink(path);
+    assert_int_equal(file_create(path, &(struct text){(char *)content, strlen(content)}), 0);
 }
 
 size_t count_of(const char *text, const char *part)

@@ -58,8 +58,7 @@ static void assert_documented(const char *page, const struct field_table *table)
 
 TEST(every_field_column_and_note_is_in_the_manual)
 {
-    assert_documented("peakmem.5", &RECORD_FIELDS);
-    assert_documented("peakmem.5", &TIMELINE_FIELDS);
+    assert_documented("peakmem.5", &SAVED_FIELDS);
     assert_documented("peakmem-report.1", &GROUP_FIELDS);
     write_file("header", LOG_HEADER);
     assert_string_equal(sh("for word in $(tr , ' ' <header) $(cat $SOURCE/src/*/*.c "

@@ -60,8 +60,7 @@ TEST(unknown_is_null_and_never_zero)
     struct record record;
     record_init(&record);
     const char *json = json_of(&record);
-    assert_int_equal(count_of(json, ":null") + count_of(json, ":[]"),
-                     RECORD_FIELDS.count + TIMELINE_FIELDS.count);
+    assert_int_equal(count_of(json, ":null") + count_of(json, ":[]"), SAVED_FIELDS.count);
 }
 
 /* These files are never edited. Whatever they hold, every later version must read and keep. */

@@ -6,9 +6,8 @@
 struct arena {
     struct arena_block *blocks;
     size_t room;
-    const char **strings; /* a hash set */
+    struct lookup *strings;
     size_t string_count;
-    size_t string_capacity;
 };
 
 /* Zeroed. Ends the program when memory runs out, so this is not for the wrapper. */

@@ -11,10 +11,8 @@ int file_read_snapshot(int dir, const char *path, struct text *out);
 
 int write_all(int fd, const char *bytes, size_t length);
 
-/* Creates or empties the file. The close is checked too: NFS may fail only then. */
-int file_write(const char *path, const struct text *content);
-
-/* The same for a file that must not exist yet, not even as a symbolic link. */
+/* The file must not exist yet, not even as a symbolic link. The close is checked too: NFS may fail
+ * only then. */
 int file_create(const char *path, const struct text *content);
 
 /* As mkdir -p. */

@@ -14,7 +14,8 @@ struct lookup {
     size_t capacity;
 };
 
-/* The key's value, which starts zeroed and stays where it is until lookup_free. */
+/* The key's value, which starts zeroed and stays where it is until lookup_free. A copy of the key
+ * follows it. */
 void *lookup_value(struct lookup *lookup, const void *key, size_t key_size, size_t value_size);
 
 /* Frees all but the values, which can no longer be looked up. */

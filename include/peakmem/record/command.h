@@ -1,9 +1,23 @@
-/* Takes a command apart as far as naming it needs. Pure. Word lists here end in NULL. */
+/* Takes a command apart as far as naming it needs. Word lists here end in NULL. */
 #pragma once
+
+#include "peakmem/base/text.h"
 
 #include "peakmem/base/quantity.h"
 
 enum { COMMAND_WORDS_MAX = 64 };
+
+/* Start one as {0}, and free `text` at the end. */
+struct shell_word {
+    struct text text;       /* without its quotes */
+    char redirection;       /* the < or > before it, or 0 */
+    bool follows_separator; /* such as ; or | */
+    bool is_pattern;        /* a shell would expand it, as *.csv */
+};
+
+/* Takes the next word of a shell line and moves `line` past it. False at the end. With `expands`,
+ * ~/ and the variables of our own environment are filled in. */
+bool command_take_word(const char **line, bool expands, struct shell_word *word);
 
 /* What does not fit is left off. */
 struct simple_command {

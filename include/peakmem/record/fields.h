@@ -45,8 +45,8 @@ struct field {
 
 extern const struct field_table RECORD_FIELDS;
 
-/* Further fields of struct record, which only --record files hold. */
-extern const struct field_table TIMELINE_FIELDS;
+/* Those and the three of the timeline, which only --record files hold. */
+extern const struct field_table SAVED_FIELDS;
 
 const struct field *field_find(const struct field_table *table, const char *name, size_t length);
 

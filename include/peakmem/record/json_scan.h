@@ -15,12 +15,13 @@ struct json {
 bool json_string(struct json *json, const char **string);
 bool json_number(struct json *json, double *number);
 bool json_skip(struct json *json, int depth);
+
+bool json_take_word(struct json *json, const char *word);
 bool json_fail(struct json *json, const char *fault);
 
 static inline char json_peek(struct json *json)
 {
-    while ((unsigned char)*json->at <= ' ' &&
-           (*json->at == ' ' || *json->at == '\n' || *json->at == '\r' || *json->at == '\t'))
+    while (*json->at == ' ' || *json->at == '\n' || *json->at == '\r' || *json->at == '\t')
         json->at++;
     return *json->at;
 }
