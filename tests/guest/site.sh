@@ -85,7 +85,7 @@ for name in plain-again ranks-again; do
     check "$name: and gets one line" grep -q '^peakmem: .* about right.$' "$name.log"
 done
 
-contained='CONTAINER=yes srun sh -c "ls /usr/local/libexec; workload take 150 hold 500"'
+contained='CONTAINER=yes srun sh -c "test ! -e /usr/local/libexec/peakmem && workload take 150 hold 500"'
 run tester contained --mem=900M "$contained"
 check "a step in a container is measured from outside" asks_for contained 175 215
 check "and has its own record" holds "$records"/*/*/*/"${job_of[contained]}"/0.0.json '
