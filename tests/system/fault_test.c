@@ -11,9 +11,10 @@
 
 /* A sanitizer needs /proc, descriptors and terabytes of address space of its own. */
 #ifdef __SANITIZE_ADDRESS__
-#define NOT_SANITIZED() skip()
+#pragma GCC diagnostic ignored "-Wunused-function"
+#define WITHOUT_SANITIZER(...)
 #else
-#define NOT_SANITIZED() (void)0
+#define WITHOUT_SANITIZER(...) __VA_ARGS__
 #endif
 
 static const char *unharmed(struct ran ran)
@@ -99,7 +100,6 @@ TEST(the_front_killed_leaves_the_job_and_no_helper)
 
 TEST(running_out_of_descriptors_leaves_the_largest_process)
 {
-    NOT_SANITIZED();
     assert_admits(unharmed(sh(HAZARD "no-descriptors peakmem " JOB)), "Sampling could not start");
     for (int most = 4; most < 9; most++)
         assert_between(peak_mib_in(unharmed(sh("ulimit -n %d; peakmem --record=mem workload "
@@ -110,7 +110,6 @@ TEST(running_out_of_descriptors_leaves_the_largest_process)
 
 TEST(running_out_of_processes_still_runs_the_job)
 {
-    NOT_SANITIZED();
     /* Root is exempt from the limit, so this runs as a user who has no other process. */
     require("setpriv --reuid=54321 true");
     sh("chmod 777 .; cp $BUILD/peakmem $BUILD/tests/workload .");
@@ -132,7 +131,6 @@ TEST(running_out_of_processes_still_runs_the_job)
 
 TEST(running_out_of_address_space_still_runs_the_job)
 {
-    NOT_SANITIZED();
     int runs = 0;
     for (int kib = 2500; kib < 5000; kib += 50) {
         const char *limit = format("prlimit --as=%d", kib * 1024);
@@ -183,7 +181,6 @@ TEST(a_record_folder_that_vanishes_fills_or_hangs_costs_only_the_record)
 
 TEST(a_missing_or_foreign_proc_is_admitted)
 {
-    NOT_SANITIZED();
     require("unshare -rmpf true");
     assert_admits(unharmed(sh("unshare -rm sh -c 'mount -t tmpfs none /proc && peakmem " JOB "'")),
                   "Sampling could not start");
@@ -192,7 +189,6 @@ TEST(a_missing_or_foreign_proc_is_admitted)
 
 TEST(a_set_uid_child_is_counted_or_said_to_be_hidden)
 {
-    NOT_SANITIZED();
     require("setpriv --reuid=54321 true && unshare -mpf true");
     sh("chmod 777 .; cp $BUILD/peakmem $BUILD/tests/workload .; "
        "install -o 54322 -m 4755 workload set-uid");
@@ -226,7 +222,6 @@ TEST(a_pid_that_is_used_again_is_a_new_process)
 
 TEST(nested_peakmems_both_report_and_relay_each_signal_once)
 {
-    NOT_SANITIZED();
     const char *reports = unharmed(sh("peakmem peakmem " JOB));
     assert_between(peak_mib_in(reports), 120, 128);
     assert_between(peak_mib_in(strstr(reports, "  peak ") + 1), 120, 132);
@@ -251,15 +246,14 @@ RUN_TESTS(T(a_killed_or_stopped_helper_costs_only_its_own_part),
           T(an_observer_that_was_away_for_a_while_says_so),
           T(an_observer_stuck_in_proc_is_admitted),
           T(the_front_killed_leaves_the_job_and_no_helper),
-          T(running_out_of_descriptors_leaves_the_largest_process),
-          T(running_out_of_processes_still_runs_the_job),
-          T(running_out_of_address_space_still_runs_the_job),
           T(a_report_that_cannot_be_written_leaves_the_status),
           T(a_reader_that_waits_for_our_exit_still_gets_the_report),
           T(a_record_folder_that_vanishes_fills_or_hangs_costs_only_the_record),
-          T(a_missing_or_foreign_proc_is_admitted),
-          T(a_set_uid_child_is_counted_or_said_to_be_hidden),
           T(as_pid_1_we_reap_orphans_and_exit_with_128_plus_the_signal),
-          T(a_pid_that_is_used_again_is_a_new_process),
-          T(nested_peakmems_both_report_and_relay_each_signal_once),
-          T(a_stepped_clock_changes_no_duration))
+          T(a_pid_that_is_used_again_is_a_new_process), T(a_stepped_clock_changes_no_duration),
+          WITHOUT_SANITIZER(T(running_out_of_descriptors_leaves_the_largest_process),
+                            T(running_out_of_processes_still_runs_the_job),
+                            T(running_out_of_address_space_still_runs_the_job),
+                            T(a_missing_or_foreign_proc_is_admitted),
+                            T(a_set_uid_child_is_counted_or_said_to_be_hidden),
+                            T(nested_peakmems_both_report_and_relay_each_signal_once)))

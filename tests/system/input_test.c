@@ -75,8 +75,7 @@ TEST(a_file_system_that_hangs_costs_only_the_size)
     static const char HUNG[] = "HAZARDS=stuck-input LD_PRELOAD=$BUILD/tests/hazards.so";
     sh("truncate -s 1000 hung; touch -d yesterday hung");
     /* A C library that has no such symbol cannot be made to hang this way. */
-    if (sh("nm -D $BUILD/peakmem | grep -qw stat64").status != 0)
-        skip();
+    require("nm -D $BUILD/peakmem | grep -qw stat64");
     const struct record *record = measure_after(HUNG, "true hung");
     assert_true(record->exit_code == 0 && record->input_size == UNKNOWN);
     record = measure_after(HUNG, "--input=hung true");
