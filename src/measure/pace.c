@@ -69,6 +69,8 @@ static const double STEADY_S = 0.015;
 static const double UNTIL_STEADY_S = 0.018;
 static const double DOUBT_PATIENCE_S = 1;
 static const double AUDIT_S = 10;
+static const int64_t CHEAP_WALK_BYTES = 2 * GIB;
+static const double DEAR_WALK_EVERY_S = 60;
 
 void pace_init(struct pace *pace)
 {
@@ -170,6 +172,14 @@ static bool audit_is_due(const struct pace *pace, const struct pace_input *input
                scale(max_i64(input->peak_bytes, ceiling_of(input)), AUDIT_FACTOR);
 }
 
+/* A command below the script's peak gets a walk only from spare credit, and a dear one seldom. */
+static bool part_is_due(const struct pace *pace, const struct pace_input *input)
+{
+    return input->part_doubt_bytes > pace->walked.doubt_left_bytes &&
+           (input->summed_bytes < CHEAP_WALK_BYTES ||
+            input->at_s - pace->walked.at_s > DEAR_WALK_EVERY_S);
+}
+
 /* Faults that replace what was just freed bring their doubt back as soon as a walk is over. */
 static bool is_churning(const struct pace *pace, const struct pace_input *input)
 {
@@ -206,7 +216,8 @@ static bool wants_walk(struct pace *pace, const struct pace_input *input, bool *
     if (decides_kill && pace->walk_credit_s > -WALK_CREDIT_S)
         return true;
     return wanted ? (steady && *wanted_soon) || (overdue && rested)
-                  : rested && audit_is_due(pace, input);
+                  : rested && (audit_is_due(pace, input) ||
+                               (steady && !churns && part_is_due(pace, input)));
 }
 
 struct pace_decision pace_next(struct pace *pace, const struct pace_input *input)

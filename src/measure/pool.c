@@ -60,6 +60,7 @@ void pool_settle(struct pool *pool)
         sums->largest->exclusive_bytes = sums->exclusive_bytes = sums->held_bytes;
         pool->common_bytes = 0;
     }
+    pool->held_bytes = sums->held_bytes;
     pool->certain_bytes = sums->counted_bytes + pool->spare_bytes;
     pool->ceiling_bytes = clamp_i64(pool->common_bytes + sums->exclusive_bytes, pool->certain_bytes,
                                     sums->held_bytes);

@@ -15,6 +15,8 @@ enum { PROCESS_NAME_LENGTH = 15 };
 /* Shell commands that only prepare for the work. */
 #define PREPARING "cd export set source . module ulimit umask mkdir echo wait for done fi }"
 
+#define RUNNERS "xargs parallel find make gmake ninja flock Apptainer Singularity"
+
 /* Listed rather than guessed: in `./model small` the second word is an input, and runs on
  * different inputs belong together. */
 #define WITH_SUBCOMMANDS                                                                           \
@@ -96,7 +98,11 @@ static struct phrase name_of(const char *const *words, const struct record *reco
     words = past_interpreter(words);
     const char *name = base_name(*words);
     const char *subcommand = subcommand_of(words);
-    if (record->job_name && is_spooled_script(name, record))
+    /* What Rscript becomes. */
+    for (size_t i = 1; strcmp(name, "R") == 0 && words[i]; i++)
+        if (starts_with(words[i], "--file=") && strcmp(words[i], "--file=-") != 0)
+            name = base_name(words[i] + strlen("--file="));
+    if (record && record->job_name && is_spooled_script(name, record))
         name = record->job_name;
     return subcommand ? phrase_of("%s %s", name, subcommand) : phrase_of("%s", name);
 }
@@ -148,6 +154,26 @@ struct phrase tool_of_command(const struct record *record)
         return phrase_of("%s", record->job_name ? record->job_name : "unknown");
     const char *line = shell_line_in(words);
     return line ? name_of_line(line, record) : name_of(words, record);
+}
+
+struct phrase tool_of_words(const char *const *words)
+{
+    /* A program that has rewritten its arguments may have joined them. */
+    if (!words[1] && !strchr("/.", **words))
+        return phrase_of("%s",
+                         base_name(phrase_of("%.*s", (int)strcspn(*words, " :"), *words).text));
+    const char *const *script = past_interpreter(words);
+    const char *const *launched = command_past_prefixes(script, true);
+    return name_of(launched != script && *launched ? launched : words, NULL);
+}
+
+bool tool_only_runs_others(const char *const *words)
+{
+    const char *program = base_name(*words + (**words == '-'));
+    const char *const *script = past_interpreter(words);
+    const char *name = base_name(*script);
+    return is_one_of(program, SHELLS) || is_listed_part(name, strcspn(name, " "), RUNNERS) ||
+           command_past_prefixes(script, false) != script;
 }
 
 const char *record_tool(const struct record *record, struct phrase *scratch)

@@ -6,6 +6,7 @@
 #include "peakmem/base/escape.h"
 #include "peakmem/base/size.h"
 #include "peakmem/text/layout.h"
+#include "peakmem/text/part_table.h"
 
 enum { NAME_COLUMNS = 40 };
 
@@ -65,6 +66,7 @@ void site_report_add(struct text *out, const struct site_job *job)
         text_printf(out, " (%s)", escaped_phrase(script->job_name, NAME_COLUMNS).text);
     text_add_char(out, '\n');
     add_use(out, job);
+    layout_parts(out, script, PART_ROWS);
     add_run(out, script);
     layout_request(out, whole, job->whole.reach, "the whole job");
     layout_notes(out, script);

@@ -26,10 +26,11 @@ struct exit_wait exit_wait_open(const struct run *run, struct procfs *procfs)
     return (struct exit_wait){open_script(run, procfs), -1};
 }
 
-bool exit_wait_sleep(struct exit_wait *exit_wait, double seconds)
+bool exit_wait_sleep(struct exit_wait *exit_wait, int *command_fd, double seconds)
 {
     struct pollfd ends[] = {{.fd = exit_wait->script_fd, .events = POLLIN},
-                            {.fd = exit_wait->watched_fd, .events = POLLIN}};
+                            {.fd = exit_wait->watched_fd, .events = POLLIN},
+                            {.fd = command_fd ? *command_fd : -1, .events = POLLIN}};
     struct timespec timeout = timespec_of(seconds);
     if (ppoll(ends, COUNT_OF(ends), &timeout, NULL) <= 0)
         return false;
@@ -37,5 +38,7 @@ bool exit_wait_sleep(struct exit_wait *exit_wait, double seconds)
         exit_wait->script_fd = -1;
     if (ends[1].revents)
         exit_wait->watched_fd = -1;
+    if (command_fd && ends[2].revents)
+        *command_fd = -1;
     return ends[0].revents != 0;
 }

@@ -5,6 +5,7 @@
 #include "peakmem/advice/ending.h"
 #include "peakmem/advice/growth.h"
 #include "peakmem/base/clock.h"
+#include "peakmem/measure/part_report.h"
 #include "peakmem/record/tool.h"
 
 void findings_close(struct findings *findings, const struct tick *last)
@@ -99,6 +100,7 @@ void findings_record(const struct findings *findings, const struct record *conte
         report_usage(outcome, record);
     record->killed_for = verdict(findings, record);
     summary_report(&findings->observation.summary, record);
+    parts_report(&findings->parts.parts, &findings->observation.summary.estimate, record);
     gpu_peaks_report(&findings->gpus, record);
     input_sum_report(&findings->input, record);
     report_trends(&findings->observation, record);

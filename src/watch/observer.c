@@ -24,6 +24,7 @@ struct observer {
     struct pace pace;
     struct kill_above kill_above;
     struct runtime_watch runtimes;
+    struct part_watch parts;
     struct observation seen;
     double own_cpu_s;
     double row_due_s;
@@ -107,6 +108,8 @@ static void take_tick(struct observer *observer, bool walks)
 
     struct estimate estimate = estimator_tick(&observer->estimator, &tick);
     observer->seen.estimator = observer->estimator.state;
+    part_watch_update(&observer->parts, observer->run, &tree->scan, &tick,
+                      &observer->estimator.members, &estimate);
     take_estimate(observer, &estimate);
     if (walks)
         pace_walked(&observer->pace, walk_cost_s, estimate.walk_left_doubt_bytes);
@@ -126,6 +129,7 @@ static struct pace_decision decide(struct observer *observer)
         .corroborated_doubt_bytes =
             snapshot_total(&estimate->corroborated) - snapshot_total(&estimate->certain),
         .lazy_doubt_bytes = estimate->lazy_doubt_bytes,
+        .part_doubt_bytes = part_meter_doubt_bytes(&observer->parts.meter),
         .spike_bytes = estimate->spike_doubt_bytes,
         .summed_bytes = estimate->summed_bytes,
         .mapped_bytes = snapshot_mapped(&estimate->certain),
@@ -249,7 +253,9 @@ void observer_main(struct run *run)
             return;
         double wake_s =
             run->log_fd < 0 ? summary->next_at_s : min_f64(summary->next_at_s, observer.row_due_s);
-        if (!next.walk && exit_wait_sleep(&observer.exit_wait, wake_s - run_elapsed_s(run)))
+        int *command_fd = part_watch_waker(&observer.parts, summary->estimate.at_s);
+        if (!next.walk &&
+            exit_wait_sleep(&observer.exit_wait, command_fd, wake_s - run_elapsed_s(run)))
             tell_front(&observer, &run->shared->observer.script_has_ended);
     }
 }

@@ -107,6 +107,7 @@ void run_gather(struct run *run, struct findings *findings)
     findings->outcome = (struct outcome){.state = STATE_RUNNING, .elapsed_s = run_elapsed_s(run)};
     read_counters(run, &findings->outcome);
     fetch(run, findings);
+    part_watch_fetch(run, &findings->parts, false);
     job_share_read(run, &findings->job);
 }
 
@@ -132,6 +133,7 @@ void run_conclude(struct run *run, struct findings *findings)
 {
     struct outcome *outcome = &findings->outcome;
     enum gpu_fault gpu_fault = gpu_fault_of(run, outcome->elapsed_s);
+    part_watch_fetch(run, &findings->parts, true);
     for (size_t i = 0; i < COUNT_OF(MEASURING); i++)
         helper_kill(run, MEASURING[i]);
     read_counters(run, outcome);

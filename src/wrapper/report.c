@@ -10,6 +10,7 @@
 #include "peakmem/base/size.h"
 #include "peakmem/base/words.h"
 #include "peakmem/text/layout.h"
+#include "peakmem/text/part_table.h"
 #include "peakmem/wrapper/report_request.h"
 
 enum { COMMAND_COLUMNS = 230, SPARK_COLUMNS = 20, FEWEST_SPARK_BUCKETS = 10, GPU_LINES = 8 };
@@ -199,7 +200,8 @@ void report_add(struct text *out, const struct record *record, struct report_sty
     add_peak(out, record, style.has_blocks);
     if (style.detailed)
         add_details(out, record);
-    add_largest(out, record);
+    if (!layout_parts(out, record, style.detailed ? PARTS_MAX : PART_ROWS))
+        add_largest(out, record);
     add_gpus(out, record);
     add_run(out, record);
     add_limit(out, record);

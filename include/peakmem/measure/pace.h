@@ -11,6 +11,7 @@ struct pace_input {
     int64_t doubt_bytes;
     int64_t corroborated_doubt_bytes;
     int64_t lazy_doubt_bytes; /* what may have been lazily freed since the last walk */
+    int64_t part_doubt_bytes; /* in the peak of a script's running command */
     int64_t spike_bytes;      /* how far spikes may have passed unseen since the last call */
     int64_t summed_bytes;
     int64_t mapped_bytes;

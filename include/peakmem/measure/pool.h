@@ -28,6 +28,7 @@ struct pool {
     int64_t dropped_exclusive_bytes;
 
     /* What pool_settle found. */
+    int64_t held_bytes; /* as if nothing were shared */
     int64_t certain_bytes;
     int64_t ceiling_bytes;
     int64_t freed_bytes; /* at most, since the call before */

@@ -47,6 +47,7 @@ struct process {
     struct counters counters;
     struct mapped_files mapped_files;
     const struct proc_shares *shares; /* what this tick's page walk found, or NULL */
+    size_t part_run;                  /* which command of a script it belongs to; 0 for none */
 };
 
 /* The cgroup around the tree, or else the machine, read just after the processes. */

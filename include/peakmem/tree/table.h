@@ -20,6 +20,10 @@ struct tracked {
     int64_t listed_faults;
     double recheck_s; /* when faults alone may have them listed again */
 
+    int64_t named_image; /* whose command line was last read, if `is_named` */
+    bool is_named;
+    bool is_part_head; /* it is the first process of its part_run */
+
     bool is_gone;
     bool is_read;
     bool is_hidden;

@@ -11,5 +11,6 @@ struct exit_wait {
 
 struct exit_wait exit_wait_open(const struct run *run, struct procfs *procfs);
 
-/* Returns whether the job script has just ended. */
-bool exit_wait_sleep(struct exit_wait *exit_wait, double seconds);
+/* Returns whether the job script has just ended. The end of `command_fd`'s process, unless that is
+ * NULL, also wakes it, once: the descriptor is then set to -1. */
+bool exit_wait_sleep(struct exit_wait *exit_wait, int *command_fd, double seconds);

@@ -11,6 +11,7 @@
 #include "peakmem/measure/summary.h"
 #include "peakmem/tree/cgroup_watch.h"
 #include "peakmem/watch/input_sum.h"
+#include "peakmem/watch/part_watch.h"
 #include "peakmem/watch/runtime_watch.h"
 
 /* What the observer hands on at each tick. */
@@ -48,6 +49,7 @@ struct findings {
     struct gpu_peaks gpus;
     struct input_sum input;
     struct job_view job;
+    struct parts_seen parts;
 };
 
 /* Completes the observer's last word with the tick that the front made at the end. */

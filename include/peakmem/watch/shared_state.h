@@ -81,6 +81,7 @@ struct from_observer {
     atomic_bool root_has_ended;
     atomic_uint rows_closed;
     POSTBOX(struct observation) observations;
+    POSTBOX(struct parts_seen) parts;
     POSTBOX(struct pid_table) members;
     struct row rows[ROWS];
 };
