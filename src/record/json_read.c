@@ -106,8 +106,6 @@ static bool read_packed(struct json *json, struct packed_words *packed)
 {
     const char *word = NULL;
     *packed = (struct packed_words){0, json->strings};
-    if (!json_take(json, '['))
-        return false;
     for (; json_next(json, ']', packed->count); packed->count++)
         if (!read_string(json, &word))
             return false;
@@ -122,13 +120,9 @@ static bool read_series(struct json *json, struct series *series)
     return true;
 }
 
-static bool read_member(struct json *json, const struct field *field, void *item)
-{
-    if (!field || json_peek(json) == 'n')
-        return json_skip(json, 3);
-    return field->type == FIELD_PACKED ? read_packed(json, member_at(item, field->offset))
-                                       : read_scalar(json, field, item);
-}
+/* NOLINTBEGIN(misc-no-recursion): the field tables are two deep */
+static bool read_value(struct json *json, const struct field *field, struct word_buffer *words,
+                       void *object);
 
 static bool read_item(struct json *json, const struct field_table *table, void *item)
 {
@@ -136,41 +130,39 @@ static bool read_item(struct json *json, const struct field_table *table, void *
     fields_clear(table, item);
     if (!json_take(json, '{'))
         return false;
-    for (size_t i = 0; json_next(json, '}', i) && json_name(json, &name); i++)
-        if (!read_member(json, field_find(table, name, strlen(name)), item))
+    for (size_t i = 0; json_next(json, '}', i) && json_name(json, &name); i++) {
+        const struct field *field = field_find(table, name, strlen(name));
+        if (!(field ? read_value(json, field, NULL, item) : json_skip(json, 3)))
             return false;
-    return true;
-}
-
-static bool read_objects(struct json *json, const struct field *field, struct record *record)
-{
-    const struct object_list *list = field->list;
-    size_t *count = member_at(record, list->count_offset);
-    *count = 0;
-    for (size_t i = 0; json_next(json, ']', i); i++) {
-        void *item = member_at(record, field->offset + *count * list->item_size);
-        if (!(i < list->capacity ? read_item(json, &list->table, item) : json_skip(json, 2)))
-            return false;
-        *count += i < list->capacity;
     }
     return true;
 }
 
 static bool read_value(struct json *json, const struct field *field, struct word_buffer *words,
-                       struct record *record)
+                       void *object)
 {
+    void *value = member_at(object, field->offset);
+    const struct object_list *list = field->list;
     if (json_take_word(json, "null"))
         return true;
     if (field_is_scalar(field))
-        return read_scalar(json, field, record);
+        return read_scalar(json, field, object);
     if (!json_take(json, '['))
         return false;
     if (field->type == FIELD_WORDS)
-        return read_words(json, words, member_at(record, field->offset));
-    if (field->type == FIELD_SERIES)
-        return read_series(json, member_at(record, field->offset));
-    return read_objects(json, field, record);
+        return words && read_words(json, words, value);
+    if (field->type != FIELD_OBJECTS)
+        return field->type == FIELD_SERIES ? read_series(json, value) : read_packed(json, value);
+    size_t *count = member_at(object, list->count_offset);
+    *count = 0;
+    for (size_t i = 0; json_next(json, ']', i); *count += i++ < list->capacity)
+        if (!(i < list->capacity
+                  ? read_item(json, &list->table, member_at(value, i * list->item_size))
+                  : json_skip(json, 2)))
+            return false;
+    return true;
 }
+/* NOLINTEND(misc-no-recursion) */
 
 /* Fields nearly always come in the table's order, so the one after the last is tried first. */
 static const struct field *take_field(struct json *json, const struct field *last)

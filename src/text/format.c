@@ -121,11 +121,6 @@ static struct phrase count_phrase(int64_t count)
     return known(count) ? phrase_of("%" PRId64, count) : phrase_of("?");
 }
 
-static struct phrase seconds_phrase(double seconds, struct phrase (*style)(double))
-{
-    return seconds >= 0 ? style(seconds) : phrase_of("?");
-}
-
 static struct phrase cpu_percent(const struct record *record)
 {
     if (record->user_s < 0 || record->elapsed_s <= 0)
@@ -157,22 +152,16 @@ static struct phrase letter_phrase(char letter, const struct record *record)
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         if (counts[i].letter == letter)
             return count_phrase(counts[i].count);
-    switch (letter) {
-    case 'E':
-        return seconds_phrase(record->elapsed_s, elapsed_phrase);
-    case 'e':
-        return seconds_phrase(record->elapsed_s, hundredths_phrase);
-    case 'U':
-        return seconds_phrase(record->user_s, hundredths_phrase);
-    case 'S':
-        return seconds_phrase(record->system_s, hundredths_phrase);
-    case 'P':
-        return cpu_percent(record);
-    case '%':
-        return phrase_of("%%");
-    default: /* the averages, which Linux does not keep */
-        return strchr("XDpKt", letter) ? phrase_of("0") : phrase_of("?%c", letter);
-    }
+    double seconds = letter == 'U'   ? record->user_s
+                     : letter == 'S' ? record->system_s
+                                     : record->elapsed_s;
+    if (strchr("EeUS", letter))
+        return seconds < 0 ? phrase_of("?")
+                           : (letter == 'E' ? elapsed_phrase : hundredths_phrase)(seconds);
+    if (letter == 'P' || letter == '%')
+        return letter == 'P' ? cpu_percent(record) : phrase_of("%%");
+    /* Linux does not keep the averages. */
+    return strchr("XDpKt", letter) ? phrase_of("0") : phrase_of("?%c", letter);
 }
 
 /* %Tt, %Tx, %Tn, %Ts and %To: how the command ended. Empty where one does not apply. */

@@ -20,6 +20,7 @@ void descriptors_release_pipes(void)
 {
     struct procfs procfs;
     struct pid_list fds = {0};
+    /* Even without /proc. */
     pid_list_add(&fds, STDIN_FILENO);
     pid_list_add(&fds, STDOUT_FILENO);
     if (procfs_open_own(&procfs))

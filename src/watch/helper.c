@@ -27,7 +27,7 @@ static const struct {
     [HELPER_OBSERVER] = {"pm-observer", observer_main},
 };
 
-/* One libc function for all three calls is two page faults fewer at start-up. */
+/* Through syscall, since each further libc function costs a page fault at start-up. */
 void helper_enlist(const struct run *run, enum helper helper)
 {
     syscall(SYS_prctl, PR_SET_PDEATHSIG, (long)SIGKILL);

@@ -17,7 +17,7 @@
 #include "peakmem/watch/input_names.h"
 #include "peakmem/watch/signals.h"
 
-/* A look takes microseconds: this is for a busy node, or a large folder and a brief run. */
+/* How long the end of the run waits for the last check of the files, as on a busy node. */
 static const double LAST_LOOK_PATIENCE_S = 0.25;
 static const double DEATH_WAIT_S = 0.05;
 
@@ -57,7 +57,8 @@ static void take_file(struct watcher *watcher, const char *name)
     struct named_file file = {0};
     if (!look_at(name, &file.first))
         return;
-    /* The command may have been quicker than we. A later date is a file server's wrong clock. */
+    /* A file changed since the start is output, unless it is dated in the future by a wrong clock.
+     */
     if (modified_s(&file.first) >= watcher->run->context.start &&
         modified_s(&file.first) <= clock_seconds(CLOCK_REALTIME))
         return;

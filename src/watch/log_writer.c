@@ -46,8 +46,7 @@ static bool put_at_start(int fd, const char *header)
     return is_written;
 }
 
-/* Whether the header that a launch's ranks share is seen to. In a stream it is rank 0's to write.
- */
+/* Ranks that share a log need one header between them. False if this process must append it. */
 static bool share_header(const struct run *run)
 {
     const char *pattern = run->plan->log_path;

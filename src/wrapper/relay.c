@@ -6,10 +6,13 @@
 #include "peakmem/base/clock.h"
 #include "peakmem/watch/signals.h"
 
+/* The witness (witness.h) notes each signal sent to our whole group as a sighting, and the command
+ * has had those already. A question makes it confirm that it has noted all that came so far. */
+
 /* A scheduler that signals every process of a job in turn comes to the witness after us. */
 static const double GRACE_S = 0.01;
 
-/* When unsure, forward: so long may the witness take to answer. */
+/* A signal is forwarded if the witness has not answered within this long. */
 static const double PATIENCE_S = 0.5;
 
 /* A signal that has not reached us this long after it reached the witness never will. */
@@ -56,7 +59,7 @@ static void retire_sightings(const struct relay *relay, struct shared_state *sha
     }
 }
 
-/* One that came just as the witness started may have been sighted as well. */
+/* A signal from before the witness started is in early_signals, and may be a sighting too. */
 static bool reached_group(struct shared_state *shared, const struct held_signal *held,
                           bool is_answered)
 {
@@ -83,7 +86,8 @@ static bool is_message_for_caller(const struct run *run, const struct held_signa
     return is_expected;
 }
 
-/* Without us, a command that makes a group of its own would have been leading ours all along. */
+/* A command that has made its own group missed the signal. If we lead our group, that group stands
+ * for the one that the command would have led without us, so all of it gets the signal. */
 static enum verdict verdict_for_group_signal(const struct relay *relay, const struct run *run,
                                              int signal_number)
 {

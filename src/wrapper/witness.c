@@ -43,9 +43,8 @@ static _Noreturn void keep_watch(struct run *run)
     }
 }
 
-/* Until the exec, errno and the heap are the command's process's, so nothing here may fail or
- * allocate. A command that ends at once is spared the rest: no signal comes, not even the front's.
- */
+/* This shares errno and the heap with the command's process until that execs, so until then nothing
+ * here may fail or allocate. It sleeps until the first signal, which a brief command never sees. */
 static int live(void *state)
 {
     struct run *run = state;

@@ -12,8 +12,8 @@ void ancestors_list(pid_t pid, struct pid_list *list);
 /* The command of the nearest peakmem up to that many generations above us, or 0. */
 pid_t ancestors_outer_command(int generations);
 
-/* The process from which all up to `pid` inherited the variable that holds `job_id`, which points
- * into `variables`. Sets `start` to when it began, by the clock, or to UNKNOWN. */
+/* The job's script: the highest ancestor of `pid` that has the variable with the job's id. `job_id`
+ * points into `variables`. Sets `start` to when the script began, by the clock, or to UNKNOWN. */
 pid_t ancestors_job_script(pid_t pid, environment variables, const char *job_id, double *start);
 
 /* Seconds since the process began, or UNKNOWN. */

@@ -1,4 +1,5 @@
-/* The front's helper processes. Each has a name of its own, and dies with the front. */
+/* The helper processes of the front, which is the process that the user started.
+ * Each has a name of its own, and dies with the front. */
 #pragma once
 
 #include "peakmem/watch/run.h"
@@ -9,8 +10,10 @@ void helpers_start_measuring(struct run *run);
 /* Failure is noted in the helper's state, and is never fatal. */
 void helper_start(struct run *run, enum helper helper);
 
-/* What a new helper does first: the least that ties it to the front, and then the rest. */
+/* A new helper first takes its name and arranges to die with the front. */
 void helper_enlist(const struct run *run, enum helper helper);
+
+/* Then it replaces the command line that ps shows, and closes the output files. */
 void helper_finish_start(const struct run *run, enum helper helper);
 
 /* Notes a status from wait. False if that pid is no helper's. */

@@ -11,12 +11,12 @@ void setup_run(struct run *run, const struct plan *plan, environment variables);
 bool setup_outputs(struct run *run);
 bool setup_log(struct run *run);
 
-/* Finds the limit, and notes what the cgroup holds already. This costs as much as all the rest of
- * start-up, and so may be put off for a moment where nothing hangs on the command's first bytes. */
+/* Finds the limit, and notes what the cgroup holds already. This doubles the time of start-up, so
+ * it can wait until the command has started where only the usual report is wanted. */
 bool setup_cgroup_can_wait(const struct run *run);
 void setup_cgroup(struct run *run);
 
-/* The half of that which even the briefest command needs in a job: the limit, and the job's use. */
+/* Reads only the limit and the job's use, which even the briefest command in a job reports. */
 void setup_limit(struct run *run);
 
 void setup_clock(struct run *run);
