@@ -20,7 +20,7 @@ static const double BRIEF_S = 0.25;
 static const double STOPPING_S = 0.3;
 static const double STOPPED_WITHIN_S = 2;
 
-bool part_may_fail(const char *tool)
+static bool part_may_fail(const char *tool)
 {
     return is_listed_part(tool, strcspn(tool, " "), MAY_FAIL);
 }
@@ -135,6 +135,9 @@ static int by_start(const void *a, const void *b)
 
 void parts_report(const struct parts *parts, const struct estimate *estimate, struct record *record)
 {
+    const char *unstarted = base_name(parts->unstarted.text);
+    if (*unstarted && !part_may_fail(unstarted) && !record_failed(record))
+        record->failed_part = unstarted;
     if (parts->count == 0)
         return;
     for (size_t i = 0; i < parts->count; i++) {

@@ -32,7 +32,7 @@ static const struct interpreter {
 } INTERPRETERS[] = {
     {"python pypy ipython", "-W -X", "-c -"},
     {SHELLS, SHELL_VALUED, "-s"},
-    {"Rscript R", "", "-e -"},
+    {"Rscript R", "", "-e - --args"},
     {"perl ruby lua tclsh octave mono", "-I -r", "-e -E --eval -"},
     {"php", "-d", "-r"},
     {"node nodejs", "-r --require", "-e -p --eval --print -"},

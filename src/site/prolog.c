@@ -14,7 +14,7 @@
 #include "peakmem/advice/site_job.h"
 #include "peakmem/base/clock.h"
 #include "peakmem/base/words.h"
-#include "peakmem/env/slurm_log.h"
+#include "peakmem/env/shell_errors.h"
 #include "peakmem/kernel/process.h"
 #include "peakmem/site/link.h"
 #include "peakmem/site/summary.h"
@@ -212,6 +212,8 @@ static void conclude(int task_fd, int64_t first_rss_bytes)
         (struct outcome){.elapsed_s = run_elapsed_s(run), .usage.ru_maxrss = first_rss_bytes / KIB};
     run_conclude(run, findings);
     struct slurm_log_end end = slurm_log_read_end(&watcher.log, environ);
+    if (site->task.is_batch)
+        findings->parts.parts.unstarted = shell_error_in_log(&watcher.log, run->context.command);
     note_ending(&findings->outcome, task_fd, end.stop);
     findings_record(findings, &run->context, &site->advice, &record, &job);
     /* A rank has no request, and so nothing else would tell the job that its figure is partial. */

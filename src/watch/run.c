@@ -1,9 +1,10 @@
 #include "peakmem/watch/run.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "peakmem/base/clock.h"
-#include "peakmem/env/slurm_log.h"
+#include "peakmem/env/shell_errors.h"
 #include "peakmem/watch/helper.h"
 #include "peakmem/watch/input_watcher.h"
 #include "peakmem/watch/job_share.h"
@@ -69,6 +70,18 @@ static bool log_says_timed_out(const struct run *run)
     slurm_log_find(getpid(), &log);
     log.first_byte = run->error_bytes_before;
     return slurm_log_read_end(&log, run->variables).stop == SLURM_TIMED_OUT;
+}
+
+static struct phrase unstarted_command(const struct run *run)
+{
+    struct stat file;
+    struct slurm_log log;
+    if (!run->measures || record_is_rank(&run->context) || fstat(STDERR_FILENO, &file) != 0 ||
+        file.st_size <= run->error_bytes_before)
+        return (struct phrase){""};
+    slurm_log_find(getpid(), &log);
+    log.first_byte = run->error_bytes_before;
+    return shell_error_in_log(&log, run->context.command);
 }
 
 static void fetch(struct run *run, struct findings *findings)
@@ -141,6 +154,7 @@ void run_conclude(struct run *run, struct findings *findings)
     input_watcher_finish(run);
 
     fetch(run, findings);
+    findings->parts.parts.unstarted = unstarted_command(run);
     if (gpu_fault != GPU_FAULT_NONE)
         findings->gpus.fault = gpu_fault;
     struct tick last = last_tick_read(run, &findings->observation, outcome);

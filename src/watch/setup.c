@@ -110,7 +110,7 @@ void setup_run(struct run *run, const struct plan *plan, environment variables)
         return;
     scheduler_describe(variables, context);
     struct stat error_file;
-    if (context->job_id && fstat(STDERR_FILENO, &error_file) == 0)
+    if (fstat(STDERR_FILENO, &error_file) == 0)
         run->error_bytes_before = error_file.st_size;
     context->outside_via = outside_command(variables, context);
     if (!plan->watched_pid)

@@ -58,6 +58,28 @@ TEST(a_command_is_named_as_a_person_would_as_words_or_as_a_line)
     }
 }
 
+TEST(a_running_process_is_named_or_looked_through)
+{
+    static const char *const CASES[][8] = {
+        {"plot.R", "/usr/lib/R/bin/exec/R", "--no-echo", "--file=R/plot.R", "--args", "secret"},
+        {"train.py", "python3", "/env/bin/torchrun", "--nproc-per-node=4", "train.py"},
+        {"model", "mpirun", "-n", "4", "./model"},
+        {"my model", "./my model"},
+        {"server", "server: worker /data/secret"},
+        {"conda install", "python3", "/opt/bin/conda", "install", "x"},
+        {NULL, "python3", "/opt/bin/conda", "run", "-n", "bio", "bwa"},
+        {NULL, "perl", "/usr/bin/parallel", "-j4", "gzip"},
+        {NULL, "/bin/sh", "./steps.sh"},
+        {NULL, "-bash"},
+        {NULL, "/usr/bin/time", "-v", "./model"},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        assert_int_equal(tool_only_runs_others(CASES[i] + 1), !CASES[i][0]);
+        if (CASES[i][0])
+            assert_string_equal(tool_of_words(CASES[i] + 1).text, CASES[i][0]);
+    }
+}
+
 TEST(a_shell_line_is_named_for_the_command_that_held_the_most)
 {
     static const char *const CASES[][3] = {
@@ -100,7 +122,8 @@ TEST(any_line_is_taken_apart_within_bounds)
     }
 }
 
-RUN_TESTS(T(a_command_is_named_as_a_person_would_as_words_or_as_a_line),
+RUN_TESTS(T(a_running_process_is_named_or_looked_through),
+          T(a_command_is_named_as_a_person_would_as_words_or_as_a_line),
           T(a_shell_line_is_named_for_the_command_that_held_the_most),
           T(a_label_comes_first_and_a_job_script_has_its_jobs_name),
           T(any_line_is_taken_apart_within_bounds))

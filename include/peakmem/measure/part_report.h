@@ -6,9 +6,6 @@
 /* Takes in how one of the part's runs ended, as wait gives it. */
 void part_note_exit(struct parts *parts, size_t part, int wait_status, double lasted_s);
 
-/* Whether the tool's failure says nothing about the script's work. */
-bool part_may_fail(const char *tool);
-
 /* For a record that has its outcome and its peak, from `estimate`. It then points into `parts`. */
 void parts_report(const struct parts *parts, const struct estimate *estimate,
                   struct record *record);

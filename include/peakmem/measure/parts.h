@@ -2,6 +2,7 @@
  * a part is all the runs of one tool. Pure. */
 #pragma once
 
+#include "peakmem/base/text.h"
 #include "peakmem/measure/subset.h"
 
 enum { PART_TOOL_SIZE = 64, PART_COMMAND_SIZE = 256 };
@@ -20,8 +21,9 @@ struct run_name {
 struct parts {
     size_t count;
     double at_s;
-    struct snapshot peak; /* the tree's */
-    uint64_t at_peak;     /* a bit for each part */
+    struct snapshot peak;    /* the tree's */
+    struct phrase unstarted; /* a command that the shell could not start, or "" */
+    uint64_t at_peak;        /* a bit for each part */
     struct part_tally {
         struct run_name name; /* of the heaviest run */
         int64_t runs;

@@ -1,0 +1,68 @@
+#include "peakmem/env/shell_errors.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "peakmem/base/words.h"
+
+/* This much is read at each end of the log. */
+enum { STRETCH_BYTES = 64 * 1024 };
+
+/* Errors in other files, such as a login profile, are common and mostly harmless. */
+static bool is_measured_script(const char *name, struct word_list measured)
+{
+    bool is_line = measured.count == 1 && strpbrk(measured.words[0], BLANKS ";");
+    for (size_t i = 0; i < measured.count; i++)
+        if (strcmp(name, base_name(measured.words[i])) == 0)
+            return true;
+    return is_listed(name, is_line ? "bash sh" : "slurm_script");
+}
+
+/* "job.sh: line 3: pyhton: command not found", and dash's "job.sh: 3: pyhton: not found". */
+struct phrase shell_error_in(const char *line, struct word_list measured)
+{
+    static const char *const REASONS[] = {": command not found", ": not found",
+                                          ": Permission denied", ": No such file or directory",
+                                          NULL};
+    const char *script_end = strstr(line, ": ");
+    if (!script_end)
+        return (struct phrase){""};
+    const char *number = script_end + (starts_with(script_end, ": line ") ? 7 : 2);
+    const char *number_end = number + strspn(number, "0123456789");
+    if (number_end == number || !starts_with(number_end, ": "))
+        return (struct phrase){""};
+    const char *command = number_end + 2;
+    const char *reason = strstr(command, ": ");
+    const char *slash = memrchr(line, '/', (size_t)(script_end - line));
+    const char *script = slash ? slash + 1 : line;
+    if (!reason || !find_word(reason, REASONS) ||
+        !is_measured_script(phrase_of("%.*s", (int)(script_end - script), script).text, measured))
+        return (struct phrase){""};
+    return phrase_of("%.*s", (int)(reason - command), command);
+}
+
+static struct phrase error_from(int fd, off_t first_byte, struct word_list measured)
+{
+    static char stretch[STRETCH_BYTES + 1];
+    struct phrase found = {""};
+    char *rest = NULL;
+    stretch[or_zero(pread(fd, stretch, STRETCH_BYTES, first_byte))] = '\0';
+    for (char *line = strtok_r(stretch, "\r\n", &rest); line && !*found.text;
+         line = strtok_r(NULL, "\r\n", &rest))
+        found = shell_error_in(line, measured);
+    return found;
+}
+
+struct phrase shell_error_in_log(const struct slurm_log *log, struct word_list measured)
+{
+    int fd = open(log->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return (struct phrase){""};
+    struct phrase found = error_from(fd, log->first_byte, measured);
+    off_t tail = lseek(fd, 0, SEEK_END) - STRETCH_BYTES;
+    if (!*found.text && tail > log->first_byte)
+        found = error_from(fd, tail, measured);
+    close(fd);
+    return found;
+}
