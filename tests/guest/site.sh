@@ -38,7 +38,7 @@ send tester slow --mem=200M 'workload take 60 say ready hold 600000'
 send other starved --mem=100M 'workload take 200'
 send tester off '--mem=900M --export=ALL,PEAKMEM=off' 'echo done'
 send other nested --mem=300M "srun sbatch -J child -o child.log --mem-per-cpu=800M --wrap='workload take 100'"
-send tester crashed --mem=900M 'exit 3'
+send tester crashed --mem=900M 'workload hold 500 exit 3'
 eventually has_started slow
 use_up_time "${job_of[slow]}"
 if is_v2; then
@@ -54,6 +54,7 @@ check "after a kill for memory the request is twice the limit" asks_for starved 
 check "the time limit is named" tells slow "stopped at the time limit"
 check "a job submitted from a step is a batch job with its own limit" tells child "of the 800 MiB asked for"
 check "the plugin knows how a job ended" tells crashed "exit 3"
+check "and leaves that as it is" grep -q ExitCode=3:0 <(scontrol show job "${job_of[crashed]}")
 check "PEAKMEM=off leaves the output alone" prints_only off "done"
 
 run tester plain --mem=900M "$plain"
@@ -92,10 +93,9 @@ check "and has its own record" holds "$records"/*/*/*/"${job_of[contained]}"/0.0
     .exit_code == 0 and .peak_bytes > 150 * MiB and .peak_bytes < 160 * MiB'
 
 mount -t tmpfs -o ro tmpfs "$records"
-run tester read-only --mem=900M 'srun workload take 100 hold 500; exit 3'
+run tester read-only --mem=900M 'srun workload take 100 hold 500'
 umount "$records"
 check "a read-only folder costs the record, but not the request" asks_for read-only 115 140
-check "nor the exit status" grep -q ExitCode=3:0 <(scontrol show job "${job_of[read-only]}")
 
 echo required /run/container.so >/etc/slurm/plugstack.conf
 grep ^Task set-up.txt >>/etc/slurm/slurm.conf
