@@ -24,14 +24,14 @@ static void note_certain(struct estimator_state *state, const struct snapshot *c
     snapshot_raise(&result->high, certain);
 }
 
-/* A walk tells more of the tick before it, so it is applied first. */
-static void apply_walk(struct estimator_state *state, struct members *members)
+/* A walk tells more of the tick before it, so it is applied first. Returns the lazily freed pages
+ * that it found. */
+static int64_t apply_walk(struct estimator_state *state, struct members *members)
 {
     struct estimate *result = &state->result;
     const struct level *level = &state->level;
     int64_t confirmed_bytes = snapshot_total(&state->highs.confirmed);
     struct walk_totals totals = page_walk_apply(members);
-    lazy_free_after_walk(&state->lazy_free, totals.lazy_free_bytes);
     state->bounds = bounds_of(members, result->mapped_data);
     renew_level(state, level->certain.at_s, UNKNOWN);
     result->walked_share_bytes = totals.share_bytes;
@@ -42,6 +42,7 @@ static void apply_walk(struct estimator_state *state, struct members *members)
     note_certain(state, &level->certain);
     if (peak_bytes(state) > confirmed_bytes && level->certain.processes > 0)
         result->top = top_of(members, NULL, peak_bytes(state));
+    return totals.lazy_free_bytes;
 }
 
 /* Under --pid, the last faults of the process go to a parent outside the tree, where we cannot
@@ -162,8 +163,6 @@ static void take_step(struct estimator_state *state, struct members *members,
     struct between between = update_processes(state, members, tick);
     update_cgroup(state, &between, tick);
     renew_level(state, tick->at_s, tick->cgroup.job_bytes);
-    lazy_free_update(&state->lazy_free, tick->cgroup.stats.lazy_free_bytes,
-                     snapshot_total(&now->certain), state->cgroup.lag_bytes);
     between.now = *now;
 
     struct snapshot spike = between_certain_spike(&between);
@@ -197,9 +196,6 @@ static void update_result(struct estimator_state *state, const struct tick *tick
     result->corroborated = level->corroborated;
     result->high = *snapshot_higher(&result->high, &level->corroborated);
     result->ceiling_now_bytes = level->ceiling_bytes;
-    result->in_use_bytes = snapshot_total(&level->certain) - state->lazy_free.now_bytes;
-    result->lazy_free_bytes = lazy_free_in_peak(&state->lazy_free, result->certain_peak_bytes);
-    result->lazy_doubt_bytes = lazy_free_doubt(&state->lazy_free);
     result->mapped_data =
         tick->is_unchanged || tick->is_last ? result->mapped_data : tick->mapped_data;
     result->is_own_cgroup = state->cgroup.latest.is_ours;
@@ -229,12 +225,11 @@ static struct estimate advance(struct estimator_state *state, struct members *me
         state->growth_bytes_per_s = 0;
     }
     members_match(members, tick);
-    if (tick->has_walk)
-        apply_walk(state, members);
+    int64_t lazy_bytes = tick->has_walk ? apply_walk(state, members) : UNKNOWN;
     if (!tick->is_unchanged || known(tick->cgroup.stats.anon_bytes))
         take_step(state, members, tick);
     update_result(state, tick);
-    return *result;
+    return lazy_free_leave_out(&state->lazy_free, tick, lazy_bytes, *result);
 }
 
 struct estimate estimator_tick(struct estimator *estimator, const struct tick *tick)
@@ -257,7 +252,8 @@ struct estimate estimator_init(struct estimator *estimator, const struct launch_
         .has_unknown_past = launch->is_attached,
         .is_attached = launch->is_attached,
         .cgroup = cgroup_view_at_launch(&launch->stats),
-        .lazy_free = lazy_free_at_launch(launch->stats.lazy_free_bytes),
+        .lazy_free = {or_zero(launch->stats.lazy_free_bytes),
+                      or_zero(launch->stats.lazy_free_bytes)},
         .rest_of_job = rest_of_job_at_launch(launch->job_bytes),
     };
     return estimator_tick(estimator,

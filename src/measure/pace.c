@@ -108,7 +108,8 @@ static double interval_by_risk(const struct pace *pace, const struct pace_input 
 {
     double interval_s = clamp_f64((double)input->peak_bytes * QUIET_GROWTH_SHARE / FILL_BYTES_PER_S,
                                   QUIET_S, LONGEST_QUIET_S);
-    interval_s = min_f64(interval_s, input->reshaped ? AFTER_BIRTH_S : 2 * pace->interval_s);
+    interval_s = min_f64(interval_s, input->reshaped || input->may_reuse ? AFTER_BIRTH_S
+                                                                         : 2 * pace->interval_s);
     int64_t grown_bytes = excess(ceiling_of(input), ceiling_of(&pace->last)) + input->spike_bytes;
     if (climbing)
         grown_bytes = clamp_i64((int64_t)(FILL_BYTES_PER_S * elapsed_s), grown_bytes,

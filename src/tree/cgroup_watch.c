@@ -122,17 +122,19 @@ static bool check_ownership(struct cgroup_watch *watch, const struct scan *scan,
 }
 
 /* A lone process keeps its own high mark, and shares with nobody. So unless the cgroup gives the
- * figure, it is read for one only now and then; but always as soon as the tree comes to rest, since
- * what it has just written to tmpfs may soon be gone. */
+ * figure, it is read for one only now and then. But it is always read as the tree comes to rest,
+ * since what it has just written to tmpfs may soon be gone, and as it starts to change
+ * again, since it may just have freed pages lazily. */
 static bool is_due(struct cgroup_watch *watch, const struct scan *scan)
 {
     const struct activity *activity = &scan->activity;
     bool is_active = activity->changed || activity->worked;
     bool may_share = activity->changed && (scan->table.count > 1 || activity->reaped);
     double age_s = scan->at_s - watch->read_s;
-    bool is_due = is_active
-                      ? watch->is_ours || watch->is_eager || may_share || age_s >= WHILE_ACTIVE_S
-                      : watch->is_stale || age_s >= WHILE_IDLE_S;
+    bool wakes = activity->changed && !watch->is_stale;
+    bool is_due = is_active ? watch->is_ours || watch->is_eager || may_share || wakes ||
+                                  age_s >= WHILE_ACTIVE_S
+                            : watch->is_stale || age_s >= WHILE_IDLE_S;
     watch->is_stale = is_active;
     /* Work that srun has taken out of the tree shows only in the job's cgroup. */
     return is_due || (scan->outside.launcher && age_s >= WHILE_ACTIVE_S);

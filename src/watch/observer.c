@@ -103,6 +103,8 @@ static void take_tick(struct observer *observer, bool walks)
     struct tick tick = tree_read(tree, run_elapsed_s(observer->run));
     if (is_first && observer->run->plan->watched_pid)
         tree->scan.activity.cpu_s = 0;
+    observer->cgroup.is_eager = known(observer->kill_above.limit_bytes) ||
+                                observer->seen.summary.estimate.lazy_now_bytes > 0;
     tick.cgroup = cgroup_watch_read(&observer->cgroup, &tree->scan);
     tick.cgroup.helper_bytes = observer->run->shared->gpu.own_kib * KIB;
 
@@ -139,6 +141,7 @@ static struct pace_decision decide(struct observer *observer)
         .faults = estimate->faults,
         .page_bytes = observer->procfs.page_bytes,
         .reshaped = activity->reshaped,
+        .may_reuse = estimate->lazy_free_bytes > 0 && !activity->ran,
         .is_ours =
             estimate->certain.source == SOURCE_CGROUP &&
             estimate->mapped_data.bytes <= snapshot_mapped(&estimate->certain) + SMALL_MAPPED_BYTES,
@@ -219,7 +222,6 @@ static bool open_observer(struct observer *observer, struct run *run)
         outside_job_spans_nodes(run->variables, run->context.host);
     cgroup_watch_open(&observer->cgroup, &run->cgroup, &observer->tree.scan);
     pace_init(&observer->pace);
-    observer->cgroup.is_eager = known(plan->kill_above_bytes);
     run_begin_observation(run, &observer->seen);
     observer->estimator.state = observer->seen.estimator;
     observer->kill_above.limit_bytes = plan->kill_above_bytes;
@@ -239,7 +241,7 @@ void observer_main(struct run *run)
     for (struct pace_decision next = {0};;) {
         take_tick(&observer, next.walk);
         next = decide(&observer);
-        int64_t held_bytes = summary->estimate.in_use_bytes;
+        int64_t held_bytes = snapshot_total(&summary->estimate.certain);
         bool is_killing = false;
         if (kill_above_is_crossed(&observer.kill_above, held_bytes)) {
             run->shared->observer.is_killing = true;

@@ -143,12 +143,13 @@ TEST(the_high_mark_without_files_is_of_any_moment)
     assert_mib(record->nonfile_high_bytes, 300, 310);
 }
 
-TEST(lazily_freed_pages_are_named_and_kill_nothing)
+TEST(lazily_freed_pages_are_left_out_and_kill_nothing)
 {
     const struct record *record =
-        measure("--kill-above=500M workload repeat 4 [ take 200 free-lazily hold 300 ]");
+        measure("--kill-above=500M workload repeat 4 [ take 200 hold 300 free-lazily ] hold 300");
     assert_int_equal(record->exit_code, 0);
-    assert_mib(record->lazy_free_bytes, 550, 805);
+    assert_mib(record->lazy_free_bytes, 450, 610);
+    assert_mib(record->ceiling_bytes, 200, 350);
 }
 
 #define SHM_FILE "/dev/shm/peakmem-test-%d"
@@ -209,7 +210,7 @@ RUN_TESTS(T(each_shape_is_within_a_few_percent),
           T(huge_pages_that_replace_a_forks_are_covered_by_the_request),
           T(brief_jobs_two_at_a_time_are_not_added_up),
           T(the_high_mark_without_files_is_of_any_moment),
-          T(lazily_freed_pages_are_named_and_kill_nothing),
+          T(lazily_freed_pages_are_left_out_and_kill_nothing),
           T(tmpfs_data_counts_if_the_tree_wrote_it_and_not_if_a_stranger_did),
           T(workers_that_keep_mapping_and_unmapping_one_file_do_not_multiply_it),
           T(workers_that_swap_a_shared_file_for_their_own_are_added_up),

@@ -181,25 +181,6 @@ TEST(on_256_cpus_counters_that_lag_do_not_lose_the_cgroup)
     assert_mib(script.estimate.ceiling.bytes, 500, 564);
 }
 
-TEST(lazily_freed_pages_are_not_in_use_and_a_walk_checks_whose_they_are)
-{
-    for (int64_t found_mib = 0; found_mib <= 200; found_mib += 200) {
-        begin(0);
-        script.next.cgroup.is_ours = true;
-        cgroup()->anon_bytes = 300 * MIB;
-        spawn(1, 0, 300);
-        cgroup()->lazy_free_bytes = 200 * MIB;
-        tick();
-        assert_mib(script.estimate.in_use_bytes, 100, 100);
-        assert_int_equal(script.estimate.lazy_free_bytes, 0);
-        walked(1, KIND_ANON, 300, 300);
-        script.shares[1].lazy_free_bytes = found_mib * MIB;
-        tick();
-        assert_mib(script.estimate.in_use_bytes, 300 - found_mib, 300 - found_mib);
-        assert_int_equal(script.estimate.lazy_free_bytes, found_mib * MIB);
-    }
-}
-
 TEST(faults_add_no_more_than_the_cgroups_high_mark_leaves_room_for)
 {
     begin_in_own_cgroup(4096);
@@ -220,23 +201,6 @@ TEST(a_total_that_is_short_once_still_caps_but_one_that_stays_short_does_not)
     tick();
     tick();
     assert_figures(300, 500);
-}
-
-TEST(lazily_freed_pages_that_were_in_use_at_once_save_nothing_and_growth_has_them_checked)
-{
-    begin(0);
-    spawn(1, 0, 300);
-    tick();
-    cgroup()->lazy_free_bytes = 200 * MIB;
-    tick();
-    walked(1, KIND_ANON, 300, 300);
-    script.shares[1].lazy_free_bytes = 200 * MIB;
-    tick();
-    assert_int_equal(script.estimate.lazy_free_bytes, 0);
-    assert_int_equal(script.estimate.lazy_doubt_bytes, 0);
-    hold(1, KIND_ANON, 400);
-    tick();
-    assert_mib(script.estimate.lazy_doubt_bytes, 100, 100);
 }
 
 TEST(new_tmpfs_data_is_not_hidden_by_mapping_older_data)
@@ -314,10 +278,8 @@ RUN_TESTS(T(the_cgroup_corroborates_doubt_and_a_walk_takes_back_a_strangers_grow
           T(kernel_memory_counts_in_a_cgroup_of_our_own),
           T(on_v1_kernel_memory_that_rose_with_the_machines_caches_does_not),
           T(on_256_cpus_counters_that_lag_do_not_lose_the_cgroup),
-          T(lazily_freed_pages_are_not_in_use_and_a_walk_checks_whose_they_are),
           T(faults_add_no_more_than_the_cgroups_high_mark_leaves_room_for),
           T(a_total_that_is_short_once_still_caps_but_one_that_stays_short_does_not),
-          T(lazily_freed_pages_that_were_in_use_at_once_save_nothing_and_growth_has_them_checked),
           T(new_tmpfs_data_is_not_hidden_by_mapping_older_data),
           T(a_rise_in_the_cgroups_peak_with_no_faults_and_a_still_cache_may_be_tmpfs),
           T(memory_that_a_slow_exit_still_holds_is_not_the_rest_of_the_job),

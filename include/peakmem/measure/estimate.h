@@ -23,7 +23,7 @@ struct estimate {
     struct snapshot corroborated;
     struct snapshot high; /* the most since the tick before, a spike included */
     int64_t ceiling_now_bytes;
-    int64_t in_use_bytes; /* certain, less what may have been given up with MADV_FREE */
+    int64_t lazy_now_bytes; /* that may have been given back with MADV_FREE; not in `certain` */
     struct mapped_data mapped_data;
     bool is_own_cgroup;
 
@@ -37,14 +37,14 @@ struct estimate {
     int64_t largest_process_bytes;
     int64_t virtual_bytes;
     int64_t swap_high_bytes;
-    int64_t lazy_free_bytes;
-    int64_t most_processes; /* 0 until one has been sampled */
+    int64_t lazy_free_bytes; /* how much higher the peak would be with such pages */
+    int64_t most_processes;  /* 0 until one has been sampled */
     int64_t faults;
 
     /* What tells when to look again. */
     int64_t doubt_bytes;           /* that a page walk could resolve now */
     int64_t walk_left_doubt_bytes; /* that the last one did not */
-    int64_t lazy_doubt_bytes;      /* what only the cgroup says was lazily freed */
+    int64_t lazy_doubt_bytes;      /* such pages that a walk should check */
     int64_t summed_bytes;          /* held now, if nothing were shared */
     int64_t spike_doubt_bytes;     /* how far spikes since the tick before may have gone */
     int64_t exited_growth_bytes;   /* the same for processes that have exited since */

@@ -10,8 +10,8 @@ struct pace_input {
     int64_t now_bytes;
     int64_t doubt_bytes;
     int64_t corroborated_doubt_bytes;
-    int64_t lazy_doubt_bytes; /* what may have been lazily freed since the last walk */
     int64_t part_doubt_bytes; /* in the peak of a script's running command */
+    int64_t lazy_doubt_bytes; /* lazily freed pages that a walk should check */
     int64_t spike_bytes;      /* how far spikes may have passed unseen since the last call */
     int64_t summed_bytes;
     int64_t mapped_bytes;
@@ -20,8 +20,9 @@ struct pace_input {
     int64_t sleepers; /* those of them that this tick did not have to read */
     int64_t faults;
     int64_t page_bytes;
-    bool reshaped; /* processes came or went */
-    bool is_ours;  /* the cgroup gives the figure, and no mapped data can hide from it */
+    bool reshaped;  /* processes came or went */
+    bool may_reuse; /* pages that the peak leaves out as freed; no counter would show that */
+    bool is_ours;   /* the cgroup gives the figure, and no mapped data can hide from it */
     bool is_rank;
     bool is_attached; /* so no ru_maxrss will come */
     int64_t kill_above_bytes;
