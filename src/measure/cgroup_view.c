@@ -7,7 +7,11 @@ static const int64_t LEAST_SHMEM_BYTES = MIB;
 
 /* Several times what fallocate, the fastest way, adds to tmpfs in a second of CPU time. */
 static const double TMPFS_BYTES_PER_S = 32.0 * (double)GIB;
-static const double AMPLE_CPU_S = 1e6;
+
+/* System time is counted in hundredths of a second, so the first may be rounding or a stray
+ * interrupt. That one stands only for what an ordinary write adds in it. */
+static const double ROUNDING_S = 0.01;
+static const double ROUNDING_COUNTS_S = 0.001;
 
 /* What each CPU may hold back of a cgroup's count, and from Linux 6.2 of a process's. */
 enum { CGROUP_BATCH_PAGES = 64, LEAST_RSS_BATCH_PAGES = 32 };
@@ -30,7 +34,7 @@ struct cgroup_view cgroup_view_at_launch(const struct cgroup_stats *launch)
 }
 
 /* Shared memory that came since launch: tmpfs files and memfds count though nobody maps them. In a
- * shared cgroup, a change that the tree had too little CPU time to make is a stranger's. */
+ * shared cgroup, a change that the tree had too little system time to make is a stranger's. */
 static void update_shmem(struct cgroup_view *view, const struct cgroup_reading *reading,
                          const struct bounds *bounds)
 {
@@ -39,8 +43,10 @@ static void update_shmem(struct cgroup_view *view, const struct cgroup_reading *
     if (reading->is_machine || !known(total_bytes) || !known(view->others_shmem_bytes))
         return;
     int64_t change_bytes = total_bytes - view->latest.stats.shmem_bytes;
-    int64_t most_bytes = (int64_t)min_f64((view->cpu_s[0] + view->cpu_s[1]) * TMPFS_BYTES_PER_S,
-                                          (double)QUANTITY_MAX);
+    double system_s = view->used[0].system_s + view->used[1].system_s;
+    double writing_s = min_f64(view->used[0].all_s + view->used[1].all_s,
+                               max_f64(system_s - ROUNDING_S, 0) + ROUNDING_COUNTS_S);
+    int64_t most_bytes = (int64_t)min_f64(writing_s * TMPFS_BYTES_PER_S, (double)QUANTITY_MAX);
     int64_t strangers_bytes =
         reading->is_ours ? 0 : change_bytes - clamp_i64(change_bytes, -most_bytes, most_bytes);
     view->others_shmem_bytes =
@@ -153,12 +159,13 @@ static struct cgroup_interval interval_to(const struct cgroup_view *view,
 
 struct cgroup_interval cgroup_view_update(struct cgroup_view *view,
                                           const struct cgroup_reading *reading,
-                                          const struct bounds *bounds, double cpu_s,
+                                          const struct bounds *bounds, struct cpu_time used,
                                           int64_t page_bytes)
 {
     const struct cgroup_stats *stats = &reading->stats;
     struct cgroup_interval interval = interval_to(view, reading, page_bytes);
-    view->cpu_s[0] += cpu_s >= 0 ? cpu_s : AMPLE_CPU_S;
+    view->used[0].all_s += used.all_s;
+    view->used[0].system_s += used.system_s;
     view->own_anon_bytes = view->own_swap_bytes = UNKNOWN;
     update_totals(view, stats, bounds);
     if (!known(stats->anon_bytes))
@@ -177,8 +184,8 @@ struct cgroup_interval cgroup_view_update(struct cgroup_view *view,
     update_kernel(view, reading);
     view->latest = *reading;
     /* CPU clocks and the cgroup's counts both lag, so time counts for two readings. */
-    view->cpu_s[1] = view->cpu_s[0];
-    view->cpu_s[0] = 0;
+    view->used[1] = view->used[0];
+    view->used[0] = (struct cpu_time){0};
     return interval;
 }
 

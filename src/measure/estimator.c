@@ -147,11 +147,16 @@ static bool infer_last_growth(struct estimator_state *state, struct between *bet
 static void update_cgroup(struct estimator_state *state, struct between *between,
                           const struct tick *tick)
 {
+    static const double AMPLE_CPU_S = 1e6;
     bool is_exact = tick->is_last || between->exited.growth_bytes == 0;
-    double cpu_s = is_exact && tick->cpu_s >= state->cpu_s ? tick->cpu_s - state->cpu_s : UNKNOWN;
-    between->cgroup = cgroup_view_update(&state->cgroup, &tick->cgroup, &state->bounds, cpu_s,
+    struct cpu_time used = {tick->cpu_s - state->used.all_s, tick->system_s - state->used.system_s};
+    if (!is_exact || used.all_s < 0)
+        used.system_s = used.all_s = AMPLE_CPU_S;
+    else if (used.system_s < 0)
+        used.system_s = used.all_s;
+    between->cgroup = cgroup_view_update(&state->cgroup, &tick->cgroup, &state->bounds, used,
                                          state->fault_sizes.page_bytes);
-    state->cpu_s = tick->cpu_s;
+    state->used = (struct cpu_time){tick->cpu_s, tick->system_s};
 }
 
 static void take_step(struct estimator_state *state, struct members *members,

@@ -92,6 +92,9 @@ static bool take_stat(struct scan *scan, struct tracked *tracked, struct proc_st
     scan->activity.reaped |= stat->reaped_faults != tracked->stat.reaped_faults;
     scan->reaped_cpu_s +=
         (double)(stat->reaped_ticks - tracked->stat.reaped_ticks) * scan->procfs->tick_s;
+    scan->system_s += (double)(stat->system_ticks - tracked->stat.system_ticks +
+                               stat->reaped_ticks - tracked->stat.reaped_ticks) *
+                      scan->procfs->tick_s;
     tracked->stat = *stat;
     tracked->is_read = true;
     tracked->is_hidden = false;

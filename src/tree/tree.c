@@ -111,6 +111,7 @@ struct tick tree_read(struct tree *tree, double at_s)
                         .is_unchanged = !tree->scan.activity.changed,
                         .has_walk = tree->has_new_walk,
                         .cpu_s = tree->cpu_s,
+                        .system_s = tree->scan.system_s,
                         .orphan_faults = tree->reapers.orphan_faults,
                         .cgroup = CGROUP_NOT_READ};
     tree->has_new_walk = false;

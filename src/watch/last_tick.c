@@ -97,6 +97,7 @@ struct tick last_tick_read(struct run *run, const struct observation *seen, stru
     struct tick last = {
         .at_s = outcome->elapsed_s,
         .cpu_s = UNKNOWN,
+        .system_s = seconds_of(usage->ru_stime),
         .is_last = true,
         .orphan_faults = usage->ru_minflt + usage->ru_majflt + run->orphan_faults,
         .largest_rss_bytes = max_i64(usage->ru_maxrss * KIB, run->orphan_largest_bytes),

@@ -203,6 +203,21 @@ TEST(a_total_that_is_short_once_still_caps_but_one_that_stays_short_does_not)
     assert_figures(300, 500);
 }
 
+TEST(tmpfs_data_that_comes_while_the_tree_only_computes_is_a_strangers)
+{
+    for (int only_computes = 0; only_computes <= 1; only_computes++) {
+        begin(0);
+        script.only_computes = only_computes;
+        cgroup()->anon_bytes = 100 * MIB;
+        spawn(1, 0, 100);
+        tick();
+        cgroup()->shmem_bytes = 600 * MIB;
+        tick();
+        assert_mib(script.estimate.ceiling.bytes, only_computes ? 100 : 700,
+                   only_computes ? 135 : 700);
+    }
+}
+
 TEST(new_tmpfs_data_is_not_hidden_by_mapping_older_data)
 {
     struct launch_facts launch = launch_in(0);
@@ -280,6 +295,7 @@ RUN_TESTS(T(the_cgroup_corroborates_doubt_and_a_walk_takes_back_a_strangers_grow
           T(on_256_cpus_counters_that_lag_do_not_lose_the_cgroup),
           T(faults_add_no_more_than_the_cgroups_high_mark_leaves_room_for),
           T(a_total_that_is_short_once_still_caps_but_one_that_stays_short_does_not),
+          T(tmpfs_data_that_comes_while_the_tree_only_computes_is_a_strangers),
           T(new_tmpfs_data_is_not_hidden_by_mapping_older_data),
           T(a_rise_in_the_cgroups_peak_with_no_faults_and_a_still_cache_may_be_tmpfs),
           T(memory_that_a_slow_exit_still_holds_is_not_the_rest_of_the_job),

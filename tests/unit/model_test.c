@@ -257,7 +257,7 @@ static void take_tick(double cpu_s)
     history.listed_pid = model.last_pid;
     history.has_grown = false;
     tick->at_s++;
-    tick->cpu_s += cpu_s;
+    tick->system_s = tick->cpu_s += cpu_s;
     tick->processes = listed;
     tick->mapped_data.bytes = files_bytes(files);
     tick->orphan_faults = model.orphan_faults;

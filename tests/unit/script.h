@@ -12,6 +12,7 @@ static struct script {
     struct estimate estimate;
     struct tick next;
     bool is_idle;
+    bool only_computes;
     struct process processes[SCRIPT_IDS]; /* an id of 0 where there is none */
     struct proc_shares shares[SCRIPT_IDS];
 } script;
@@ -122,6 +123,7 @@ static inline void tick(void)
     struct estimate before = script.estimate;
     next->at_s += 0.05;
     next->cpu_s += script.is_idle ? 0 : 0.05;
+    next->system_s += script.is_idle || script.only_computes ? 0 : 0.05;
     next->processes = listed;
     next->process_count = 0;
     for (int id = 1; id < SCRIPT_IDS && !next->is_last; id++)

@@ -4,12 +4,16 @@
 
 #include "peakmem/measure/bounds.h"
 
+struct cpu_time {
+    double all_s, system_s;
+};
+
 struct cgroup_view {
     struct cgroup_stats launch;
     struct cgroup_reading latest;
-    double cpu_s[2];       /* used by the tree since the latest reading, and up to it */
-    int64_t lag_bytes;     /* how far a count may be out of date */
-    int64_t rss_lag_bytes; /* the same for a process's RSS */
+    struct cpu_time used[2]; /* by the tree since the latest reading, and up to it */
+    int64_t lag_bytes;       /* how far a count may be out of date */
+    int64_t rss_lag_bytes;   /* the same for a process's RSS */
 
     /* UNKNOWN at a tick that did not read the cgroup. */
     int64_t total_bytes[KIND_COUNT]; /* the tree's and the others' */
@@ -42,10 +46,10 @@ struct cgroup_interval {
 
 struct cgroup_view cgroup_view_at_launch(const struct cgroup_stats *launch);
 
-/* `cpu_s` is what the tree has used since the tick before, or UNKNOWN. */
+/* `used` is by the tree since the tick before. */
 struct cgroup_interval cgroup_view_update(struct cgroup_view *view,
                                           const struct cgroup_reading *reading,
-                                          const struct bounds *bounds, double cpu_s,
+                                          const struct bounds *bounds, struct cpu_time used,
                                           int64_t page_bytes);
 
 /* Even a shared cgroup holds all that the tree does, unless the tree has left it or maps what was

@@ -30,7 +30,7 @@ struct estimator_state {
     struct highs highs;
     struct lazy_free lazy_free;
     struct rest_of_job rest_of_job;
-    double cpu_s;
+    struct cpu_time used;
     int64_t largest_page_table_bytes;
     struct estimate result;
 };

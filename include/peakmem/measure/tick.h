@@ -66,6 +66,7 @@ struct cgroup_reading {
 struct tick {
     double at_s;
     double cpu_s;      /* that the tree has used so far, or UNKNOWN */
+    double system_s;   /* the part of that in the kernel, to a hundredth of a second */
     bool is_unchanged; /* the processes are as at the tick before, and so are not listed */
     bool has_walk;     /* pages were walked between the tick before and these counters */
     bool is_last;      /* the command has ended, and no process is listed */

@@ -25,6 +25,7 @@ struct scan {
     struct outside outside;
 
     double at_s;
+    double system_s;     /* used so far; all the time of reaped children counts as such */
     double reaped_cpu_s; /* what parents have reaped, less what we had seen those children use */
     struct activity activity;
 };
