@@ -297,14 +297,14 @@ static void read_directive(struct script *script, struct setting from, struct sp
     }
 }
 
-/* What follows the prefix, or NULL. "#$HOME/bin/old" is a comment, and so is "#PBS settings". */
+/* What follows the prefix, or NULL. "#$HOME/bin/old" is a comment. */
 static const char *directive_in(const struct script_line *line, const struct dialect *dialect)
 {
     const char *at = line->start + (dialect->may_indent ? strspn(line->start, " \t") : 0);
     if (!starts_with(at, dialect->prefix))
         return NULL;
     at += strlen(dialect->prefix);
-    return at[strspn(at, " \t")] == '-' || dialect == &DIALECTS[DIALECT_SLURM] ? at : NULL;
+    return at[strspn(at, " \t")] == '-' || dialect != &DIALECTS[DIALECT_SGE] ? at : NULL;
 }
 
 /* Directives above the first command count for more than those below, and `syntax` breaks ties. */
@@ -356,7 +356,9 @@ void script_read(struct script *script, const struct text *text, const char *syn
             line.is_command = false;
             line.text_end = (struct span){0};
         }
-        if (start)
+        if (start && memchr(start, '\0', (size_t)(line.end - start)))
+            script->fault = "a directive holds a NUL byte";
+        else if (start)
             read_directive(script, from, (struct span){start, line.end});
         if (start ? !line.follows_command : line.number == 1 && starts_with(line.start, "#!"))
             script->block_end = line.rest.start;

@@ -1,0 +1,10 @@
+/* What --baseline shows, in the text and on the page. */
+#pragma once
+
+#include "peakmem/report/merge/comparison.h"
+#include "peakmem/report/render/table.h"
+
+struct table comparison_table_of(const struct comparison *comparison);
+
+/* One sentence. */
+struct phrase comparison_result(const struct comparison *comparison);

@@ -1,0 +1,190 @@
+#include "peakmem/report/merge/comparison.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "peakmem/base/words.h"
+
+static const char *const VERDICTS[] = {NULL,      "gone", "new",    "shrank", "same",
+                                       "unknown", "grew", "killed", NULL};
+
+static const struct field FIELDS[] = {
+    {FIELD_OF(struct change, name, FIELD_STRING)},
+    {FIELD_OF(struct change, part, FIELD_STRING)},
+    {FIELD_OF(struct change, verdict, FIELD_CHOICE), .choices = VERDICTS},
+    {FIELD_OF(struct change, baseline_peak_bytes, FIELD_BYTES)},
+    {FIELD_OF(struct change, peak_bytes, FIELD_BYTES)},
+    {FIELD_OF(struct change, change_percent, FIELD_SIGNED)},
+    {FIELD_OF(struct change, baseline_elapsed_s, FIELD_DECIMAL)},
+    {FIELD_OF(struct change, elapsed_s, FIELD_DECIMAL)},
+};
+
+const struct field_table CHANGE_FIELDS = {FIELDS, COUNT_OF(FIELDS)};
+
+static bool exceeds(int64_t bytes, int64_t other_bytes, double tolerance_percent)
+{
+    return bytes - other_bytes >= SMALLEST_GROWTH_BYTES &&
+           bytes - other_bytes > scale(other_bytes, tolerance_percent / 100);
+}
+
+static enum verdict verdict_of(const struct side *before, const struct side *after,
+                               double tolerance_percent)
+{
+    if (before->runs == 0 || after->runs == 0)
+        return after->runs > 0 ? VERDICT_NEW : VERDICT_GONE;
+    if (before->finished > 0 && after->killed > before->killed)
+        return VERDICT_KILLED;
+    if (before->finished > 0 &&
+        exceeds(after->any_peak_bytes, before->peak_bytes, tolerance_percent))
+        return VERDICT_GREW;
+    if (!side_is_sure(after) || before->finished == 0 ||
+        exceeds(after->ceiling_bytes, before->ceiling_bytes, tolerance_percent))
+        return VERDICT_UNKNOWN;
+    int64_t saved_bytes = before->peak_bytes - after->ceiling_bytes;
+    return exceeds(before->peak_bytes + saved_bytes, before->peak_bytes, tolerance_percent)
+               ? VERDICT_SHRANK
+               : VERDICT_SAME;
+}
+
+static double mean_s(const struct side *side)
+{
+    return side->timed > 0 ? side->total_s / (double)side->timed : UNKNOWN;
+}
+
+void change_judge(struct change *change, double tolerance_percent)
+{
+    const struct side *before = &change->before;
+    const struct side *after = &change->after;
+    int64_t old_bytes = before->finished > 0 ? before->peak_bytes : before->any_peak_bytes;
+    change->verdict = verdict_of(before, after, tolerance_percent);
+    change->baseline_peak_bytes = old_bytes > 0 ? old_bytes : UNKNOWN;
+    change->peak_bytes = after->any_peak_bytes > 0 ? after->any_peak_bytes : UNKNOWN;
+    change->change_percent = before->finished > 0 && side_is_sure(after)
+                                 ? round(1000 * ratio(change->peak_bytes, old_bytes) - 1000) / 10
+                                 : NAN;
+    change->baseline_elapsed_s = mean_s(before);
+    change->elapsed_s = mean_s(after);
+}
+
+/* One run of a tool or of a part. */
+struct reading {
+    int64_t peak_bytes;
+    int64_t ceiling_bytes;
+    double elapsed_s;
+    bool has_finished;
+    bool is_set_aside;
+};
+
+static void side_add(struct side *side, struct reading reading)
+{
+    side->runs++;
+    side->any_peak_bytes = max_i64(side->any_peak_bytes, reading.peak_bytes);
+    if (!reading.has_finished || reading.peak_bytes <= 0) {
+        side->unsure += !reading.is_set_aside;
+        return;
+    }
+    side->finished++;
+    side->peak_bytes = max_i64(side->peak_bytes, reading.peak_bytes);
+    side->ceiling_bytes =
+        max_i64(side->ceiling_bytes, max_i64(reading.ceiling_bytes, reading.peak_bytes));
+    side->total_s += max_f64(reading.elapsed_s, 0);
+    side->timed += reading.elapsed_s >= 0;
+}
+
+struct changes {
+    struct lookup by_name;
+    struct text key;
+    struct listed_change {
+        struct change change;
+        struct listed_change *next;
+    } *first;
+};
+
+static struct change *change_named(struct changes *changes, const char *name, const char *part)
+{
+    text_truncate(&changes->key, 0);
+    text_printf(&changes->key, "%s%c%s", name, '\0', part ? part : "");
+    struct listed_change *listed = lookup_value(&changes->by_name, text_string(&changes->key),
+                                                changes->key.length, sizeof *listed);
+    if (!listed->change.name) {
+        *listed = (struct listed_change){{name, part}, changes->first};
+        changes->first = listed;
+    }
+    return &listed->change;
+}
+
+static void add_parts(struct changes *changes, const struct group *group, const struct job_run *run,
+                      bool is_after)
+{
+    for (int32_t i = 0; i < run->entry_count; i++) {
+        const struct entry_detail *detail = run->entries[i]->detail;
+        for (size_t at = 0; at < detail->part_count; at++) {
+            const struct part *part = &detail->parts[at];
+            if (!part->tool)
+                continue;
+            struct change *change = change_named(changes, group->name, part->tool);
+            side_add(is_after ? &change->after : &change->before,
+                     (struct reading){part->peak_bytes, UNKNOWN, part->elapsed_s,
+                                      part->failed != 1 && part->running != 1,
+                                      group_sets_aside(group, run)});
+        }
+    }
+}
+
+static void add_group(struct changes *changes, const struct group *group, bool is_after)
+{
+    struct change *change = change_named(changes, group->name, NULL);
+    struct side *side = is_after ? &change->after : &change->before;
+    for (int64_t i = 0; i < group->run_count; i++) {
+        const struct job_run *run = group->runs[i];
+        const struct node *node = run->nodes;
+        bool has_finished = !job_run_is_partial(run) && !job_run_failed(run);
+        if (node->peak_bytes > (is_after || !side->finished ? side->any_peak_bytes : side->peak_bytes))
+            side->heaviest = run;
+        side->killed += run->worst->outcome == OUTCOME_OOM;
+        side_add(side, (struct reading){node->peak_bytes, node->ceiling_bytes, run->elapsed_s,
+                                        has_finished, group_sets_aside(group, run)});
+        add_parts(changes, group, run, is_after);
+    }
+}
+
+static int by_name_and_part(const void *first, const void *second)
+{
+    const struct change *a = first;
+    const struct change *b = second;
+    int order = strcmp(a->name, b->name);
+    return order ? order : compare_strings(a->part, b->part);
+}
+
+struct comparison comparison_of(const struct collection *before, struct collection *after,
+                                double tolerance_percent)
+{
+    struct changes changes = {0};
+    for (size_t i = 0; i < before->group_count; i++)
+        add_group(&changes, &before->groups[i], false);
+    for (size_t i = 0; i < after->group_count; i++)
+        add_group(&changes, &after->groups[i], true);
+    struct comparison result = {
+        arena_take(&after->arena, changes.by_name.count, sizeof(struct change)), 0,
+        tolerance_percent};
+    for (struct listed_change *listed = changes.first; listed; listed = listed->next) {
+        struct change *change = &listed->change;
+        change_judge(change, tolerance_percent);
+        if (change->part &&
+            max_i64(change->baseline_peak_bytes, change->peak_bytes) < SMALLEST_GROWTH_BYTES)
+            continue;
+        result.changes[result.count++] = *change;
+        result.verdict = change->verdict > result.verdict ? change->verdict : result.verdict;
+    }
+    qsort(result.changes, result.count, sizeof *result.changes, by_name_and_part);
+    for (size_t i = 0; i < after->group_count; i++) {
+        struct group *group = &after->groups[i];
+        const struct change *change = change_named(&changes, group->name, NULL);
+        group->baseline_peak_bytes = change->baseline_peak_bytes;
+        group->change_percent = change->change_percent;
+    }
+    lookup_free(&changes.by_name);
+    text_free(&changes.key);
+    return result;
+}
