@@ -74,7 +74,7 @@ static const char *const FORMS[] = {
     "#PBS -l select=2:ncpus=8:mem={100gb|10gb}\n  #PBS -lwalltime={86400|7200}\n",
     "#PBS -l select=4:ncpus=1:mem={8gb|2560mb},walltime={24:00:00|02:00:00}\n",
     "#PBS -l \"select=1:ncpus=4{|:mem=10gb}+2:ncpus=4:mem={1gb|10gb}\" -l walltime=120:00\n",
-    "#PBS -l select=1:ncpus=4{|:mem=10gb}\n#PBS -l {mem=4gb,|}walltime=2:00:00\n",
+    "#PBS -l select=1:ncpus=4{|:mem=10gb}\n{|#}#PBS -l mem=4gb\n#PBS -l walltime=2:00:00\n",
     "#PBS -l nodes=2:ppn=4,mem={1gb|20gb},\\\npmem={1gb|6gb},vmem={1tb|24gb},walltime=7200\n",
     "#PBS -N fit\n{|#PBS -l mem=10gb\n#PBS -l walltime=02:00:00\n}\nls\n#PBS -l mem=1gb\n",
     "#BSUB -R \"select[mem>{8000|10GB} && maxmem>9] rusage[mem={8000|10GB}:tmp=5]\"\n"
@@ -142,6 +142,8 @@ TEST(what_cannot_be_changed_safely_is_refused)
         {"#SBATCH --mem=4\"G\"\n", "cannot be read"},
         {"#SBATCH --mem=1G\n#SBATCH hetjob\n", "heterogeneous"},
         {"#$ -cwd\ncat <<-'END'\n#$ -l h_vmem=1G\n\tEND\n", "line 3 is in a here-document"},
+        {"#PBS -l select=1,mem=1gb\n", "line 1 asks for memory beside select"},
+        {"#SBATCH -J 'a\n", "not closed"},
         {"#PBS -N a \\\n", "ends in a backslash"},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++)

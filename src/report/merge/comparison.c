@@ -31,8 +31,10 @@ static bool exceeds(int64_t bytes, int64_t other_bytes, double tolerance_percent
 static enum verdict verdict_of(const struct side *before, const struct side *after,
                                double tolerance_percent)
 {
-    if (before->runs == 0 || after->runs == 0)
-        return after->runs > 0 ? VERDICT_NEW : VERDICT_GONE;
+    if (after->runs == 0)
+        return VERDICT_GONE;
+    if (before->runs == 0)
+        return side_is_sure(after) ? VERDICT_NEW : VERDICT_UNKNOWN;
     if (before->finished > 0 && after->killed > before->killed)
         return VERDICT_KILLED;
     if (before->finished > 0 &&

@@ -197,13 +197,11 @@ static bool is_in_conflict(const struct script *script, const struct setting *se
 static void drop(struct plan *plan, const struct setting *setting)
 {
     const char *start = setting->whole.start;
-    const struct edits *edits = plan->edits;
     if (setting->is_alone) {
         while (*start != '#')
             start--;
         add_edit(plan, start, start, phrase_of("#"));
-    } else if (edits->count > 0 && edits->list[edits->count - 1].old.end > start &&
-               edits->list[edits->count - 1].old.start < start) {
+    } else if (script_is(plan->script, DIALECT_PBS)) {
         refuse(plan, setting, "asks for memory beside select, which PBS refuses; delete that");
     } else {
         add_edit(plan, start, setting->whole.end, (struct phrase){""});

@@ -147,7 +147,7 @@ static int64_t number_in(const struct script *script, const struct setting *sett
 {
     struct phrase value = phrase_of("%.*s", (int)length_of(setting->value), setting->value.start);
     const char *at = value.text;
-    if (length_of(setting->value) != strlen(at) || !*at)
+    if (!*at || (length_of(setting->value) != strlen(at) && setting->meaning <= TIME_LEAST))
         return UNKNOWN;
     if (is_memory(setting)) {
         int64_t count = take_integer(&at, QUANTITY_MAX / script->dialect->bare_bytes);
@@ -207,11 +207,7 @@ static void read_list(struct script *script, struct setting from, struct span li
 {
     for (struct span rest = list, pair; rest.start < rest.end; rest.start = pair.end + 1) {
         pair = span_before(rest, ",");
-        bool is_first = pair.start == list.start;
-        if (!is_first || pair.end < list.end) {
-            from.whole = (struct span){pair.start - !is_first, pair.end + is_first};
-            from.is_alone = false;
-        }
+        from.is_alone &= pair.end == list.end;
         const struct script_option *option = split_pair(script, &pair);
         if (option && (option->meaning == SELECT_LIST || option->meaning == NODE_LIST))
             read_chunks(script, from, unquoted(pair), option->meaning == SELECT_LIST);
@@ -236,18 +232,21 @@ static void read_lsf_resources(struct script *script, struct setting from, struc
 }
 
 /* Empty at the end of the line, or at a comment. */
-static struct span take_word(struct span *rest)
+static struct span take_word(struct script *script, struct span *rest)
 {
     const char *at = rest->start;
     while (at < rest->end && (strchr(BLANKS, *at) || (*at == '\\' && strchr("\r\n", at[1]))))
         at++;
     struct span word = {at};
-    for (char quote = 0; at < rest->end && (quote || !strchr(BLANKS "#", *at)); at++) {
+    char quote = 0;
+    for (; at < rest->end && (quote || !strchr(BLANKS "#", *at)); at++) {
         if (*at == '\\' && at + 1 < rest->end)
             at += at[1] == '\r' && at + 2 < rest->end ? 2 : 1;
         else if (quote ? *at == quote : *at == '"' || *at == '\'')
             quote = (char)(quote ? 0 : *at);
     }
+    if (quote)
+        script->fault = "a directive has a quote that is not closed";
     rest->start = word.end = at;
     return word;
 }
@@ -269,7 +268,7 @@ static const struct script_option *split_option(const struct script *script, str
 static void read_directive(struct script *script, struct setting from, struct span rest)
 {
     bool is_first = true;
-    for (struct span word; word = take_word(&rest), length_of(word) > 0; is_first = false) {
+    for (struct span word; word = take_word(script, &rest), length_of(word) > 0; is_first = false) {
         from.whole = word;
         /* Later on the line, what is quoted is some other option's value. */
         struct span value = is_first && strchr("'\"", *word.start) ? unquoted(word) : word;
@@ -280,11 +279,11 @@ static void read_directive(struct script *script, struct setting from, struct sp
         if (!option || (option->meaning == EXCLUSIVE && length_of(value) > 0))
             continue;
         if (length_of(value) == 0 && option->meaning != EXCLUSIVE)
-            value = take_word(&rest);
+            value = take_word(script, &rest);
         if (option->meaning == PARALLEL_SLOTS)
-            value = take_word(&rest);
+            value = take_word(script, &rest);
         from.whole.end = rest.start;
-        from.is_alone = is_first && length_of(take_word(&(struct span){rest.start, rest.end})) == 0;
+        from.is_alone = is_first && length_of(take_word(script, &(struct span){rest.start, rest.end})) == 0;
         if (option->meaning == RESOURCE_LIST)
             read_list(script, from, unquoted(value));
         else if (option->meaning == LSF_RESOURCES)

@@ -47,7 +47,7 @@ struct span {
 struct setting {
     unsigned meaning;
     struct span value; /* without quotes */
-    struct span whole; /* what must go to be rid of it */
+    struct span whole; /* the option with its value, or the chunk that it is in */
     int64_t number;    /* bytes, seconds or a count; UNKNOWN if it is none */
     int64_t line;
     bool is_alone;     /* nothing else is on its line */
