@@ -1,6 +1,7 @@
 #include "peakmem/record/fields.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "peakmem/base/duration.h"
@@ -98,6 +99,9 @@ static void field_clear(const struct field *field, void *object)
     case FIELD_TIMESTAMP:
         *(double *)value = UNKNOWN;
         break;
+    case FIELD_SIGNED:
+        *(double *)value = NAN;
+        break;
     case FIELD_STRING:
         *(const char **)value = NULL;
         break;
@@ -133,6 +137,8 @@ bool field_is_known(const struct field *field, const void *object)
     case FIELD_AMOUNT:
     case FIELD_TIMESTAMP:
         return *(const double *)value >= 0;
+    case FIELD_SIGNED:
+        return !isnan(*(const double *)value);
     case FIELD_STRING:
         return *(const char *const *)value != NULL;
     case FIELD_CHOICE:
@@ -167,6 +173,7 @@ const char *field_text(const struct field *field, const void *object, struct phr
         return *(const int64_t *)value ? "true" : "false";
     case FIELD_DECIMAL:
     case FIELD_AMOUNT:
+    case FIELD_SIGNED:
         *scratch = decimal_phrase(*(const double *)value);
         break;
     case FIELD_TIMESTAMP:

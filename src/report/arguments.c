@@ -2,8 +2,10 @@
 
 #include "peakmem/base/clock.h"
 #include "peakmem/base/complain.h"
+#include "peakmem/base/number.h"
 #include "peakmem/base/words.h"
 #include "peakmem/report/inputs.h"
+#include "peakmem/report/merge/comparison.h"
 #include "peakmem/report/period.h"
 #include "peakmem/report/predict_command.h"
 #include "peakmem/report/predict_targets.h"
@@ -65,6 +67,18 @@ static const char *take_format(const char *value, void *member)
     return NULL;
 }
 
+static const char *take_path(const char *value, void *member)
+{
+    *(const char **)member = value;
+    return NULL;
+}
+
+static const char *take_tolerance(const char *value, void *member)
+{
+    double percent = *(double *)member = parse_percent(value);
+    return percent >= 0 && percent <= 1000 ? NULL : "a percentage from 0 to 1000, such as 5 or 5%";
+}
+
 #define AT(member) offsetof(struct report_settings, member)
 
 static const struct option_spec SPECS[] = {
@@ -76,6 +90,10 @@ static const struct option_spec SPECS[] = {
     {0, "predict", "WHAT", "the request for a file, 40G, 2.5e6 or 50x; repeatable", take_target,
      AT(query)},
     {0, "split", NULL, "sort an array's tasks into up to three requests", option_flag, AT(splits)},
+    {0, "baseline", "PATH", "compare with these earlier runs; exit 3 if a peak grew", take_path,
+     AT(baseline_path)},
+    {0, "tolerance", "PCT", "the growth that --baseline allows (default 10)", take_tolerance,
+     AT(tolerance_percent)},
     {0, "html", "FILE", "also write one self-contained page with charts", take_html, AT(html_path)},
     {0, "json", NULL, "print everything as one line of JSON", NULL, AT(form), FORM_JSON},
     {0, "csv", NULL, "print a row for each run, for a spreadsheet", NULL, AT(form), FORM_CSV},
@@ -105,6 +123,7 @@ bool report_arguments_parse(int argc, char **argv, struct report_settings *setti
 {
     *settings =
         (struct report_settings){clock_seconds(CLOCK_REALTIME), options_default_advice(true)};
+    settings->tolerance_percent = DEFAULT_TOLERANCE_PERCENT;
     int first = options_parse(&TABLE, argc, argv, settings);
     if (first < 0)
         return false;
@@ -120,6 +139,10 @@ bool report_arguments_parse(int argc, char **argv, struct report_settings *setti
     }
     if (settings->form == FORM_CONFIG && group_keys_rank_waste(&settings->by)) {
         complain("--config is for processes and rules, not for a user, account or partition");
+        return false;
+    }
+    if (settings->baseline_path && predict_is_asked(settings)) {
+        complain("--baseline compares measured runs, and does not go with --predict or --split");
         return false;
     }
     if (settings->by.count == 0)
@@ -146,6 +169,7 @@ int report_arguments_print_help(void)
         "peakmem's --record folders and --json files; the output of sacct, seff and\n"
         "qstat -f; Nextflow and Snakemake tables; and - for standard input.\n",
         "By user or account, it ranks who reserves memory and leaves it unused.\n"
-        "Exit status: 0; 1 if anything was skipped; 2 for wrong use or no records.\n"
+        "Exit status: 0; 1 if anything was skipped; 2 for wrong use or no records;\n"
+        "3 if a peak grew beyond the baseline.\n"
         "More: man peakmem-report\n");
 }

@@ -11,13 +11,14 @@
 #include "peakmem/report/predict_command.h"
 #include "peakmem/report/render/collection_json.h"
 #include "peakmem/report/render/collection_text.h"
+#include "peakmem/report/render/comparison_table.h"
 #include "peakmem/report/render/config.h"
 #include "peakmem/report/render/csv.h"
 #include "peakmem/report/render/html.h"
 #include "peakmem/text/format.h"
 #include "peakmem/text/options.h"
 
-enum { EXIT_WHOLE, EXIT_SKIPPED, EXIT_WRONG_USE };
+enum { EXIT_WHOLE, EXIT_SKIPPED, EXIT_WRONG_USE, EXIT_GREW };
 
 static void write_formatted(struct sink *sink, const struct collection *collection,
                             const char *format)
@@ -61,6 +62,8 @@ static bool print_report(struct collection *collection, const struct report_sett
         is_made = config_add(&sink.text, collection);
     else if (settings->form == FORM_FORMAT)
         write_formatted(&sink, collection, settings->format);
+    else if (collection->comparison)
+        comparison_add_text(&sink.text, collection->comparison);
     else
         collection_add_text(&sink.text, collection, settings->shows_all);
     int status = sink_finish(&sink);
@@ -103,16 +106,49 @@ static bool read_inputs(struct collection *collection, const struct report_setti
     return false;
 }
 
+static bool read_baseline(struct collection *baseline, const struct report_settings *settings)
+{
+    char *paths[] = {(char *)settings->baseline_path, NULL};
+    struct report_settings own = {
+        .paths = paths, .html_path = settings->html_path, .recursive = settings->recursive};
+    if (!read_inputs(baseline, &own)) {
+        complain("there is no baseline in %s to compare with", settings->baseline_path);
+        return false;
+    }
+    collection_merge(baseline, &settings->advice);
+    return true;
+}
+
+/* What cannot be compared is never a pass. */
+static int status_of(const struct collection *collection, enum report_form form)
+{
+    const struct comparison *comparison = collection->comparison;
+    if (!comparison || comparison->verdict == VERDICT_SAME || comparison->verdict == VERDICT_SHRANK)
+        return collection->skipped ? EXIT_SKIPPED : EXIT_WHOLE;
+    if (form != FORM_TEXT)
+        complain("%s", comparison_result(comparison).text);
+    return comparison->verdict >= VERDICT_GREW ? EXIT_GREW : EXIT_WRONG_USE;
+}
+
 static int report(const struct report_settings *settings)
 {
     struct collection collection = {settings->now, settings->by, settings->since, settings->until};
+    struct collection baseline = {settings->now, settings->by};
+    struct comparison comparison;
     int status = EXIT_WRONG_USE;
-    if (read_inputs(&collection, settings)) {
+    if (read_inputs(&collection, settings) &&
+        (!settings->baseline_path || read_baseline(&baseline, settings))) {
         collection_merge(&collection, &settings->advice);
+        if (settings->baseline_path) {
+            comparison = comparison_of(&baseline, &collection, settings->tolerance_percent);
+            collection.comparison = &comparison;
+            collection.skipped += baseline.skipped;
+        }
         bool has_page = !settings->html_path || write_page(&collection, settings);
         if (print_report(&collection, settings) && has_page)
-            status = collection.skipped ? EXIT_SKIPPED : EXIT_WHOLE;
+            status = status_of(&collection, settings->form);
     }
+    collection_free(&baseline);
     collection_free(&collection);
     return status;
 }

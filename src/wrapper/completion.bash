@@ -10,7 +10,7 @@ _peakmem_options='--output-file= --append --format= --portability --verbose --qu
     --live --pid= --kill-above= --input= --size='
 
 _peakmem_report_options='--job= --recursive --since= --until= --by= --predict= --split --csv --config --html=
-    --json --format= --all --margin= --syntax= --version --help'
+    --baseline= --tolerance= --json --format= --all --margin= --syntax= --version --help'
 
 _peakmem_fields='schema version label tool source user host pid nested_in start updated input_size
     input_unit input_origin state exit_code signal killed_for oom_kills elapsed_s user_s system_s
@@ -30,7 +30,7 @@ _peakmem_fields='schema version label tool source user host pid nested_in start 
     job_request_bytes job_request_s job_request'
 
 _peakmem_group_fields='name run_count failed_runs median_bytes p95_bytes max_bytes
-    usual_limit_bytes reserved_gib_h unused_gib_h'
+    usual_limit_bytes reserved_gib_h unused_gib_h baseline_peak_bytes change_percent'
 
 _peakmem_predict_fields='predict law times_largest fitted_runs low_bytes expected_bytes high_bytes
     low_s expected_s high_s expected_gpu_bytes high_gpu_bytes tasks task_count submit saved_percent'
@@ -66,10 +66,10 @@ _peakmem_option() {
         _peakmem_offer -P "${word%"${word##*,}"}" -W "$_peakmem_keys" -- "${word##*,}"
         ;;
     -f | --format) _peakmem_field "$word" "$fields" ;;
-    -o | --output-file | --log | --input | --html | --predict) compopt -o default 2>/dev/null ;;
+    -o | --output-file | --log | --input | --html | --baseline | --predict) compopt -o default 2>/dev/null ;;
     --record) compopt -o dirnames 2>/dev/null ;;
     --pid) _peakmem_offer -W "$(ps -o pid= -u "$UID")" -- "$word" ;;
-    --since | --until) ;;
+    --since | --until | --tolerance) ;;
     -c | --job | --margin | --cpus | --allocated | --label | --size | --interval | --kill-above) ;;
     *)
         [[ $word == -* ]] || return 1

@@ -3,7 +3,8 @@
 #include "peakmem/report/script/diff.h"
 #include "peakmem/report/script/lines.h"
 
-static const struct wanted TEN_GIB = {10 * GIB, 10 * GIB, 0, 6 * GIB, 12 * GIB, 7200, UNKNOWN, 4, 1};
+static const struct wanted TEN_GIB = {10 * GIB, 10 * GIB, 0, 6 * GIB, 12 * GIB,
+                                      7200,     UNKNOWN,  4, 1};
 
 static struct text diff;
 
@@ -192,7 +193,8 @@ TEST(generated_scripts_change_only_in_the_values_that_are_named)
             text = format("%s%s%s%s", text, option,
                           PICK(&seed, "", " ", " -e mem=1G", " # -l mem=1 -t 5 -W 5 --mem=1"), end);
         }
-        text = format("%s%s", text, PICK(&seed, "", "\n", "./fit --mem=64G -t 5", "echo $((1<<4))\n"));
+        text =
+            format("%s%s", text, PICK(&seed, "", "\n", "./fit --mem=64G -t 5", "echo $((1<<4))\n"));
         if (!DIALECTS[dialect].reads_past_commands)
             text = format("%s\ncat <<END\n%s %s\nEND", text, prefix,
                           side_of(random_option(&seed, dialect, false), 0));

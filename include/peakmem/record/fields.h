@@ -9,6 +9,7 @@ enum field_type {
     FIELD_FLAG,      /* int64_t: 0, 1 or UNKNOWN */
     FIELD_DECIMAL,   /* double */
     FIELD_AMOUNT,    /* double, as large as any size */
+    FIELD_SIGNED,    /* double that may be negative; NAN is unknown */
     FIELD_TIMESTAMP, /* double, seconds since the epoch */
     FIELD_STRING,    /* const char * */
     FIELD_CHOICE,    /* an enum; 0 is unknown */

@@ -16,6 +16,8 @@ struct report_settings {
     struct group_keys by;
     struct query query;
     bool splits;
+    const char *baseline_path;
+    double tolerance_percent;
 
     char **paths; /* ends in NULL */
     struct text job_ids;

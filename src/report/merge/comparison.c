@@ -100,7 +100,7 @@ struct changes {
     struct listed_change {
         struct change change;
         struct listed_change *next;
-    } *first;
+    } * first;
 };
 
 static struct change *change_named(struct changes *changes, const char *name, const char *part)
@@ -142,7 +142,8 @@ static void add_group(struct changes *changes, const struct group *group, bool i
         const struct job_run *run = group->runs[i];
         const struct node *node = run->nodes;
         bool has_finished = !job_run_is_partial(run) && !job_run_failed(run);
-        if (node->peak_bytes > (is_after || !side->finished ? side->any_peak_bytes : side->peak_bytes))
+        if (node->peak_bytes >
+            (is_after || !side->finished ? side->any_peak_bytes : side->peak_bytes))
             side->heaviest = run;
         side->killed += run->worst->outcome == OUTCOME_OOM;
         side_add(side, (struct reading){node->peak_bytes, node->ceiling_bytes, run->elapsed_s,

@@ -1,5 +1,7 @@
 #include "peakmem/report/merge/group.h"
 
+#include <math.h>
+
 #include "peakmem/report/merge/spread.h"
 #include "peakmem/report/merge/waste.h"
 
@@ -13,6 +15,8 @@ static const struct field FIELDS[] = {
     {FIELD_OF(struct group, usual_limit_bytes, FIELD_BYTES)},
     {FIELD_OF(struct group, reserved_gib_h, FIELD_DECIMAL)},
     {FIELD_OF(struct group, unused_gib_h, FIELD_DECIMAL)},
+    {FIELD_OF(struct group, baseline_peak_bytes, FIELD_BYTES)},
+    {FIELD_OF(struct group, change_percent, FIELD_SIGNED)},
 };
 
 const struct field_table GROUP_FIELDS = {FIELDS, COUNT_OF(FIELDS)};
@@ -99,6 +103,8 @@ static void add_up_waste(struct group *group, int64_t *limits)
 
 void group_sum_up(struct group *group, double margin_percent, int64_t *scratch)
 {
+    group->baseline_peak_bytes = UNKNOWN;
+    group->change_percent = NAN;
     for (int64_t i = 0; i < group->run_count && !group->has_telling_run; i++) {
         const struct job_run *run = group->runs[i];
         group->has_telling_run =

@@ -99,7 +99,7 @@ static void add_time_axis(struct text *out, double span_s)
 }
 
 static void add_node_line(struct text *out, const struct frame *frame, const struct job_run *run,
-                          const struct node *node)
+                          const struct node *node, const char *class, double width)
 {
     struct arena scratch = {0};
     struct node whole = *node;
@@ -112,14 +112,13 @@ static void add_node_line(struct text *out, const struct frame *frame, const str
     struct curve curve = {.from = run->start, .to = run->start + max_f64(run->elapsed_s, 0)};
     node_curve(&whole, &curve);
     arena_free(&scratch);
-    text_printf(out, "<path class=\"%s\" d=\"M%d %.1f", node == run->nodes ? "heaviest" : "node",
-                LEFT, y_of(frame, 0));
+    text_printf(out, "<path class=\"%s\" d=\"M%d %.1f", class, LEFT, y_of(frame, 0));
     for (size_t cell = 0; cell < CURVE_CELLS; cell++) {
         if (cell + 1 < CURVE_CELLS && curve.bytes[cell + 1] == curve.bytes[cell])
             continue;
         /* Cells across the whole run are coarser than those that the peak came from. */
         text_printf(out, "V%.1fH%.1f", y_of(frame, min_i64(curve.bytes[cell], node->peak_bytes)),
-                    LEFT + PLOT_WIDTH * (double)(cell + 1) / CURVE_CELLS);
+                    LEFT + width * (double)(cell + 1) / CURVE_CELLS);
     }
     text_printf(out, "V%.1f\"><title>", y_of(frame, 0));
     escape_html(out, node->host ? node->host : "unknown host");
@@ -138,8 +137,22 @@ void chart_add_nodes(struct text *out, const struct job_run *run)
     /* With too many nodes to draw, every so many stand for the rest. The heaviest comes on top. */
     int64_t stride = divide_up(run->node_count, MOST_LINES);
     for (int64_t i = (run->node_count - 1) / stride * stride; i >= 0; i -= stride)
-        add_node_line(out, &frame, run, &run->nodes[i]);
+        add_node_line(out, &frame, run, &run->nodes[i], i ? "node" : "heaviest", PLOT_WIDTH);
     close_frame(out, &frame, heaviest->limit_bytes);
+}
+
+void chart_add_change(struct text *out, const struct job_run *before, const struct job_run *after)
+{
+    double span_s = max_f64(max_f64(before->elapsed_s, after->elapsed_s), 1e-3);
+    struct frame frame =
+        open_frame(out, TALL, max_i64(before->nodes->peak_bytes, after->nodes->peak_bytes),
+                   "Memory over time, before and after");
+    add_time_axis(out, span_s);
+    add_node_line(out, &frame, after, after->nodes, "heaviest",
+                  PLOT_WIDTH * max_f64(after->elapsed_s, 0) / span_s);
+    add_node_line(out, &frame, before, before->nodes, "before",
+                  PLOT_WIDTH * max_f64(before->elapsed_s, 0) / span_s);
+    close_frame(out, &frame, UNKNOWN);
 }
 
 struct bar {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "peakmem/record/json_write.h"
+#include "peakmem/report/merge/comparison.h"
 
 enum { MOST_MISSING_LISTED = 10000 };
 
@@ -188,6 +189,11 @@ void collection_write_json(struct sink *sink, const struct collection *collectio
     for (size_t i = 0; i < collection->group_count && sink_drain(sink); i++) {
         text_add(out, i ? ",{" : "{");
         add_group(sink, collection, &collection->groups[i]);
+        text_add_char(out, '}');
+    }
+    for (size_t i = 0; collection->comparison && i < collection->comparison->count; i++) {
+        text_add(out, i ? ",{" : "],\"changes\":[{");
+        json_add_fields(out, &CHANGE_FIELDS, &collection->comparison->changes[i]);
         text_add_char(out, '}');
     }
     text_add(out, "]}\n");

@@ -5,6 +5,7 @@
 #include "peakmem/base/duration.h"
 #include "peakmem/base/escape.h"
 #include "peakmem/base/size.h"
+#include "peakmem/report/render/table.h"
 
 enum { NAME, PEAK_BEFORE, PEAK_AFTER, PEAK_CHANGE, TIME_BEFORE, TIME_AFTER, TIME_CHANGE, VERDICT };
 enum { NAME_COLUMNS = 32 };
@@ -25,17 +26,17 @@ static struct phrase change_cell(double percent)
 static struct phrase cell(const void *rows, size_t row, int id)
 {
     static const char *const WORDS[] = {
-        [VERDICT_GONE] = "only before", [VERDICT_NEW] = "only after",
-        [VERDICT_SHRANK] = "smaller",   [VERDICT_SAME] = "same",
-        [VERDICT_UNKNOWN] = "unknown",  [VERDICT_GREW] = "GREW",
+        [VERDICT_GONE] = "only before", [VERDICT_NEW] = "only after",  [VERDICT_SHRANK] = "smaller",
+        [VERDICT_SAME] = "same",        [VERDICT_UNKNOWN] = "unknown", [VERDICT_GREW] = "GREW",
         [VERDICT_KILLED] = "KILLED"};
     const struct change *change = (const struct change *)rows + row;
     double old_s = change->baseline_elapsed_s;
     double seconds = id == TIME_BEFORE ? old_s : change->elapsed_s;
     switch (id) {
     case NAME:
-        return phrase_of("%s%s", change->part ? "  " : "",
-                         escaped_phrase(change->part ? change->part : change->name, NAME_COLUMNS).text);
+        return phrase_of(
+            "%s%s", change->part ? "  " : "",
+            escaped_phrase(change->part ? change->part : change->name, NAME_COLUMNS).text);
     case PEAK_BEFORE:
         return peak_cell(&change->before, change->baseline_peak_bytes, change->before.finished > 0);
     case PEAK_AFTER:
@@ -60,8 +61,10 @@ struct table comparison_table_of(const struct comparison *comparison)
 {
     static const char *const TITLES[] = {"name",        "peak before", "after",  "change",
                                          "time before", "after",       "change", "memory"};
-    struct table table = {
-        .row_count = comparison->count, .rows = comparison->changes, .cell = cell, .is_bad = is_bad};
+    struct table table = {.row_count = comparison->count,
+                          .rows = comparison->changes,
+                          .cell = cell,
+                          .is_bad = is_bad};
     for (int id = NAME; id <= VERDICT; id++)
         table_add_column(&table, id, TITLES[id], id != NAME && id != VERDICT);
     return table;
@@ -78,4 +81,11 @@ struct phrase comparison_result(const struct comparison *comparison)
     return phrase_of("%s peak grew by more than %g%% and 16 MiB above the baseline's highest.",
                      comparison->verdict == VERDICT_GREW ? "A" : "No",
                      comparison->tolerance_percent);
+}
+
+void comparison_add_text(struct text *out, const struct comparison *comparison)
+{
+    struct table table = comparison_table_of(comparison);
+    table_add_text(out, &table);
+    text_printf(out, "\n%s\n", comparison_result(comparison).text);
 }

@@ -9,6 +9,7 @@
 #include "peakmem/base/words.h"
 #include "peakmem/report/render/charts.h"
 #include "peakmem/report/render/collection_facts.h"
+#include "peakmem/report/render/comparison_table.h"
 #include "peakmem/report/render/outline.h"
 #include "peakmem/report/render/prediction_chart.h"
 #include "peakmem/report/render/prediction_text.h"
@@ -42,6 +43,7 @@ static const char HEAD[] =
     ".grid{stroke:var(--rule)}.limit{stroke:var(--bad);stroke-width:1.5;stroke-dasharray:6 4}\n"
     ".node{fill:none;stroke:var(--faint);opacity:.55}"
     ".heaviest{stroke:var(--main);stroke-width:2;fill:var(--main);fill-opacity:.1}\n"
+    ".before{fill:none;stroke:var(--faint);stroke-width:2;stroke-dasharray:4 3}\n"
     ".range{fill:var(--main);opacity:.14}.fit{fill:none;stroke:var(--main);stroke-width:1.5}"
     ".predicted{fill:var(--page);stroke:var(--ink);stroke-width:2}\n"
     ".scroll{overflow-x:auto}table{border-collapse:collapse;width:100%;font-size:14px;"
@@ -193,6 +195,24 @@ static void add_ranking(struct text *out, const struct collection *collection, b
     add_element(out, "p class=\"faint\"", WASTE_LEGEND);
 }
 
+static void add_comparison(struct text *out, const struct comparison *comparison, bool shows_all)
+{
+    struct table table = comparison_table_of(comparison);
+    text_add(out, "<h2>Against the baseline</h2>\n");
+    add_element(out, "p", comparison_result(comparison).text);
+    table_add_html(out, &table);
+    for (size_t i = 0, charted = 0; i < comparison->count; i++) {
+        const struct change *change = &comparison->changes[i];
+        if (!change->before.heaviest || !change->after.heaviest ||
+            (!shows_all && ++charted > MOST_CHARTED))
+            continue;
+        add_element(out, "h3", change->name);
+        add_element(out, "p class=\"faint\"",
+                    "The heaviest run of each: before is dashed, after is blue.");
+        chart_add_change(out, change->before.heaviest, change->after.heaviest);
+    }
+}
+
 static void add_heading(struct text *out, const struct collection *collection)
 {
     text_printf(out,
@@ -223,6 +243,8 @@ void html_add_page(struct text *out, struct collection *collection, bool shows_a
     struct outline outline = outline_of(collection, shows_all ? SIZE_MAX : MOST_SECTIONS);
     text_add(out, HEAD);
     add_heading(out, collection);
+    if (collection->comparison)
+        add_comparison(out, collection->comparison, shows_all);
     if (is_ranking)
         add_ranking(out, collection, shows_all);
     for (size_t i = 0; i < outline.count; i++)

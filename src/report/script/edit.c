@@ -86,8 +86,8 @@ static const struct setting *lowerable_cpus(const struct plan *plan)
         const struct setting *setting = &script->settings[i];
         unsigned meaning = setting->meaning;
         bool counts_tasks = meaning >= TASKS && meaning <= CHUNK;
-        if ((counts_tasks && setting->number > 1) || meaning == EXCLUSIVE || meaning == CPUS_PER_GPU ||
-            (meaning == CHUNK && cpus))
+        if ((counts_tasks && setting->number > 1) || meaning == EXCLUSIVE ||
+            meaning == CPUS_PER_GPU || (meaning == CHUNK && cpus))
             return NULL;
         cpus = meaning == CPUS_PER_TASK || meaning == CPUS_PER_JOB ? setting : cpus;
     }

@@ -37,21 +37,20 @@ static const struct script_option SBATCH[] = {
     {"--exclusive", EXCLUSIVE},
     {0}};
 
-static const struct script_option PBS[] = {
-    {"-l", RESOURCE_LIST},
-    {"-N", JOB_NAME},
-    {"-J -t", ARRAY},
-    {"select", SELECT_LIST},
-    {"nodes", NODE_LIST},
-    {"mem", MEMORY_PER_JOB},
-    {"pmem", MEMORY_PER_PROCESS},
-    {"vmem", MEMORY_PER_JOB | IS_VIRTUAL},
-    {"pvmem", MEMORY_PER_PROCESS | IS_VIRTUAL},
-    {"walltime", TIME_LIMIT},
-    {"soft_walltime", TIME_LEAST},
-    {"ncpus ppn", CPUS_PER_TASK},
-    {"procs mpiprocs ompthreads", TASKS},
-    {0}};
+static const struct script_option PBS[] = {{"-l", RESOURCE_LIST},
+                                           {"-N", JOB_NAME},
+                                           {"-J -t", ARRAY},
+                                           {"select", SELECT_LIST},
+                                           {"nodes", NODE_LIST},
+                                           {"mem", MEMORY_PER_JOB},
+                                           {"pmem", MEMORY_PER_PROCESS},
+                                           {"vmem", MEMORY_PER_JOB | IS_VIRTUAL},
+                                           {"pvmem", MEMORY_PER_PROCESS | IS_VIRTUAL},
+                                           {"walltime", TIME_LIMIT},
+                                           {"soft_walltime", TIME_LEAST},
+                                           {"ncpus ppn", CPUS_PER_TASK},
+                                           {"procs mpiprocs ompthreads", TASKS},
+                                           {0}};
 
 static const struct script_option BSUB[] = {
     {"-M", MEMORY_PER_NODE}, {"-R", LSF_RESOURCES}, {"-W", TIME_LIMIT}, {"-We", TIME_LEAST},
@@ -194,7 +193,7 @@ static void read_chunks(struct script *script, struct setting from, struct span 
         for (struct span rest = chunk, pair; rest.start < rest.end; rest.start = pair.end + 1) {
             pair = span_before(rest, ":");
             const struct script_option *option = split_pair(script, &pair);
-            if (option && (option->meaning & ~(unsigned)IS_VIRTUAL) == MEMORY_PER_JOB)
+            if (option && selects && (option->meaning & ~(unsigned)IS_VIRTUAL) == MEMORY_PER_JOB)
                 add(script, from, MEMORY_PER_CHUNK | (option->meaning & IS_VIRTUAL), pair);
             else if (option && (option->meaning == CPUS_PER_TASK || option->meaning == TASKS))
                 add(script, from, option->meaning, pair);
@@ -283,7 +282,8 @@ static void read_directive(struct script *script, struct setting from, struct sp
         if (option->meaning == PARALLEL_SLOTS)
             value = take_word(script, &rest);
         from.whole.end = rest.start;
-        from.is_alone = is_first && length_of(take_word(script, &(struct span){rest.start, rest.end})) == 0;
+        from.is_alone =
+            is_first && length_of(take_word(script, &(struct span){rest.start, rest.end})) == 0;
         if (option->meaning == RESOURCE_LIST)
             read_list(script, from, unquoted(value));
         else if (option->meaning == LSF_RESOURCES)
@@ -336,7 +336,8 @@ void script_read(struct script *script, const struct text *text, const char *syn
 {
     struct span all = {text_string(text), text_string(text) + text->length};
     bool has_directives = false;
-    *script = (struct script){all, dialect_of(all, syntax, &has_directives), .block_end = all.start};
+    *script =
+        (struct script){all, dialect_of(all, syntax, &has_directives), .block_end = all.start};
     if (!has_directives && !starts_with(all.start, "#!"))
         script->fault = "it is no job script: it has neither directives nor a #! line";
     for (struct script_line line = {.rest = all}; script_next_line(&line);) {

@@ -29,6 +29,8 @@ struct collection {
     size_t run_count;
     struct group *groups; /* ordered as in a grouping */
     size_t group_count;
+
+    const struct comparison *comparison; /* with a baseline, or NULL */
 };
 
 void collection_add(struct collection *collection, const struct record *record);

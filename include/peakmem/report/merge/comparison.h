@@ -12,8 +12,8 @@
 struct side {
     int64_t runs;
     int64_t finished;
-    int64_t killed; /* for memory */
-    int64_t unsure; /* may have needed more than they show */
+    int64_t killed;     /* for memory */
+    int64_t unsure;     /* may have needed more than they show */
     int64_t peak_bytes; /* the highest, so the top of their spread */
     int64_t ceiling_bytes;
     int64_t any_peak_bytes; /* of the unfinished too */
@@ -47,7 +47,7 @@ struct change {
     enum verdict verdict;
     int64_t baseline_peak_bytes;
     int64_t peak_bytes;
-    double change_percent; /* NAN where either peak is unknown or a lower bound */
+    double change_percent;     /* NAN where either peak is unknown or a lower bound */
     double baseline_elapsed_s; /* this and the next are means */
     double elapsed_s;
 };

@@ -15,6 +15,8 @@ struct group {
     int64_t usual_limit_bytes;
     double reserved_gib_h;
     double unused_gib_h;
+    int64_t baseline_peak_bytes;
+    double change_percent;
     const struct job_run *heaviest;
     struct job_run *deciding; /* the run whose request covers them all */
     struct reach reach;

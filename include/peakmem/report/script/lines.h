@@ -19,11 +19,11 @@ bool script_next_line(struct script_line *line);
 
 /* What a script does besides setting up and printing. */
 struct script_work {
-    int64_t commands;        /* one in a loop counts twice */
-    int64_t unwrapped_line;  /* of the first command after the last use of peakmem, or 0 */
+    int64_t commands;       /* one in a loop counts twice */
+    int64_t unwrapped_line; /* of the first command after the last use of peakmem, or 0 */
     bool uses_peakmem;
-    int64_t launcher_line;   /* of srun or mpirun, which may name CPUs of their own; or 0 */
-    int64_t step_bytes;      /* the largest `srun --mem`, or 0 */
+    int64_t launcher_line; /* of srun or mpirun, which may name CPUs of their own; or 0 */
+    int64_t step_bytes;    /* the largest `srun --mem`, or 0 */
 };
 
 struct script_work script_work_of(struct span text);

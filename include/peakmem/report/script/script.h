@@ -50,8 +50,8 @@ struct setting {
     struct span whole; /* the option with its value, or the chunk that it is in */
     int64_t number;    /* bytes, seconds or a count; UNKNOWN if it is none */
     int64_t line;
-    bool is_alone;     /* nothing else is on its line */
-    bool is_in_text;   /* in a here-document, where some schedulers read it too */
+    bool is_alone;   /* nothing else is on its line */
+    bool is_in_text; /* in a here-document, where some schedulers read it too */
 };
 
 /* PBS Pro and Torque read a script alike, and differ in which resources they have. */
