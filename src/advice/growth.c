@@ -2,6 +2,7 @@
 
 #include "peakmem/advice/request.h"
 #include "peakmem/base/size.h"
+#include "peakmem/job/need.h"
 
 /* The run is cut into parts, and the later half of them is judged. */
 enum { PARTS = 10, PARTS_JUDGED = 5 };

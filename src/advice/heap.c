@@ -1,9 +1,9 @@
 #include "peakmem/advice/heap.h"
 
-#include "peakmem/advice/ending.h"
-#include "peakmem/advice/request.h"
 #include "peakmem/base/size.h"
 #include "peakmem/env/runtime.h"
+#include "peakmem/job/ending.h"
+#include "peakmem/job/need.h"
 
 /* Even the meanest default heap, a quarter of the limit, is ample for a runtime below this share.
  */
@@ -33,7 +33,8 @@ static int64_t heap_within(const struct record *record, int64_t bytes)
 }
 
 /* A full heap looks like any other failure far from the limit. */
-static void advise_after_failure(struct record *record, const struct runtime_facts *facts)
+static void advise_after_failure(struct record *record, const struct runtime_facts *facts,
+                                 const struct policy *policy)
 {
     int64_t heap_bytes = known(record->heap_limit_bytes)
                              ? record->heap_limit_bytes
@@ -50,38 +51,38 @@ static void advise_after_failure(struct record *record, const struct runtime_fac
                                          : facts->default_share,
          known(record->heap_limit_bytes) ? "" : " of the limit",
          runtime_setting(record->runtime, record->request_heap_bytes).text,
-         round_size_phrase(
-             request_for(need_of(record) + record->runtime_bytes, record->margin_percent))
-             .text);
+         round_size_phrase(request_size(need_of(record) + record->runtime_bytes, policy)).text);
 }
 
-static const char *collector_hint(const struct record *record, const struct record *offered)
+static const char *collector_hint(const struct record *record, const struct advice *offered)
 {
     bool was_server = record->cpus != 1 &&
                       (!known(record->limit_bytes) || record->limit_bytes >= JAVA_SERVER_BYTES);
-    bool will_be = offered->request_cpus != 1 && offered->request_bytes >= JAVA_SERVER_BYTES;
+    bool will_be = offered->cpus != 1 && offered->request.bytes >= JAVA_SERVER_BYTES;
     return record->runtime == RUNTIME_JVM && was_server && !will_be
                ? " Unless you choose a garbage collector yourself, add -XX:+UseG1GC to keep the "
                  "one that was measured."
                : "";
 }
 
-void heap_advise(struct record *record, const struct record *offered)
+void heap_advise(struct record *record, const struct advice *offered)
 {
     const struct runtime_facts *facts = runtime_facts(record->runtime);
     record->request_heap_bytes = UNKNOWN;
     if (record->runtime == RUNTIME_NONE || !known(record->runtime_bytes))
         return;
-    if (failed_far_from_limit(record) && !offered)
-        advise_after_failure(record, facts);
-    if (!offered || ratio(record->runtime_bytes, need_of(record)) < REAL_SHARE)
+    if (failed_far_from_limit(record) && !advice_has_line(offered))
+        advise_after_failure(record, facts, offered->policy);
+    if (!advice_has_line(offered) || ratio(record->runtime_bytes, need_of(record)) < REAL_SHARE)
         return;
 
     /* Where the request is more than was measured, the runtime gets the room that it adds. */
-    int64_t spare_bytes = excess(offered->request_bytes, need_of(record));
-    int64_t margin_bytes =
-        scale(offered->request_bytes, offered->margin_percent / (100 + offered->margin_percent));
-    int64_t extra_bytes = request_is_measured(record) ? 0 : excess(spare_bytes, margin_bytes);
+    int64_t spare_bytes = excess(offered->request.bytes, need_of(record));
+    int64_t margin_bytes = scale(offered->request.bytes, 1 - 1 / margin_factor(offered->policy));
+    int64_t extra_bytes =
+        record->request_basis == BASIS_MEASURED || record->request_basis == BASIS_CEILING
+            ? 0
+            : excess(spare_bytes, margin_bytes);
     int64_t heap_bytes = heap_within(record, record->runtime_bytes + extra_bytes);
     struct phrase setting = runtime_setting(record->runtime, heap_bytes);
     if (record->heap_limit_bytes > heap_within(record, record->runtime_bytes + spare_bytes))
@@ -91,7 +92,7 @@ void heap_advise(struct record *record, const struct record *offered)
              facts->title, round_size_phrase(record->heap_limit_bytes).text, setting.text,
              collector_hint(record, offered));
     else if (!known(record->heap_limit_bytes) &&
-             ratio(record->runtime_bytes, offered->request_bytes) >= REAL_SHARE)
+             ratio(record->runtime_bytes, offered->request.bytes) >= REAL_SHARE)
         NOTE(record, "runtime_heap",
              "%s takes %s of the memory limit for its heap, which under this request may be too "
              "little: give it %s too.%s",

@@ -3,14 +3,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "peakmem/advice/ending_notes.h"
 #include "peakmem/advice/growth.h"
 #include "peakmem/advice/heap.h"
-#include "peakmem/advice/request.h"
 #include "peakmem/advice/request_notes.h"
 #include "peakmem/base/duration.h"
 #include "peakmem/base/size.h"
 #include "peakmem/base/words.h"
+#include "peakmem/job/need.h"
 
 /* Counters lag, so a little more than the limit needs no explaining. */
 static const double ABOVE_LIMIT = 1.02;
@@ -20,22 +19,22 @@ static const int64_t LAZY_FREE_BYTES = 16 * MIB;
 
 static void note_coverage(struct record *record)
 {
-    const char *unguarded =
-        known(record->kill_above_bytes) ? " and --kill-above had no effect" : "";
+    const char *effect =
+        known(record->kill_above_bytes) ? "--kill-above had no effect" : "the peak may be higher";
     if (record->coverage == COVERAGE_GAPS)
         NOTE(record, "sampling_gaps",
              "Sampling stalled or was killed, so for part of the run only the largest process was "
-             "measured%s: the real peak may be higher.",
-             unguarded);
+             "measured, and %s.",
+             effect);
     else if (record->coverage == COVERAGE_NONE)
         NOTE(record, "not_sampled",
-             "Sampling could not start (it needs /proc and a spare process), so only the largest "
-             "process was measured%s: the real peak may be higher.",
-             unguarded);
+             "Sampling needs /proc and a spare process, so only the largest process was measured, "
+             "and %s.",
+             effect);
     else if (record->coverage == COVERAGE_ATTACHED)
         NOTE(record, "attached",
-             "From before watching began only each process's own peak is known, so the real "
-             "peak may be higher: wrap the command to measure all of it.");
+             "Watching began late, so the real peak may be higher: wrap the command to measure all "
+             "of it.");
     else if (record->coverage == COVERAGE_SOME_RANKS)
         NOTE(record, "missing_ranks",
              "Some ranks left no figure, so the real peak may be higher: record into a folder that "
@@ -43,9 +42,24 @@ static void note_coverage(struct record *record)
     if (record->unread_processes > 0)
         NOTE(record, "unreadable",
              "%" PRId64 " process%s could not be read, so the real peak may be higher: allow for "
-             "what set-uid programs hold.",
+                        "what set-uid programs hold.",
              record->unread_processes, plural(record->unread_processes, "es"));
-    if (record->left_running > 0 && record->state != STATE_SIGNALLED && !record->killed_for)
+}
+
+/* Says why there is no line, where work that nobody measured may need more than it would ask. */
+static void note_unmeasured(struct record *record, const struct advice *offered)
+{
+    const struct usage *usage = &offered->usage;
+    if (usage->flags & USAGE_LEFT_GROWING || record->left_growing == 1)
+        NOTE(record, "left_running",
+             "A process was left running and still growing, so there is no request: have the "
+             "command wait for it, or wrap the whole script.");
+    else if (!advice_has_line(offered) &&
+             usage->unmeasured_bytes > request_size(usage->need_bytes, offered->policy))
+        NOTE(record, "unmeasured_commands",
+             "Commands run without peakmem may have held more, so there is no request: begin the "
+             "script with #!/usr/bin/env -S peakmem bash");
+    else if (record->left_running > 0 && record->state != STATE_SIGNALLED && !record->killed_for)
         NOTE(record, "left_running",
              "%" PRId64 " process%s left running, and later growth is not counted: have the "
              "command wait for its children.",
@@ -56,29 +70,28 @@ static void note_ceiling(struct record *record)
 {
     static const char *const CAUSES[] = {
         [DOUBT_NONE] = "not all of it could be checked",
-        [DOUBT_SHARING] = "it is not known how many pages the processes still shared",
+        [DOUBT_SHARING] = "it is not known how much the processes still shared",
         [DOUBT_UNSEEN] = "some processes grew and ended between two samples",
-        [DOUBT_UNMAPPED] = "files in tmpfs grew in a cgroup that other processes use too",
+        [DOUBT_UNMAPPED] = "files in tmpfs grew in a cgroup that others use too",
         [DOUBT_STEPS] = "the job's steps may have peaked at the same moment",
     };
     if (has_wide_ceiling(record))
         NOTE(record, "ceiling",
-             "The peak may have been as high as %s, since %s: keep to the request, which allows "
-             "for that.",
+             "The peak may have been as high as %s, since %s: the request allows for that.",
              size_phrase(record->ceiling_bytes).text, CAUSES[record->ceiling_cause]);
 }
 
-static void note_outside(struct record *record, const struct record *offered)
+static void note_outside(struct record *record, const struct advice *offered)
 {
     const char *via = record->outside_via ? record->outside_via : record->partly_via;
-    if (!via)
+    bool is_measured =
+        offered->usage.flags & USAGE_STEPS_MEASURED && !usage_misses_work(&offered->usage);
+    if (!via || is_measured)
         return;
-    if (record->outside_via && offered) {
-        NOTE(
-            record, "outside_tree",
-            "What %s starts counts only where it has a peakmem of its own, or as far as samples of "
-            "the whole job caught it: for an exact figure, use %s peakmem ./model",
-            via, via);
+    if (offered->usage.flags & USAGE_STEPS_IN_CGROUP) {
+        NOTE(record, "outside_tree",
+             "What srun starts counts as far as samples of the whole job caught it: for an exact "
+             "figure, use srun peakmem ./model");
         return;
     }
     static const char *const SUBMITTERS[] = {"sbatch", "qsub", "bsub", "condor_submit", NULL};
@@ -92,21 +105,20 @@ static void note_outside(struct record *record, const struct record *offered)
     else if (strcmp(via, "ssh") == 0)
         remedy = phrase_of("ssh HOST peakmem ./model");
     NOTE(record, "outside_tree",
-         "The work that %s starts runs outside this process tree and was not measured, so put "
-         "peakmem on the inside: %s",
-         via, remedy.text);
+         "The work that %s starts was not measured, so put peakmem on the inside: %s", via,
+         remedy.text);
 }
 
 static void note_growth(struct record *record)
 {
     struct phrase until = {""};
     if (growth_to_limit_s(record) > 0)
-        until = phrase_of(", and would reach the limit in another %s",
+        until = phrase_of(", and would reach the limit in %s",
                           clock_phrase(growth_to_limit_s(record)).text);
     if (record->growth_bytes_per_s > 0)
         NOTE(record, "still_growing",
-             "Memory was still growing at the end, by %s%s: a longer run needs more, so look for a "
-             "leak before you lower the limit.",
+             "Memory was still growing at the end, by %s%s: look for a leak before you ask for "
+             "less.",
              growth_phrase(record->growth_bytes_per_s).text, until.text);
 }
 
@@ -119,7 +131,7 @@ static void note_above_limit(struct record *record)
         return;
     const char *cause = "this limit is not enforced, or is for each task";
     if (nonfile_need_of(record) <= record->limit_bytes)
-        cause = "mapped files that were in memory already are not charged to the job";
+        cause = "mapped files that were in memory already are not charged";
     else if (was_swapping(record))
         cause = "what is swapped out does not count toward it";
     NOTE(record, "above_limit", "More was held than the limit of %s, since %s: go by the request.",
@@ -140,13 +152,13 @@ static void note_gpu(struct record *record)
              FAULTS[record->gpu_fault], record->gpu_count ? "at least what is shown" : "unknown");
 }
 
-void notes_add(struct record *record, const struct record *offered)
+void notes_add(struct record *record, const struct advice *offered)
 {
     if (!known(record->peak_bytes) && record_failed(record) && !record->killed_for)
         return;
-    ending_notes_add(record);
     note_outside(record, offered);
     note_coverage(record);
+    note_unmeasured(record, offered);
     note_ceiling(record);
     note_growth(record);
     note_above_limit(record);
@@ -162,7 +174,7 @@ void notes_add(struct record *record, const struct record *offered)
              "and the peak counts it: less may do, so measure again under a lower limit.",
              size_phrase(record->lazy_free_bytes).text);
     heap_advise(record, offered);
-    if (offered)
+    if (advice_has_line(offered))
         request_notes_add(record, offered);
     note_gpu(record);
 }

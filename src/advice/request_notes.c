@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "peakmem/advice/request.h"
 #include "peakmem/base/size.h"
 #include "peakmem/base/words.h"
+#include "peakmem/job/need.h"
 #include "peakmem/record/tool.h"
 
 /* A smaller request is worth a note if it saves this much. */
@@ -20,15 +20,16 @@ static const double USABLE_SHARE_OF_NODE = 0.97;
 /* Parts of the names of GPUs that have no memory of their own. */
 static const char *const GPUS_ON_HOST_MEMORY[] = {"GB10", "MI300A"};
 
-static void note_mapped_files(struct record *record, const struct record *offered)
+static void note_mapped_files(struct record *record, const struct advice *offered)
 {
-    int64_t without_bytes = request_for(nonfile_need_of(offered), offered->margin_percent);
-    if (offered->request_bytes - without_bytes >=
-        max_i64(scale(offered->request_bytes, WORTH_SAVING_SHARE), WORTH_SAVING_BYTES))
+    const struct usage *usage = &offered->usage;
+    int64_t without_bytes = request_size(usage->nonfile_bytes, offered->policy);
+    if (offered->request.bytes - without_bytes >=
+        max_i64(scale(offered->request.bytes, WORTH_SAVING_SHARE), WORTH_SAVING_BYTES))
         NOTE(record, "mapped_files",
              "Files mapped into memory add %s, and can be dropped and reread: %" PRId64
              "M would do without them, but may be much slower.",
-             size_phrase(need_of(offered) - nonfile_need_of(offered)).text, without_bytes / MIB);
+             size_phrase(usage->need_bytes - usage->nonfile_bytes).text, without_bytes / MIB);
 }
 
 static void note_gpu_on_host_memory(struct record *record)
@@ -38,8 +39,8 @@ static void note_gpu_on_host_memory(struct record *record)
             if (!strstr(record->gpus[i].name, GPUS_ON_HOST_MEMORY[k]))
                 continue;
             NOTE(record, "gpu_shares_memory",
-                 "The %s has no memory of its own, and what it takes from the node's may be "
-                 "missing from the request: add the GPU's use to it.",
+                 "The %s takes its memory from the node's, which may be missing from the request: "
+                 "add the GPU's use to it.",
                  GPUS_ON_HOST_MEMORY[k]);
             return;
         }
@@ -54,8 +55,8 @@ static void note_workflow(struct record *record)
     int length = (int)strcspn(tool.text, " ");
     if (is_listed_part(tool.text, (size_t)length, "snakemake nextflow"))
         NOTE(record, "whole_workflow",
-             "This is for the job that runs %.*s, with all that it ran here, and not for one rule "
-             "or process: man peakmem-history shows how to measure each.",
+             "This is for %.*s with all that it ran here, and not for one rule or process: man "
+             "peakmem-history shows how to measure each.",
              length, tool.text);
 }
 
@@ -64,19 +65,20 @@ bool is_beyond_node(int64_t request_bytes, int64_t node_bytes)
     return ratio(request_bytes, node_bytes) > USABLE_SHARE_OF_NODE;
 }
 
-void request_notes_add(struct record *record, const struct record *offered)
+void request_notes_add(struct record *record, const struct advice *offered)
 {
-    int64_t request_bytes = offered->request_bytes;
-    if (request_is_measured(offered))
+    int64_t request_bytes = offered->request.bytes;
+    int64_t limit_bytes = offered->usage.limit_bytes;
+    if (advice_is_measured(offered))
         note_mapped_files(record, offered);
     int64_t enough_bytes =
-        max_i64(request_bytes, limit_is_virtual(offered) ? offered->virtual_bytes : 0);
-    if (request_is_measured(offered) && limit_was_asked_for(offered) &&
-        offered->limit_bytes > max_i64(2 * enough_bytes, enough_bytes + FAR_TOO_MUCH_BYTES))
+        max_i64(request_bytes, limit_is_virtual(record) ? offered->usage.virtual_bytes : 0);
+    if (advice_is_measured(offered) && limit_was_asked_for(record) &&
+        limit_bytes > max_i64(2 * enough_bytes, enough_bytes + FAR_TOO_MUCH_BYTES))
         NOTE(record, "over_requested",
              "The limit of %s is far more than is needed: ask for less, and the job will start "
              "sooner.",
-             round_size_phrase(offered->limit_bytes).text);
+             round_size_phrase(limit_bytes).text);
     if (is_beyond_node(request_bytes, record->node_bytes))
         NOTE(record, "beyond_node",
              "The request is more than this node can give (it has %s): use a larger node, or "

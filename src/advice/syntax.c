@@ -6,11 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "peakmem/advice/request.h"
 #include "peakmem/base/number.h"
 #include "peakmem/base/words.h"
 
-enum scope { PER_NODE, WHOLE_JOB, PER_CPU, PER_GPU, PER_PROCESS, VIRTUAL_PER_CPU };
 enum time_style { DAYS_HMS, HMS, HM, MINUTES };
 
 /* In a pattern, @s is the size, @w the whole job's size, @c the CPUs, @n the nodes and @t the
@@ -99,7 +97,7 @@ struct filling {
     struct phrase value;
     struct phrase whole_job;
     int64_t cpus;
-    struct reach reach;
+    const struct advice *advice;
 };
 
 PRINTF_LIKE(2) static void add(struct directive_line *line, const char *format, ...)
@@ -119,45 +117,21 @@ static struct directive_line fill(const char *prefix, const char *pattern,
     for (const char *at; (at = strchr(pattern, '@')); pattern = at + 2) {
         struct phrase value = at[1] == 'w' ? filling->whole_job : filling->value;
         if (at[1] == 'c' || at[1] == 'n')
-            value = phrase_of("%" PRId64, at[1] == 'c' ? filling->cpus : filling->reach.nodes);
+            value =
+                phrase_of("%" PRId64, at[1] == 'c' ? filling->cpus : filling->advice->usage.nodes);
         add(&line, "%.*s%s", (int)(at - pattern), pattern, value.text);
     }
     add(&line, "%s", pattern);
     return line;
 }
 
-/* A request that is a guess or the present limit is above what was measured; a size taken from
- * another figure is never less than its due share of that. */
 static int64_t megabytes_for(const struct syntax *syntax, enum scope scope,
                              const struct record *record, const struct filling *filling)
 {
-    int64_t need_bytes = need_of(record);
-    int64_t request_bytes = record->request_bytes;
-    bool measured = request_is_measured(record);
-    if (scope == PER_PROCESS && record->largest_process_bytes > 0) {
-        double share = min_f64(ratio(record->largest_process_bytes, need_bytes), 1);
-        need_bytes = record->largest_process_bytes;
-        request_bytes = max_i64(request_for(need_bytes, record->margin_percent),
-                                measured ? 0 : scale(request_bytes, share));
-    } else if (scope == VIRTUAL_PER_CPU && record->virtual_bytes > need_bytes) {
-        int64_t doubled_bytes = record->request_basis == BASIS_GUESS ? record->virtual_bytes : 0;
-        need_bytes = record->virtual_bytes;
-        request_bytes = max_i64(
-            virtual_request_for(need_bytes + doubled_bytes, record->margin_percent), request_bytes);
-        /* Rounding down to keep the margin would take back what was added for the wrapper. */
-        measured = measured && request_bytes <= request_for(need_bytes, record->margin_percent);
-    }
     int64_t parts = scope == PER_CPU || scope == VIRTUAL_PER_CPU ? filling->cpus
                     : scope == PER_GPU                           ? record->limit_gpus
                                                                  : 1;
-    int64_t megabytes = request_in_units(request_bytes, syntax->mega_bytes * parts,
-                                         measured ? need_bytes : 0, record->margin_percent);
-    if (scope == WHOLE_JOB)
-        return max_i64(megabytes * filling->reach.nodes,
-                       divide_up(filling->reach.per_job_bytes, MIB));
-    return max_i64(megabytes, scope == PER_CPU || scope == VIRTUAL_PER_CPU
-                                  ? filling->reach.per_cpu_bytes / MIB
-                                  : 0);
+    return request_units(filling->advice, scope, parts, syntax->mega_bytes);
 }
 
 static struct phrase size_in(const struct syntax *syntax, int64_t megabytes)
@@ -223,17 +197,20 @@ static const char *next_chunk(const char *chunk)
 static struct directive write_chunks(const struct syntax *syntax, const struct record *record,
                                      struct filling filling)
 {
+    int64_t node_cpus = filling.advice->usage.cpus;
     int64_t chunks = 0;
     for (const char *at = record->select; at; at = next_chunk(at))
         chunks += max_i64(take_integer(&at, INT32_MAX), 1);
-    bool share_nodes = chunks > max_i64(filling.reach.nodes, record->nodes) && record->cpus > 0;
+    bool share_nodes =
+        chunks > max_i64(filling.advice->usage.nodes, record->nodes) && node_cpus > 0;
     int64_t node_megabytes = megabytes_for(syntax, PER_NODE, record, &filling);
     struct directive directive = {.line = fill(syntax->prefix, syntax->before_chunks, &filling)};
     for (const char *at = record->select; at; at = next_chunk(at)) {
         int64_t cpus =
-            copy_chunk(&directive.line, at, chunks == 1 ? record->request_cpus : UNKNOWN);
-        int64_t share = round_up((double)node_megabytes * min_f64(ratio(cpus, record->cpus), 1));
-        share = max_i64(share, min_i64(filling.reach.per_cpu_bytes / MIB, INT32_MAX) * cpus);
+            copy_chunk(&directive.line, at, chunks == 1 ? filling.advice->cpus : UNKNOWN);
+        int64_t share = round_up((double)node_megabytes * min_f64(ratio(cpus, node_cpus), 1));
+        share =
+            max_i64(share, min_i64(filling.advice->request.per_cpu_bytes / MIB, INT32_MAX) * cpus);
         add(&directive.line, "mem=%s%s", size_in(syntax, share_nodes ? share : node_megabytes).text,
             next_chunk(at) ? "+" : "");
     }
@@ -253,17 +230,18 @@ static struct phrase time_phrase(int64_t seconds, enum time_style style)
     return phrase_of("%02" PRId64 ":%02d:00", hours, minutes);
 }
 
-struct directives syntax_write(const struct record *record, struct reach reach)
+struct directives syntax_write(const struct record *record, const struct advice *advice)
 {
     const struct syntax *syntax = syntax_find(record->syntax);
-    int64_t cpus = known(record->request_cpus) ? record->request_cpus : record->cpus;
-    struct filling filling = {.cpus = clamp_i64(cpus, 1, INT32_MAX), .reach = reach};
+    const struct usage *usage = &advice->usage;
+    int64_t cpus = known(advice->cpus) ? advice->cpus : usage->cpus;
+    struct filling filling = {.cpus = clamp_i64(cpus, 1, INT32_MAX), .advice = advice};
     struct form first = syntax->memory;
     struct form second = syntax->alternative;
-    if (syntax->memory_with_cpus && record->cpus > 0)
+    if (syntax->memory_with_cpus && usage->cpus > 0)
         first.pattern = syntax->memory_with_cpus;
     bool has_per_cpu = second.pattern && second.scope == PER_CPU;
-    bool asked_per_cpu = syntax->asked_per_cpu && record->limit_per_cpu == 1 && record->cpus > 0;
+    bool asked_per_cpu = syntax->asked_per_cpu && record->limit_per_cpu == 1 && usage->cpus > 0;
     if (syntax->asked_per_gpu && record->limit_gpus > 0) {
         second.pattern = NULL;
         first = (struct form){syntax->asked_per_gpu, PER_GPU};
@@ -278,22 +256,22 @@ struct directives syntax_write(const struct record *record, struct reach reach)
                              : write_form(syntax, syntax->prefix, first, record, filling),
         .assumption = asked_per_cpu || has_chunks ? NULL : syntax->assumption,
         .comment = syntax->comment,
-        .is_virtual = first.scope == VIRTUAL_PER_CPU && record->virtual_bytes > need_of(record),
+        .is_virtual = first.scope == VIRTUAL_PER_CPU && usage->virtual_bytes > usage->need_bytes,
     };
-    if (first.scope == VIRTUAL_PER_CPU && !known(record->virtual_bytes))
+    if (first.scope == VIRTUAL_PER_CPU && !usage->virtual_bytes)
         lines.assumption = "h_vmem limits virtual size, which is unknown and may be far larger";
     if (second.pattern && (!has_per_cpu || filling.cpus > 1))
         lines.alternative = write_form(syntax, "or ", second, record, filling);
-    if (syntax->cpus && known(record->request_cpus)) {
+    if (syntax->cpus && known(advice->cpus)) {
         lines.cpus.line = fill(syntax->prefix, syntax->cpus, &filling);
         lines.cpus.remark =
             phrase_of("at most %.1f of %" PRId64 " were busy",
-                      (double)max_i64(round_up(10 * record->busiest_cpus), 1) / 10, record->cpus);
+                      (double)divide_up(usage->busiest_millicpus, 100) / 10, usage->cpus);
     }
-    if (syntax->time && known(record->request_s)) {
-        filling.value = time_phrase(record->request_s + syntax->extra_s, syntax->time_style);
+    if (syntax->time && known(advice->request.time_s)) {
+        filling.value = time_phrase(advice->request.time_s + syntax->extra_s, syntax->time_style);
         lines.time.line = fill(syntax->prefix, syntax->time, &filling);
-        if (record->killed_for == KILLED_FOR_TIME_LIMIT)
+        if (usage->flags & USAGE_OUT_OF_TIME)
             lines.time.remark = phrase_of("a guess: twice the time that it had");
     }
     return lines;

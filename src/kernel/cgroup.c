@@ -195,6 +195,14 @@ int64_t cgroup_read_job_bytes(struct cgroup *cgroup)
     return cgroup_held_bytes(&stats);
 }
 
+int64_t cgroup_read_job_charge(struct cgroup *cgroup, bool at_peak)
+{
+    static const char *const NAMES[2][2] = {{"memory.current", "memory.peak"},
+                                            {"memory.usage_in_bytes", "memory.max_usage_in_bytes"}};
+    const char *name = NAMES[cgroup->version == CGROUP_V1][at_peak];
+    return cgroup->job_length ? parse_limit(read_at(cgroup, cgroup->job_length, name)) : UNKNOWN;
+}
+
 bool cgroup_read_processes(struct cgroup *cgroup, struct pid_list *list)
 {
     struct stat folder;

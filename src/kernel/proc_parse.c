@@ -36,6 +36,7 @@ bool parse_stat(const char *text, struct proc_stat *stat)
         .user_ticks = field[14],
         .system_ticks = field[15],
         .reaped_ticks = field[16] + field[17], /* cutime, cstime */
+        .reaped_system_ticks = field[17],
         .threads = field[20],
         .start_ticks = field[22],
         .virtual_bytes = field[23],

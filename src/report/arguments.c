@@ -111,14 +111,6 @@ static const struct option_spec SPECS[] = {
 
 static const struct option_table TABLE = {SPECS, COUNT_OF(SPECS), false};
 
-/* Scripts were promised the grouping by program. */
-static enum group_key default_key(const struct report_settings *settings)
-{
-    if (predict_is_asked(settings))
-        return BY_TOOL;
-    return settings->form == FORM_JSON || settings->form == FORM_FORMAT ? BY_PROGRAM : BY_TOOL;
-}
-
 bool report_arguments_parse(int argc, char **argv, struct report_settings *settings)
 {
     *settings =
@@ -145,8 +137,7 @@ bool report_arguments_parse(int argc, char **argv, struct report_settings *setti
         complain("--baseline compares measured runs, and does not go with --predict or --split");
         return false;
     }
-    if (settings->by.count == 0)
-        settings->by = ONE_KEY(default_key(settings));
+
     if (settings->wants_help || settings->wants_version)
         return true;
     if (settings->until > 0 && settings->since >= settings->until) {

@@ -20,15 +20,21 @@
 
 enum { EXIT_WHOLE, EXIT_SKIPPED, EXIT_WRONG_USE, EXIT_GREW };
 
-static void write_formatted(struct sink *sink, const struct collection *collection,
+/* False after saying why, where a script asks for a request and there is none. */
+static bool write_formatted(struct sink *sink, const struct collection *collection,
                             const char *format)
 {
+    bool lacks_request = strstr(format, "request") || strstr(format, "directive");
+    struct record record;
     for (size_t i = 0; i < collection->group_count && sink_drain(sink); i++) {
-        struct record record;
         group_report(collection, &collection->groups[i], &record);
         format_add(&sink->text, format,
                    &(struct format_source){&record, &GROUP_FIELDS, &collection->groups[i]});
+        lacks_request &= !record.request && !record.job_request;
     }
+    if (lacks_request)
+        complain("no run shows what to request; without -f the report says why");
+    return !lacks_request;
 }
 
 static bool write_page(struct collection *collection, const struct report_settings *settings)
@@ -61,7 +67,7 @@ static bool print_report(struct collection *collection, const struct report_sett
     else if (settings->form == FORM_CONFIG)
         is_made = config_add(&sink.text, collection);
     else if (settings->form == FORM_FORMAT)
-        write_formatted(&sink, collection, settings->format);
+        is_made = write_formatted(&sink, collection, settings->format);
     else if (collection->comparison)
         comparison_add_text(&sink.text, collection->comparison);
     else

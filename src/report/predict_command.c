@@ -95,7 +95,7 @@ static void write_for_script(struct writer *writer, struct arena *arena,
     for (size_t i = 0; i < settings->query.count; i++) {
         struct record record;
         prediction_advise(&predictions[i], &settings->advice, &record);
-        prediction_unmeasure(&record);
+
         writer->lacks_request |= !known(record.request_bytes);
         if (settings->form == FORM_FORMAT || settings->splits)
             warn(writer, predictions->group.name, &record);

@@ -11,7 +11,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "peakmem/advice/site_job.h"
 #include "peakmem/base/clock.h"
 #include "peakmem/base/words.h"
 #include "peakmem/env/shell_errors.h"
@@ -49,11 +48,11 @@ static struct {
 } watcher = {.epilog = -1};
 
 /* Runs in the writer. */
-static void save_record(struct record *record, const struct job_view *view)
+static void save_record(const struct record *record)
 {
     static bool has_entered;
     *watcher.saving_since_ms = (int64_t)(monotonic_s() * 1000);
-    site_job_mark_need(record, view);
+
     has_entered = has_entered || site_folder_enter(watcher.site->folder) == 0;
     if (has_entered)
         site_folder_save(&watcher.site->task, record);
@@ -176,7 +175,7 @@ static bool await_writer(int64_t stuck_since_ms)
 static bool save_last_record(void)
 {
     struct run *run = &watcher.run;
-    struct job_file *job = run->job.file;
+
     int64_t since_ms = *watcher.saving_since_ms;
     run->shared->front.final = watcher.findings;
     run->shared->front.is_final = true;
@@ -184,11 +183,10 @@ static bool save_last_record(void)
         shared_state_wake(run->shared, HELPER_WRITER);
     else
         helper_start(run, HELPER_WRITER);
-    bool is_saved = job && job->site_folder_hangs
+    bool is_saved = job_share_folder_hangs(run)
                         ? helper_await(run, HELPER_WRITER, monotonic_s() + SECOND_CHANCE_S)
                         : await_writer(since_ms);
-    if (job)
-        job->site_folder_hangs = !is_saved;
+    job_share_note_folder(run, !is_saved);
     return is_saved;
 }
 
@@ -203,7 +201,7 @@ static void answer_epilog(const struct text *answer)
 static void conclude(int task_fd, int64_t first_rss_bytes)
 {
     static struct record record;
-    static struct whole_job job;
+
     const struct site *site = watcher.site;
     struct run *run = &watcher.run;
     struct findings *findings = &watcher.findings;
@@ -215,18 +213,16 @@ static void conclude(int task_fd, int64_t first_rss_bytes)
     if (site->task.is_batch)
         findings->parts.parts.unstarted = shell_error_in_log(&watcher.log, run->context.command);
     note_ending(&findings->outcome, task_fd, end.stop);
-    findings_record(findings, &run->context, &site->advice, &record, &job);
-    /* A rank has no request, and so nothing else would tell the job that its figure is partial. */
-    if (record_is_rank(&record) && record.coverage > COVERAGE_WHOLE)
-        record.request_basis = BASIS_LOWER_BOUND;
+    findings_record(findings, &run->context, &site->advice, &record);
+
     if (!site->task.is_batch)
-        job_share_add(run, &record, findings->job.staged_bytes);
+        job_share_add(run, &record);
     bool is_folder_alive = save_last_record();
 
     struct text answer = {0};
     if (site->task.is_batch && !site->is_quiet) {
         job_share_await_covered(run);
-        job_share_read(run, &findings->job);
+        job_share_read(run, findings);
         text_printf(&answer, "%s\n%s", strchr(watcher.log.path, '\n') ? "" : watcher.log.path,
                     end.lacks_newline ? "\n" : "");
         size_t empty_length = answer.length;

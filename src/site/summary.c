@@ -14,7 +14,7 @@ static const double LONGEST_READ_S = 3;
 
 static void take_step(void *totals, const struct record *record)
 {
-    site_job_add_step(totals, record);
+    steps_add(totals, record);
 }
 
 /* In a child, which can be left behind if the file system hangs. */
@@ -54,11 +54,10 @@ static void read_steps(const struct site *site, const struct record *script,
 void site_summary_add(struct text *out, const struct site *site, const struct record *script,
                       const struct job_view *view, bool may_read)
 {
-    static struct site_job job;
+
     struct step_totals steps = {0};
     bool needs_steps = script->nodes > 1 || !view->is_known;
     if (needs_steps && may_read)
         read_steps(site, script, &steps);
-    site_job_advise(script, view, needs_steps ? &steps : NULL, &site->advice, &job);
-    site_report_add(out, &job);
+    site_report_add(out, script, view, &steps, &site->advice);
 }

@@ -6,10 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "peakmem/advice/advise.h"
-#include "peakmem/advice/request.h"
 #include "peakmem/base/escape.h"
 #include "peakmem/base/size.h"
+#include "peakmem/job/need.h"
 
 enum { PAGE_COLUMNS = 80, LABEL_COLUMNS = 11, DIRECTIVE_COLUMNS = 26 };
 
@@ -85,14 +84,14 @@ static void add_directive(struct text *out, const char *label, const struct dire
     text_add_char(out, '\n');
 }
 
-void layout_request(struct text *out, const struct record *record, struct reach reach,
+void layout_request(struct text *out, const struct record *record, const struct advice *advice,
                     const char *time_remark)
 {
-    if (!advice_has_line(record))
+    if (!advice_has_line(advice))
         return;
-    struct directives lines = syntax_write(record, reach);
+    struct directives lines = syntax_write(record, advice);
     struct phrase *remark = &lines.memory.remark;
-    *remark = phrase_of("%s%s%s", advice_reason(record, lines.is_virtual).text,
+    *remark = phrase_of("%s%s%s", advice_reason(advice, lines.is_virtual).text,
                         *remark->text ? ", " : "", remark->text);
     if (!*lines.time.remark.text)
         lines.time.remark = phrase_of("%s", time_remark);
@@ -104,9 +103,9 @@ void layout_request(struct text *out, const struct record *record, struct reach 
         layout_entry(out, "", "# %s", lines.assumption);
 }
 
-void layout_time_request(struct text *out, const struct record *record, struct reach reach)
+void layout_time_request(struct text *out, const struct record *record, const struct advice *advice)
 {
-    struct directives lines = syntax_write(record, reach);
+    struct directives lines = syntax_write(record, advice);
     add_directive(out, "", &lines.time, lines.comment);
 }
 
@@ -118,13 +117,6 @@ void layout_notes(struct text *out, const struct record *record)
         layout_entry(out, "note", "%s", text_string(&note));
         text_free(&note);
     }
-}
-
-void layout_advice(struct text *out, const struct record *record, struct reach reach,
-                   const char *time_remark)
-{
-    layout_request(out, record, reach, time_remark);
-    layout_notes(out, record);
 }
 
 struct phrase signal_name(int64_t signal_number)

@@ -126,11 +126,11 @@ const char *option_syntax(const char *value, void *member)
     return syntax ? NULL : "";
 }
 
-struct advice_options options_default_advice(bool warns)
+struct policy options_default_advice(bool warns)
 {
     const char *name = getenv("PEAKMEM_SYNTAX");
     const struct syntax *fallback = syntax_find(name);
     if (warns && name && *name && !fallback)
         complain("ignoring PEAKMEM_SYNTAX='%s'; these are accepted: %s", name, syntax_names().text);
-    return (struct advice_options){DEFAULT_MARGIN_PERCENT, NULL, fallback, ONE_NODE};
+    return (struct policy){DEFAULT_MARGIN_PERCENT, NULL, fallback};
 }

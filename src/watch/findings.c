@@ -2,9 +2,9 @@
 
 #include <sys/wait.h>
 
-#include "peakmem/advice/ending.h"
 #include "peakmem/advice/growth.h"
 #include "peakmem/base/clock.h"
+#include "peakmem/job/ending.h"
 #include "peakmem/measure/part_report.h"
 #include "peakmem/record/tool.h"
 
@@ -79,9 +79,8 @@ static void report_trends(const struct observation *seen, struct record *record)
     runtime_findings_report(&seen->runtime, record);
 }
 
-void findings_record(const struct findings *findings, const struct record *context,
-                     const struct advice_options *advice, struct record *record,
-                     struct whole_job *job)
+struct offer findings_record(const struct findings *findings, const struct record *context,
+                             const struct policy *policy, struct record *record)
 {
     const struct outcome *outcome = &findings->outcome;
     struct phrase tool;
@@ -105,5 +104,5 @@ void findings_record(const struct findings *findings, const struct record *conte
     input_sum_report(&findings->input, record);
     report_trends(&findings->observation, record);
     record->tool = record_keep(record, "%s", record_tool(record, &tool));
-    advise_in_job(record, advice, &findings->job, job);
+    return advise(record, &findings->job, policy);
 }

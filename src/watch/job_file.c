@@ -4,10 +4,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,7 +14,7 @@
 #include "peakmem/base/words.h"
 
 /* Changes with struct job_file, so that two releases in one job do not misread each other. */
-#define SUFFIX ".job1"
+#define SUFFIX ".job2"
 
 /* A job that is between two steps may show no sign of life, so the newest are always spared. */
 enum { FILES_SPARED = 16, FILES_BEFORE_SWEEP = 24, FILES_SWEPT_MAX = 1024 };
@@ -39,36 +38,48 @@ static int open_folder(void)
     return -1;
 }
 
-/* Its pages are reserved first: on a full file system, touching a hole would kill us. */
-static struct job_file *map_file(int folder, const char *name, int create)
-{
-    int fd = openat(folder, name, O_RDWR | O_NOFOLLOW | O_CLOEXEC | create, S_IRUSR | S_IWUSR);
-    if (fd < 0)
-        return NULL;
-    off_t size = sizeof(struct job_file);
-    void *file = MAP_FAILED;
-    if (lseek(fd, 0, SEEK_END) >= size || fallocate(fd, 0, 0, size) == 0)
-        file = mmap(NULL, sizeof(struct job_file), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    close(fd);
-    return file == MAP_FAILED ? NULL : file;
-}
-
-struct job_file *job_file_open(const char *name)
+int job_file_open(const char *name)
 {
     char path[NAME_MAX + 1];
     int folder = open_folder();
     if (folder < 0)
-        return NULL;
+        return -1;
     snprintf(path, sizeof path, "%s" SUFFIX, name);
-    struct job_file *file = map_file(folder, path, O_CREAT);
+    int fd = openat(folder, path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
     close(folder);
-    return file;
+    return fd;
 }
 
-bool job_slot_is_live(const struct job_slot *slot)
+size_t job_file_read(int fd, struct job_file *file, size_t kept_slots)
 {
-    pid_t front = slot->front;
-    return front > 0 && kill(front, 0) == 0;
+    size_t head = offsetof(struct job_file, slots);
+    size_t length = (size_t)or_zero(pread(fd, file, sizeof *file, 0));
+    size_t kept = head + kept_slots * sizeof(struct slot);
+    if (length < kept)
+        memset((char *)file + length, 0, kept - length);
+    return ((length > kept ? length : kept) - head) / sizeof(struct slot);
+}
+
+bool job_file_write(int fd, const struct job_file *file, const void *part, size_t size)
+{
+    return pwrite(fd, part, size, (const char *)part - (const char *)file) == (ssize_t)size;
+}
+
+static struct flock lock_of(short type, size_t slot, size_t count)
+{
+    return (struct flock){.l_type = type, .l_start = (off_t)slot, .l_len = (off_t)count};
+}
+
+bool job_file_lock(int fd, short type, size_t slot, size_t count)
+{
+    struct flock lock = lock_of(type, slot, count);
+    return fcntl(fd, F_SETLK, &lock) == 0;
+}
+
+bool job_file_is_locked(int fd, size_t slot, size_t count)
+{
+    struct flock lock = lock_of(F_WRLCK, slot, count);
+    return fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
 struct listed_file {
@@ -76,20 +87,15 @@ struct listed_file {
     char name[NAME_MAX + 1];
 };
 
-/* When a command last ended, as nearly as the file tells. UNKNOWN for a job that is alive. */
-static int64_t idle_since_ms(int folder, const char *name)
+static bool shows_life(int folder, const char *name)
 {
-    struct job_file *file = map_file(folder, name, 0);
-    if (!file)
-        return 0;
-    char sign[sizeof file->sign_of_life];
-    snprintf(sign, sizeof sign, "%.*s", (int)sizeof sign - 1, file->sign_of_life);
-    bool is_alive = access(sign, F_OK) == 0;
-    for (int64_t i = 0; i < min_i64(file->slots_used, JOB_SLOTS) && !is_alive; i++)
-        is_alive = job_slot_is_live(&file->slots[i]);
-    int64_t used_ms = or_zero(file->first_start_ms) + or_zero(file->measured_ms);
-    munmap(file, sizeof *file);
-    return is_alive ? UNKNOWN : used_ms;
+    struct job_script script = {0};
+    int fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    bool has_sign =
+        read(fd, &script, sizeof script - 1) > 0 && access(script.sign_of_life, F_OK) == 0;
+    bool is_alive = has_sign || job_file_is_locked(fd, 0, 0);
+    close(fd);
+    return is_alive;
 }
 
 static int newest_first(const void *a, const void *b)
@@ -98,17 +104,24 @@ static int newest_first(const void *a, const void *b)
                     ((const struct listed_file *)a)->used_ms);
 }
 
-static void remove_idle(int folder, struct listed_file *files, size_t count)
+static void remove_idle(int folder, int own_fd, struct listed_file *files, size_t count)
 {
+    struct stat own = {0};
+    struct stat found;
+    fstat(own_fd, &own);
+    /* Closing any descriptor of our own file would drop our lock, so that one counts as new. */
     for (size_t i = 0; i < count; i++)
-        files[i].used_ms = idle_since_ms(folder, files[i].name);
+        files[i].used_ms =
+            fstatat(folder, files[i].name, &found, 0) != 0 || found.st_ino == own.st_ino
+                ? INT64_MAX
+                : (int64_t)found.st_mtime * 1000 + found.st_mtim.tv_nsec / 1000000;
     qsort(files, count, sizeof *files, newest_first);
-    /* A file with no time yet is one that another job is creating just now. */
-    for (size_t i = FILES_SPARED; i < count && files[i].used_ms > 0; i++)
-        unlinkat(folder, files[i].name, 0);
+    for (size_t i = FILES_SPARED; i < count; i++)
+        if (files[i].used_ms != INT64_MAX && !shows_life(folder, files[i].name))
+            unlinkat(folder, files[i].name, 0);
 }
 
-void job_files_sweep(void)
+void job_files_sweep(int own_fd)
 {
     DIR *folder = fdopendir(open_folder());
     struct listed_file *files = folder ? malloc(FILES_SWEPT_MAX * sizeof *files) : NULL;
@@ -117,7 +130,7 @@ void job_files_sweep(void)
         if (ends_with(entry->d_name, SUFFIX))
             snprintf(files[count++].name, sizeof files->name, "%s", entry->d_name);
     if (count > FILES_BEFORE_SWEEP)
-        remove_idle(dirfd(folder), files, count);
+        remove_idle(dirfd(folder), own_fd, files, count);
     free(files);
     if (folder)
         closedir(folder);

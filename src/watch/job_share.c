@@ -1,66 +1,129 @@
 #include "peakmem/watch/job_share.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#include "peakmem/advice/ending.h"
-#include "peakmem/advice/request.h"
 #include "peakmem/base/clock.h"
 #include "peakmem/env/scheduler.h"
 #include "peakmem/record/tool.h"
 #include "peakmem/watch/ancestors.h"
-#include "peakmem/watch/staged.h"
+#include "peakmem/watch/bare_work.h"
+#include "peakmem/watch/job_file.h"
 
 static const double COVERED_PATIENCE_S = 0.2;
 enum { COVERED_POLL_MS = 5 };
 
-/* Too little can be staged in this time to be worth a brief command's search. */
-static const double STAGING_TAKES_S = 0.03;
+/* What a peakmem still costs after it has last counted, and the shell's fork for it. */
+static const struct effort EFFORT_OF_LEAVING = {16, 1000};
 
-#define EACH_SLOT(slot, file)                                                                      \
-    for (struct job_slot * (slot) = (file)->slots;                                                 \
-         (slot) < (file)->slots + clamp_i64((file)->slots_used, 0, JOB_SLOTS); (slot)++)
+/* Less than this, beside the measured commands, is the job's shell. */
+static const int64_t SHELL_BYTES = 16 * MIB;
 
-/* Returns whether it rose. */
-static bool raise_to(atomic_llong *high, int64_t value)
+/* From here on a cgroup's peak may be page cache that has since been pushed out. */
+static const double FULL_SHARE = 0.97;
+
+/* This process's copy, as last read. */
+static struct job_file file;
+
+#define EACH_OTHER(slot, slots)                                                                    \
+    for (struct slot * (slot) = (slots).items; (slot) < (slots).items + (slots).count; (slot)++)   \
+        if ((slot) != (slots).own)
+
+static bool is_gone(const struct run *run, int64_t pid, int64_t pid_namespace)
 {
-    for (long long seen = *high; seen < value;)
-        if (atomic_compare_exchange_weak(high, &seen, value))
-            return true;
-    return false;
+    return pid_namespace == run->job.pid_namespace &&
+           (pid <= 0 || (kill((pid_t)pid, 0) != 0 && errno == ESRCH));
 }
 
-static void raise_command(struct job_file *file, int64_t bytes, const char *tool)
+static bool is_held(const struct run *run, const struct slot *slot)
 {
-    if (raise_to(&file->highs[HIGH_COMMAND_BYTES], bytes))
-        snprintf(file->largest_tool, sizeof file->largest_tool, "%s", tool);
+    return slot->front && job_file_is_locked(run->job.fd, (size_t)(slot - file.slots), 1);
 }
 
-static void clear_figures(struct job_slot *slot)
+static void claim(const struct run *run, struct slot *slot)
 {
-    slot->nonfile_bytes = 0;
-    slot->file_bytes = 0;
-    slot->millicpus = 0;
+    slot->front = run->front;
+    slot->command = run->lineage.root;
+    slot->pid_namespace = run->job.pid_namespace;
+    slot->is_covered = run->job.is_covered;
+    slot->prints_request = run->plan->persona == PERSONA_PEAKMEM &&
+                           (!run->plan->watched_pid || run->plan->output == OUTPUT_REPORT);
 }
 
-static struct job_slot *take_slot(struct job_file *file, pid_t front)
+static struct slots read_slots(const struct run *run)
 {
-    for (int64_t i = 0; i < JOB_SLOTS; i++) {
-        struct job_slot *slot = &file->slots[i];
-        int holder = slot->front;
-        if (job_slot_is_live(slot) || !atomic_compare_exchange_strong(&slot->front, &holder, front))
-            continue;
-        /* The slot was the only sign that its holder was killed. */
-        if (holder)
-            file->highs[HIGH_FAILED] = true;
-        clear_figures(slot);
-        raise_to(&file->slots_used, i + 1);
-        return slot;
+    size_t count = job_file_read(run->job.fd, &file, run->job.slot + 1);
+    struct slots slots = {file.slots, count, &file.slots[run->job.slot]};
+    /* Someone has emptied the file, and what earlier commands used is lost. */
+    if (run->job.has_slot && slots.own->front != run->front) {
+        *slots.own = (struct slot){.is_open = true, .total.usage.flags = USAGE_PARTIAL};
+        claim(run, slots.own);
     }
-    raise_to(&file->highs[HIGH_BASIS], BASIS_LOWER_BOUND);
-    return NULL;
+    return slots;
+}
+
+static bool write_slot(const struct run *run, struct slots slots)
+{
+    return job_file_write(run->job.fd, &file, slots.own, sizeof *slots.own);
+}
+
+/* An id is used again in time. Steps and ranks cannot tell, since no script is above them. */
+static bool is_of_ended_job(const struct run *run)
+{
+    return file.script.pid && !file.script.is_peakmem && !run->context.step_id &&
+           !known(run->context.rank) && run->context.nodes <= 1 &&
+           is_gone(run, file.script.pid, file.script.pid_namespace);
+}
+
+static void forget_ended_job(const struct run *run)
+{
+    int fd = run->job.fd;
+    if (!is_of_ended_job(run) || !job_file_lock(fd, F_WRLCK, 0, 0))
+        return;
+    read_slots(run);
+    if (is_of_ended_job(run) && ftruncate(fd, 0) == 0)
+        read_slots(run);
+    job_file_lock(fd, F_UNLCK, 0, 0);
+}
+
+/* A command whose peakmem was killed keeps its slot, and counts with what it last held. It may
+ * linger as a zombie, which has no status. */
+static bool is_in_use(const struct run *run, const struct slot *slot)
+{
+    if (!slot->is_open || !is_gone(run, slot->front, slot->pid_namespace))
+        return slot->is_open;
+    struct procfs procfs;
+    struct proc_status status;
+    bool lives =
+        procfs_open_own(&procfs) && procfs_status(&procfs, slot->command, slot->command, &status);
+    procfs_close(&procfs);
+    return lives;
+}
+
+static bool take_slot(struct run *run)
+{
+    struct job_part *part = &run->job;
+    for (part->slot = 0; part->slot < JOB_SLOTS; part->slot++) {
+        if (is_in_use(run, &file.slots[part->slot]) ||
+            !job_file_lock(part->fd, F_WRLCK, part->slot, 1))
+            continue;
+        struct slots slots = read_slots(run);
+        part->is_first = slots.count == 1 && !slots.own->total.first_start_ms;
+        slots_begin(slots, run->context.start);
+        claim(run, slots.own);
+        return write_slot(run, slots);
+    }
+    file.was_full = true;
+    job_file_write(part->fd, &file, &file.was_full, sizeof file.was_full);
+    return false;
 }
 
 void job_share_join(struct run *run)
@@ -71,21 +134,19 @@ void job_share_join(struct run *run)
         return;
     /* Some schedulers give every task of an array one id, and a requeued job keeps its own. */
     char name[200];
-    snprintf(name, sizeof name, "%s-%s-%" PRId64 "-%" PRIx32, context->scheduler, context->job_id,
-             context->array_task_id + 1, scheduler_attempt(run->variables));
-    struct job_file *file = job_file_open(name);
-    part->slot = file ? take_slot(file, run->front) : NULL;
-    if (!part->slot)
+    snprintf(name, sizeof name, "%s-%s-%" PRId64 "-%" PRIx32 "-%.0f", context->scheduler,
+             context->job_id, context->array_task_id + 1, scheduler_attempt(run->variables),
+             max_f64(context->job_start, 0));
+    part->fd = job_file_open(name);
+    if (part->fd < 0)
         return;
-    part->file = file;
-    part->measured_before_ms = clamp_i64(file->measured_ms, 0, QUANTITY_MAX);
-    part->slot->command = run->lineage.root;
-    part->slot->is_covered = false;
-    part->slot->prints_request = run->plan->persona == PERSONA_PEAKMEM &&
-                                 (!run->plan->watched_pid || run->plan->output == OUTPUT_REPORT);
-    long long unset = 0;
-    part->is_first = atomic_compare_exchange_strong(&file->first_start_ms, &unset,
-                                                    (int64_t)(context->start * 1000));
+    struct stat space = {0};
+    stat("/proc/self/ns/pid", &space);
+    part->pid_namespace = (int64_t)space.st_ino;
+    part->inherited = effort_of(RUSAGE_CHILDREN);
+    read_slots(run);
+    forget_ended_job(run);
+    part->has_slot = take_slot(run);
 }
 
 static pid_t topmost_pid(const struct run *run)
@@ -96,20 +157,24 @@ static pid_t topmost_pid(const struct run *run)
 /* A step is no descendant of the job's script, so only a command outside one can find that. */
 static void find_script(struct run *run)
 {
-    struct job_file *file = run->job.file;
-    double start = UNKNOWN;
-    if (!file->script && !run->context.step_id) {
-        pid_t script =
+    struct job_script *script = &file.script;
+    bool finds_script = !script->pid && !run->context.step_id;
+    bool finds_cgroup = !*script->sign_of_life && run->cgroup.job_length > 0;
+    if (finds_script) {
+        double start = UNKNOWN;
+        pid_t pid =
             ancestors_job_script(topmost_pid(run), run->variables, run->context.job_id, &start);
-        file->script_start_ms = (int64_t)(max_f64(start, 0) * 1000);
-        file->script = script;
-        snprintf(file->sign_of_life, sizeof file->sign_of_life, "/proc/%d", script);
+        *script = (struct job_script){pid, run->job.pid_namespace,
+                                      (int64_t)(max_f64(start, 0) * 1000), pid == topmost_pid(run)};
+        snprintf(script->sign_of_life, sizeof script->sign_of_life, "/proc/%d", pid);
+        job_file_write(run->job.fd, &file, script, sizeof *script);
+    } else if (finds_cgroup) {
+        snprintf(script->sign_of_life, sizeof script->sign_of_life, "%.*s",
+                 (int)run->cgroup.job_length, run->cgroup.folder.data);
+        job_file_write(run->job.fd, &file, script->sign_of_life, sizeof script->sign_of_life);
     }
-    if (!*file->sign_of_life && run->cgroup.job_length > 0)
-        snprintf(file->sign_of_life, sizeof file->sign_of_life, "%.*s", (int)run->cgroup.job_length,
-                 run->cgroup.folder.data);
-    if (run->context.job_start < 0 && file->script_start_ms > 0)
-        run->context.job_start = (double)file->script_start_ms / 1000;
+    if (run->context.job_start < 0 && script->start_ms > 0)
+        run->context.job_start = (double)script->start_ms / 1000;
 }
 
 static size_t place_in(const struct pid_list *list, pid_t pid)
@@ -120,219 +185,235 @@ static size_t place_in(const struct pid_list *list, pid_t pid)
     return place;
 }
 
-static void find_outer(struct run *run)
+static bool wraps_script(const struct slot *slot)
 {
-    struct job_part *part = &run->job;
+    return slot->pid_namespace == file.script.pid_namespace &&
+           (slot->front == file.script.pid || slot->command == file.script.pid);
+}
+
+static void find_outer(struct run *run, struct slots slots)
+{
     struct pid_list above = {0};
     size_t nearest = SIZE_MAX;
-    EACH_SLOT (slot, part->file) {
-        if (slot == part->slot || !slot->front)
+    EACH_OTHER(slot, slots)
+    {
+        if (!slot->is_open)
             continue;
         if (above.count == 0)
             ancestors_list(topmost_pid(run), &above);
         /* An orphan has passed from the command to its front. */
         size_t place = place_in(&above, slot->command);
         place = place < above.count ? place : place_in(&above, slot->front);
-        bool is_above = place < above.count && job_slot_is_live(slot);
+        bool is_above = place < above.count && slot->pid_namespace == run->job.pid_namespace;
+        bool covers = is_above || (run->context.step_id && wraps_script(slot));
         /* Of two that watch one process, the first to come counts it. */
-        if (is_above && slot->command == run->lineage.root && slot > part->slot)
+        if (!covers || !is_held(run, slot) ||
+            (is_above && slot->command == run->lineage.root && slot > slots.own))
             continue;
-        bool wraps_script =
-            slot->front == part->file->script || slot->command == part->file->script;
-        if (slot->prints_request &&
-            (is_above || (run->context.step_id && wraps_script && job_slot_is_live(slot))))
-            part->is_covered = true;
+        run->job.is_covered |= slot->prints_request != 0;
         if (is_above && place < nearest) {
             nearest = place;
             run->context.nested_in = slot->command;
         }
     }
     pid_list_free(&above);
-    part->slot->is_covered = part->is_covered;
+    slots.own->is_covered = run->job.is_covered;
 }
 
 void job_share_find_outer_by_name(struct run *run, int generations)
 {
-    if (run->job.file || run->job.is_covered || !run->measures || run->plan->watched_pid)
+    if (run->job.has_slot || run->job.is_covered || !run->measures || run->plan->watched_pid)
         return;
     pid_t outer = ancestors_outer_command(generations);
     run->job.is_covered = outer != 0;
     run->context.nested_in = outer ? outer : UNKNOWN;
 }
 
+/* Where the job's cgroup has peaked since the last measured command, other work did that. All of
+ * the peak but the page cache, which stays until room is short, was needed. */
+static void count_earlier_work(struct run *run, struct slots slots)
+{
+    int64_t peak_bytes = run->job.cgroup_peak_bytes = cgroup_read_job_charge(&run->cgroup, true);
+    bool is_explained = peak_bytes <= slots.own->cgroup_peak_bytes;
+    EACH_OTHER(slot, slots)
+    is_explained |= slot->is_open || peak_bytes <= slot->cgroup_peak_bytes;
+    if (is_explained || ratio(peak_bytes, run->context.job_limit_bytes) >= FULL_SHARE ||
+        !known(run->launch_job_bytes))
+        return;
+    int64_t cache_bytes =
+        excess(cgroup_read_job_charge(&run->cgroup, false), run->launch_job_bytes);
+    int64_t bytes = excess(peak_bytes, cache_bytes);
+    slots_add(slots, &(struct usage){.need_bytes = bytes, .nonfile_bytes = bytes}, NULL);
+}
+
 void job_share_look_around(struct run *run)
 {
-    struct job_part *part = &run->job;
-    if (!part->file)
+    if (!run->job.has_slot)
         return;
+    struct slots slots = read_slots(run);
     find_script(run);
-    find_outer(run);
-    part->file->commands += !known(run->context.nested_in);
-    if (part->is_first)
-        job_files_sweep();
-}
-
-static bool counts_in_job(const struct run *run)
-{
-    return run->job.file && !known(run->context.nested_in);
-}
-
-void job_share_count_staged(struct run *run)
-{
-    const struct record *context = &run->context;
-    if (!counts_in_job(run) || known(run->launch_job_bytes))
-        return;
-    double first_start = (double)run->job.file->first_start_ms / 1000;
-    double job_start = context->job_start >= 0 ? context->job_start : first_start;
-    double counted = max_f64((double)run->job.file->staged_at_ms / 1000, job_start);
-    if (!run->is_observed && context->start - counted < STAGING_TAKES_S)
-        return;
-    run->job.file->staged_at_ms = (int64_t)(context->start * 1000);
-    run->job.file->staged_bytes = staged_bytes_between(job_start, context->start);
+    find_outer(run, slots);
+    count_earlier_work(run, slots);
+    slots.own->total.commands += !known(run->context.nested_in);
+    write_slot(run, slots);
+    if (run->job.is_first)
+        job_files_sweep(run->job.fd);
 }
 
 /* Shared memory that others map too must count once. The job's cgroup sees to that, if there is
  * one; else only this tree's share counts, as far as a page walk has shown it. */
-static int64_t nonfile_part(const struct run *run, const struct summary *summary,
-                            const struct snapshot *level)
+static struct holding holding_of(const struct run *run, const struct observation *seen,
+                                 const struct snapshot *level)
 {
+    const struct summary *summary = &seen->summary;
     double share = summary->walked_mapped_bytes > 0 ? summary->mapped_share : 1;
-    return snapshot_total(level) - snapshot_mapped(level) +
-           scale(level->bytes[KIND_SHMEM], known(run->launch_job_bytes) ? 0 : share);
-}
-
-/* Commands at once mostly map the same files, so the largest stands for them all. */
-static void raise_by_sum(const struct run *run, int64_t own_nonfile_bytes, int64_t own_file_bytes)
-{
-    struct job_file *file = run->job.file;
-    int64_t others_bytes = 0;
-    int64_t file_bytes = own_file_bytes;
-    int64_t millicpus = run->job.slot->millicpus;
-    int64_t virtual_bytes = run->job.slot->virtual_bytes;
-    EACH_SLOT (slot, file) {
-        if (slot == run->job.slot || slot->nonfile_bytes <= 0 || !job_slot_is_live(slot))
-            continue;
-        others_bytes += slot->nonfile_bytes;
-        file_bytes = max_i64(file_bytes, slot->file_bytes);
-        millicpus += slot->millicpus;
-        virtual_bytes += slot->virtual_bytes;
-    }
-    if (others_bytes == 0)
-        return;
-    int64_t nonfile_bytes = own_nonfile_bytes + others_bytes + file->staged_bytes;
-    raise_to(&file->highs[HIGH_NONFILE_BYTES], nonfile_bytes);
-    raise_to(&file->highs[HIGH_NEED_BYTES], nonfile_bytes + file_bytes);
-    raise_to(&file->highs[HIGH_MILLICPUS], millicpus);
-    raise_to(&file->highs[HIGH_VIRTUAL_BYTES], virtual_bytes);
+    return (struct holding){
+        snapshot_total(level) - snapshot_mapped(level) +
+            scale(level->bytes[KIND_SHMEM], known(run->launch_job_bytes) ? 0 : share),
+        level->bytes[KIND_FILE], or_zero(summary->estimate.virtual_bytes),
+        or_zero(scale(1000, busiest_cpus(&seen->busiest)))};
 }
 
 void job_share_publish(const struct run *run, const struct observation *seen)
 {
-    if (!counts_in_job(run))
+    if (!run->job.has_slot || known(run->context.nested_in))
         return;
-    const struct summary *summary = &seen->summary;
-    const struct estimate *estimate = &summary->estimate;
-    struct job_file *file = run->job.file;
-    struct job_slot *slot = run->job.slot;
-    slot->nonfile_bytes = nonfile_part(run, summary, &estimate->corroborated);
-    slot->file_bytes = estimate->corroborated.bytes[KIND_FILE];
-    slot->virtual_bytes = or_zero(estimate->virtual_bytes);
-    slot->millicpus = (int)or_zero(scale(1000, busiest_cpus(&seen->busiest)));
-    raise_by_sum(run, nonfile_part(run, summary, &estimate->high), estimate->high.bytes[KIND_FILE]);
+    const struct estimate *estimate = &seen->summary.estimate;
+    struct slots slots = read_slots(run);
+    EACH_OTHER(slot, slots)
+    if (slot->now.nonfile_bytes && !is_in_use(run, slot))
+        slot->now.nonfile_bytes = 0;
+    slots_hold(slots, holding_of(run, seen, &estimate->corroborated),
+               holding_of(run, seen, &estimate->high));
 
     /* What is sure counts already: this command may outlast the others, or be killed. */
-    int64_t peak_bytes = snapshot_total(&estimate->confirmed_peak);
     struct phrase tool;
-    raise_to(&file->highs[HIGH_NEED_BYTES], peak_bytes);
-    raise_to(&file->highs[HIGH_NONFILE_BYTES],
-             peak_bytes - estimate->confirmed_peak.bytes[KIND_FILE]);
-    int64_t request_bytes = request_for(peak_bytes - estimate->confirmed_peak.bytes[KIND_FILE],
-                                        run->plan->advice.margin_percent);
-    raise_to(&file->highs[HIGH_PER_CPU_BYTES],
-             job_step_per_cpu_bytes(&run->context, request_bytes));
-    if (peak_bytes > file->highs[HIGH_COMMAND_BYTES])
-        raise_command(file, peak_bytes, record_tool(&run->context, &tool));
+    int64_t bytes = snapshot_total(&estimate->confirmed_peak);
+    int64_t nonfile_bytes = bytes - estimate->confirmed_peak.bytes[KIND_FILE];
+    if (bytes > slots.own->total.usage.peak_bytes)
+        slots_add(slots,
+                  &(struct usage){
+                      .peak_bytes = bytes, .need_bytes = bytes, .nonfile_bytes = nonfile_bytes},
+                  record_tool(&run->context, &tool));
+    write_slot(run, slots);
 }
 
-/* A peakmem that was killed keeps its slot, and never told how its command ended. */
-static bool has_abandoned_slot(const struct run *run)
+static bool descends_from_script(const struct run *run)
 {
-    EACH_SLOT (slot, run->job.file) {
-        /* One that is leaving just now clears its slot before it is gone. */
-        pid_t front = slot->front;
-        if (slot != run->job.slot && front && !job_slot_is_live(slot) && slot->front == front)
-            return true;
+    return !run->context.step_id && !run->plan->watched_pid && !known(run->context.nested_in) &&
+           file.script.pid_namespace == run->job.pid_namespace;
+}
+
+/* The slots are read again after the processes, so that a peakmem that ends meanwhile is not taken
+ * for bare work. */
+static void add_bare_work(const struct run *run, int64_t own_bytes, struct usage *usage)
+{
+    struct bare_work work = {run->job.inherited};
+    struct pid_list wrappers = {0};
+    struct slots slots = {file.slots, job_file_read(run->job.fd, &file, 0)};
+    pid_list_add(&wrappers, run->front);
+    EACH_OTHER(slot, slots)
+    if (slot->pid_namespace == run->job.pid_namespace && is_held(run, slot))
+        pid_list_add(&wrappers, slot->front);
+    bare_work_read((pid_t)file.script.pid, &wrappers, &work);
+    pid_list_free(&wrappers);
+
+    struct effort measured = {0};
+    slots.count = job_file_read(run->job.fd, &file, 0);
+    EACH_OTHER(slot, slots)
+    {
+        measured.faults += clamp_i64(slot->effort.faults, 0, QUANTITY_MAX);
+        measured.system_us += clamp_i64(slot->effort.system_us, 0, QUANTITY_MAX);
     }
-    return false;
+    struct usage bare = {.unmeasured_bytes =
+                             min_known(bare_work_most_bytes(&work, measured, sysconf(_SC_PAGESIZE)),
+                                       run->job.cgroup_peak_bytes)};
+    /* A job's cgroup shows what runs beside this command all along, and without one this is all. */
+    if (!known(run->launch_job_bytes) && work.anon_bytes >= SHELL_BYTES)
+        bare.need_bytes = bare.nonfile_bytes = own_bytes + work.anon_bytes;
+    usage_add(usage, &bare);
 }
 
-void job_share_read(const struct run *run, struct job_view *view)
+void job_share_read(const struct run *run, struct findings *findings)
 {
-    const struct job_file *file = run->job.file;
-    *view = (struct job_view){.is_known = file != NULL, .is_covered = run->job.is_covered};
-    if (!file)
+    struct job_view *view = &findings->job;
+    *view = (struct job_view){.is_covered = run->job.is_covered};
+    if (!run->job.has_slot)
         return;
-    struct job_use *use = &view->use;
-    view->was_stopped = run->shared->front.was_told_to_stop;
-    for (enum job_high high = 0; high < HIGH_COUNT; high++)
-        use->highs[high] = clamp_i64(file->highs[high], 0, QUANTITY_MAX);
-    use->highs[HIGH_BASIS] = min_i64(use->highs[HIGH_BASIS], BASIS_GUESS);
-    use->highs[HIGH_FAILED] = use->highs[HIGH_FAILED] || has_abandoned_slot(run);
-    memcpy(use->largest_tool, file->largest_tool, sizeof use->largest_tool - 1);
-    use->commands = file->commands;
-    use->measured_s = (double)file->measured_ms / 1000;
-    view->measured_before_s = (double)run->job.measured_before_ms / 1000;
-    view->script_start = (double)file->script_start_ms / 1000;
-    view->first_start = (double)file->first_start_ms / 1000;
-    view->staged_bytes = clamp_i64(file->staged_bytes, 0, QUANTITY_MAX);
+    struct slots slots = read_slots(run);
+    *view = slots_view(slots);
+    view->is_covered = run->job.is_covered;
+    view->is_script = wraps_script(slots.own);
+    int64_t *flags = &view->total.usage.flags;
+    *flags |= file.was_full ? USAGE_PARTIAL : 0;
+    /* Those on this node say nothing of the steps on the others. */
+    *flags &= run->context.nodes > 1 ? ~USAGE_STEPS_MEASURED : ~0;
+    /* A peakmem that was killed never told how its command ended. One that is leaving just now has
+     * closed its slot before it lets go of it. */
+    EACH_OTHER(slot, slots)
+    if (slot->is_open && !is_held(run, slot) && read_slots(run).count && slot->is_open)
+        *flags |= USAGE_FAILED;
+    if (descends_from_script(run))
+        add_bare_work(run, snapshot_total(&findings->observation.summary.estimate.peak),
+                      &view->total.usage);
 }
 
-void job_share_add(const struct run *run, const struct record *record, int64_t staged_bytes)
+void job_share_add(struct run *run, const struct record *record)
 {
-    struct job_file *file = run->job.file;
-    if (!file)
+    if (!run->job.has_slot)
         return;
-    struct job_use use = job_use_of(record, staged_bytes);
-    if (!counts_in_job(run)) {
-        /* It may have outlived the peakmem around it. */
-        raise_to(&file->highs[HIGH_NEED_BYTES], record->peak_bytes);
-        raise_to(&file->highs[HIGH_NONFILE_BYTES],
-                 record->peak_bytes - or_zero(record->file_bytes));
-        /* The script around a command that failed may well go on, and succeed. */
-        raise_to(&file->highs[HIGH_FAILED], use.highs[HIGH_FAILED]);
-        if (record_failed(record) || ran_out_of_memory(record))
-            raise_to(&file->highs[HIGH_BASIS], use.highs[HIGH_BASIS]);
-        return;
-    }
-    /* Work that left the tree, and that the job's figures missed too, may need any amount. */
-    if (record->outside_via && !known(record->job_need_bytes))
-        use.highs[HIGH_BASIS] = max_i64(use.highs[HIGH_BASIS], BASIS_LOWER_BOUND);
-    clear_figures(run->job.slot);
-    raise_command(file, use.highs[HIGH_COMMAND_BYTES], use.largest_tool);
-    for (enum job_high high = 0; high < HIGH_COUNT; high++)
-        raise_to(&file->highs[high], use.highs[high]);
-    raise_to(&file->measured_ms, run->job.measured_before_ms + (int64_t)(use.measured_s * 1000));
+    struct slots slots = read_slots(run);
+    slots_end(slots, record);
+    slots.own->cgroup_peak_bytes = cgroup_read_job_charge(&run->cgroup, true);
+    write_slot(run, slots);
 }
 
 static bool has_covered(const struct run *run)
 {
-    EACH_SLOT (slot, run->job.file)
-        if (slot->is_covered && job_slot_is_live(slot))
-            return true;
+    struct slots slots = read_slots(run);
+    EACH_OTHER(slot, slots)
+    if (slot->is_covered && is_held(run, slot))
+        return true;
     return false;
 }
 
 void job_share_await_covered(const struct run *run)
 {
     double deadline_s = monotonic_s() + COVERED_PATIENCE_S;
-    while (run->job.file && !run->job.is_covered && has_covered(run) && monotonic_s() < deadline_s)
+    while (run->job.has_slot && !run->job.is_covered && has_covered(run) &&
+           monotonic_s() < deadline_s)
         poll(NULL, 0, COVERED_POLL_MS);
 }
 
 void job_share_leave(const struct run *run)
 {
-    if (run->job.file) {
-        run->job.slot->command = 0;
-        run->job.slot->front = 0;
+    if (!run->job.has_slot)
+        return;
+    struct slots slots = read_slots(run);
+    struct slot *slot = slots.own;
+    if (descends_from_script(run) && !wraps_script(slot)) {
+        struct effort own = effort_of(RUSAGE_SELF);
+        struct effort children = effort_of(RUSAGE_CHILDREN);
+        slot->effort.faults +=
+            own.faults + children.faults + EFFORT_OF_LEAVING.faults - run->job.inherited.faults;
+        slot->effort.system_us += own.system_us + children.system_us + EFFORT_OF_LEAVING.system_us -
+                                  run->job.inherited.system_us;
     }
+    slot->front = 0;
+    slot->is_open = false;
+    slot->now = (struct holding){0};
+    write_slot(run, slots);
+    close(run->job.fd);
+}
+
+bool job_share_folder_hangs(const struct run *run)
+{
+    return run->job.has_slot && read_slots(run).count && file.site_folder_hangs;
+}
+
+void job_share_note_folder(const struct run *run, bool hangs)
+{
+    file.site_folder_hangs = hangs;
+    if (run->job.has_slot)
+        job_file_write(run->job.fd, &file, &file.site_folder_hangs, sizeof file.site_folder_hangs);
 }

@@ -121,7 +121,7 @@ void run_gather(struct run *run, struct findings *findings)
     read_counters(run, &findings->outcome);
     fetch(run, findings);
     part_watch_fetch(run, &findings->parts, false);
-    job_share_read(run, &findings->job);
+    job_share_read(run, findings);
 }
 
 static enum gpu_fault gpu_fault_of(const struct run *run, double elapsed_s)
@@ -162,7 +162,7 @@ void run_conclude(struct run *run, struct findings *findings)
     job_share_publish(run, &findings->observation);
     if (outcome->was_told_to_stop)
         job_share_await_covered(run);
-    job_share_read(run, &findings->job);
+    job_share_read(run, findings);
 }
 
 void run_reap_stragglers(struct run *run)

@@ -27,7 +27,7 @@ struct writer {
     struct run *run;
     struct findings findings;
     struct record record;
-    struct whole_job job;
+
     struct log_writer log;
     struct status_line line;
     bool on_terminal;
@@ -41,14 +41,13 @@ struct writer {
 static void make_record(struct writer *writer, const struct findings *findings)
 {
     target_refresh_command(writer->run);
-    findings_record(findings, &writer->run->context, &writer->run->plan->advice, &writer->record,
-                    &writer->job);
+    findings_record(findings, &writer->run->context, &writer->run->plan->advice, &writer->record);
 }
 
-static void save(struct writer *writer, const struct findings *findings)
+static void save(struct writer *writer)
 {
     if (writer->run->plan->save_record) {
-        writer->run->plan->save_record(&writer->record, &findings->job);
+        writer->run->plan->save_record(&writer->record);
         return;
     }
     const struct store *store = &writer->run->store;
@@ -79,7 +78,7 @@ static double save_if_due(struct writer *writer, double at_s)
         return min_f64(due_s, at_s + LOOK_S);
     run_gather(run, &writer->findings);
     make_record(writer, &writer->findings);
-    save(writer, &writer->findings);
+    save(writer);
     writer->saved_s = run_elapsed_s(run);
     writer->saved_peak_bytes = or_zero(writer->record.peak_bytes);
     return at_s + LOOK_S;
@@ -160,7 +159,7 @@ void writer_main(struct run *run)
     log_writer_finish(&writer.log, &run->shared->front.final);
     if (run->keeps_record) {
         make_record(&writer, &run->shared->front.final);
-        save(&writer, &run->shared->front.final);
+        save(&writer);
     }
     run->shared->writer.has_finished = true;
 }

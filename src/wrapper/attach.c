@@ -75,7 +75,7 @@ int front_watch(const struct plan *asked)
     job_share_look_around(&run);
     input_watcher_start(&run);
     helpers_start_measuring(&run);
-    job_share_count_staged(&run);
+
     await_end(&run);
     findings.outcome = (struct outcome){
         .state = run.shared->observer.root_has_ended ? STATE_EXITED : STATE_DETACHED,
@@ -84,5 +84,6 @@ int front_watch(const struct plan *asked)
     run_conclude(&run, &findings);
     deliver_final(&run, &findings);
     run_reap_stragglers(&run);
+    job_share_leave(&run);
     return 0;
 }

@@ -24,10 +24,11 @@ _peakmem_fields='schema version label tool source user host pid nested_in start 
     runtime_bytes beside_heap_bytes heap_limit_bytes scheduler job_id job_name account partition array_job_id
     array_task_id step_id launch_id rank ranks cpus node_bytes limit_bytes limit_source
     limit_per_cpu limit_gpus select other_bytes cgroup_peak_bytes job_start time_limit_s nodes job_tasks job_cpus
-    job_limit_bytes step_per_cpu_bytes job_need_bytes job_decided_by
+    job_limit_bytes step_per_cpu_bytes job_need_bytes job_nonfile_bytes job_virtual_bytes
+    job_unmeasured_bytes job_measured_s job_busiest_cpus job_commands job_decided_by
     gpu_peak_bytes gpu_fault margin_percent
     request_basis request_bytes request_s request syntax directive request_cpus request_heap_bytes
-    job_request_bytes job_request_s job_request'
+    job_request_bytes job_request_s job_request job_directive'
 
 _peakmem_group_fields='name run_count failed_runs median_bytes p95_bytes max_bytes
     usual_limit_bytes reserved_gib_h unused_gib_h baseline_peak_bytes change_percent'

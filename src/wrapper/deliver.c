@@ -55,17 +55,17 @@ static void add_memusage(struct text *out, const struct plan *plan, const struct
         &(struct memusage_extras){memusage_task(environ), own.rss_high_bytes, plan->verbose});
 }
 
-static struct report_style style_of(const struct run *run, const struct whole_job *job)
+static struct report_style style_of(const struct run *run, const struct offer *offer)
 {
     return (struct report_style){
         .has_blocks = locale_is_utf8(),
-        .job = job,
-        .earlier = run->earlier_offer,
+        .offer = offer,
+        .earlier = run->earlier_request,
     };
 }
 
 static void add_result(struct text *out, const struct run *run, const struct record *record,
-                       const struct whole_job *job)
+                       const struct offer *offer)
 {
     const struct plan *plan = run->plan;
     if (plan->output == OUTPUT_JSON)
@@ -80,7 +80,7 @@ static void add_result(struct text *out, const struct run *run, const struct rec
     }
     /* A command that could not be run has had its one line. */
     if (is_for_people(plan) && (known(record->peak_bytes) || !record_failed(record))) {
-        struct report_style style = style_of(run, job);
+        struct report_style style = style_of(run, offer);
         style.detailed = plan->verbose;
         report_add(out, record, style);
     }
@@ -89,13 +89,13 @@ static void add_result(struct text *out, const struct run *run, const struct rec
 static void write_result(struct run *run, const struct findings *findings)
 {
     struct record record;
-    struct whole_job job;
+
     struct text out = {0};
-    findings_record(findings, &run->context, &run->plan->advice, &record, &job);
-    job_share_add(run, &record, findings->job.staged_bytes);
-    add_result(&out, run, &record, &job);
+    struct offer offer = findings_record(findings, &run->context, &run->plan->advice, &record);
+    job_share_add(run, &record);
+    add_result(&out, run, &record, &offer);
     int status = descriptors_write_last(run->output_fd, &out);
-    job_share_leave(run);
+
     if (run->output_fd != STDERR_FILENO) {
         if (close(run->output_fd) != 0 && status == 0)
             status = -errno;
@@ -165,11 +165,11 @@ static void save_now(struct run *run)
     shared_state_wake(run->shared, HELPER_WRITER);
 }
 
-static void record_so_far(struct run *run, struct record *record, struct whole_job *job)
+static struct offer record_so_far(struct run *run, struct record *record)
 {
     static struct findings findings;
     run_gather(run, &findings);
-    findings_record(&findings, &run->context, &run->plan->advice, record, job);
+    return findings_record(&findings, &run->context, &run->plan->advice, record);
 }
 
 /* A peakmem around this one speaks for it, and its request must come last. */
@@ -178,15 +178,15 @@ static bool speaks_early(const struct run *run)
     return is_for_people(run->plan) && !(run->job.is_covered && known(run->context.nested_in));
 }
 
-static struct offer add_last_words(struct text *out, struct run *run)
+static struct request add_last_words(struct text *out, struct run *run)
 {
     struct record record;
-    struct whole_job job;
+
     if (!speaks_early(run))
-        return (struct offer){0};
-    record_so_far(run, &record, &job);
-    report_add(out, &record, style_of(run, &job));
-    return job.is_covered ? (struct offer){0} : offer_of(&record);
+        return (struct request){0};
+    struct offer offer = record_so_far(run, &record);
+    report_add(out, &record, style_of(run, &offer));
+    return offer.advice.request;
 }
 
 /* A step's output goes through srun, which Slurm kills milliseconds after the job's script. So last
@@ -205,7 +205,7 @@ void deliver_rehearse(struct run *run)
 void deliver_last_words(struct run *run)
 {
     struct text out = {0};
-    run->earlier_offer = add_last_words(&out, run);
+    run->earlier_request = add_last_words(&out, run);
     /* A file of -v output must start with GNU time's lines. */
     int fd = run->plan->verbose ? STDERR_FILENO : run->output_fd;
     int log_fd = fd == STDERR_FILENO ? open(script_log.path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
@@ -217,11 +217,11 @@ void deliver_last_words(struct run *run)
 bool deliver_growth_warning(struct run *run)
 {
     struct record record;
-    struct whole_job job;
+
     struct text out = {0};
     if (!speaks_early(run) || record_is_rank(&run->context))
         return false;
-    record_so_far(run, &record, &job);
+    record_so_far(run, &record);
     if (!growth_beats_time_limit(&record))
         return false;
     text_printf(&out,

@@ -212,7 +212,6 @@ static void start_what_is_due(struct front *front)
         descriptors_release_pipes();
         shared_state_wake(front->run.shared, HELPER_WITNESS);
         helpers_start_measuring(&front->run);
-        job_share_count_staged(&front->run);
     }
     if (at_s >= front->rehearse_at_s) {
         front->rehearse_at_s = NEVER_S;
@@ -290,13 +289,13 @@ int front_run(const struct plan *plan)
         helper_await(&front.run, HELPER_OBSERVER, monotonic_s() + KILL_ABOVE_DONE_WITHIN_S);
         reap(&front);
     }
-    if (front.observe_at_s != NEVER_S)
-        job_share_count_staged(&front.run);
+
     if (front.cgroup_at_s != NEVER_S)
         find_outer_of_brief_command(&front.run);
     run_conclude(&front.run, &front.findings);
     deliver_final(&front.run, &front.findings);
     run_reap_stragglers(&front.run);
+    job_share_leave(&front.run);
 
     int status = front.findings.outcome.wait_status;
     if (!WIFSIGNALED(status))

@@ -3,12 +3,12 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "peakmem/advice/ending.h"
-#include "peakmem/advice/request.h"
 #include "peakmem/base/duration.h"
 #include "peakmem/base/escape.h"
 #include "peakmem/base/size.h"
 #include "peakmem/base/words.h"
+#include "peakmem/job/ending.h"
+#include "peakmem/job/need.h"
 #include "peakmem/text/layout.h"
 #include "peakmem/text/part_table.h"
 #include "peakmem/wrapper/report_request.h"
@@ -115,11 +115,9 @@ static void add_limit(struct text *out, const struct record *record)
                          percent_phrase(record->virtual_bytes, record->limit_bytes).text);
     else if (known(record->peak_bytes) && !record->outside_via)
         used =
-            phrase_of(", %s used",
-                      percent_phrase(record->peak_bytes +
-                                         (has_own_limit(record) ? 0 : or_zero(record->other_bytes)),
-                                     record->limit_bytes)
-                          .text);
+            phrase_of(", %s used", percent_phrase(record->peak_bytes + others_under_limit(record),
+                                                  record->limit_bytes)
+                                       .text);
     layout_entry(out, "limit", "%s (%s)%s", round_size_phrase(record->limit_bytes).text,
                  limit_origin(record).text, used.text);
 }
@@ -211,6 +209,6 @@ void report_add(struct text *out, const struct record *record, struct report_sty
             "%" PRId64
             " of a launch, which has one request: add --record=DIR, then run peakmem-report DIR",
             record->rank);
-    report_request_add(out, record, style.job, style.earlier);
+    report_request_add(out, record, style.offer, &style.earlier);
     layout_notes(out, record);
 }

@@ -2,89 +2,73 @@
 
 #include <inttypes.h>
 
-#include "peakmem/advice/ending.h"
-#include "peakmem/advice/request.h"
 #include "peakmem/base/escape.h"
 #include "peakmem/base/size.h"
+#include "peakmem/job/need.h"
 #include "peakmem/text/layout.h"
 
 /* What the job held beside its largest command is mentioned from here. */
-static const double NOTABLE_SHARE = 0.02;
+static const double NOTABLE_SHARE = 0.05;
 static const int64_t NOTABLE_BYTES = 16 * MIB;
 
 /* Says what the job's request covers, where that is more than this command or less than all. */
-static void add_job(struct text *out, const struct record *record, const struct whole_job *job)
+static void add_job(struct text *out, const struct record *record, const struct job_view *job)
 {
-    const struct job_use *use = &job->use;
-    int64_t rest_bytes = use->highs[HIGH_NEED_BYTES] - use->highs[HIGH_COMMAND_BYTES];
+    const struct job_total *total = &job->total;
+    int64_t rest_bytes = total->usage.need_bytes - total->usage.peak_bytes;
     bool has_rest =
-        rest_bytes >= max_i64(scale(use->highs[HIGH_NEED_BYTES], NOTABLE_SHARE), NOTABLE_BYTES);
-    struct phrase largest = escaped_phrase(use->largest_tool, JOB_TOOL_SIZE);
+        rest_bytes >= max_i64(scale(total->usage.need_bytes, NOTABLE_SHARE), NOTABLE_BYTES) &&
+        (total->commands > 1 || total->usage.need_bytes - record->ceiling_bytes >= NOTABLE_BYTES);
+    if (total->commands <= 1 && !has_rest && record->nodes <= 1)
+        return;
+    struct phrase largest = escaped_phrase(total->largest_tool, JOB_TOOL_SIZE);
     struct text line = {0};
-    text_printf(&line, "held up to %s on this node so far",
-                size_phrase(record->job_need_bytes).text);
-    if (use->commands > 1 && has_rest)
+    text_printf(&line, "held up to %s on this node%s", size_phrase(total->usage.need_bytes).text,
+                job->is_script ? "" : " so far");
+    if (total->commands > 1 && has_rest)
         text_printf(&line, ", over %" PRId64 " commands. The largest alone was %s, with %s",
-                    use->commands, largest.text, size_phrase(use->highs[HIGH_COMMAND_BYTES]).text);
-    else if (use->commands > 1)
-        text_printf(&line, ", over %" PRId64 " commands: %s decides the request", use->commands,
+                    total->commands, largest.text, size_phrase(total->usage.peak_bytes).text);
+    else if (total->commands > 1)
+        text_printf(&line, ", over %" PRId64 " commands: %s decides the request", total->commands,
                     largest.text);
     else if (has_rest)
         text_printf(&line, ", %s of it in the rest of the job", size_phrase(rest_bytes).text);
-    text_add_char(&line, '.');
-    size_t plain_length = line.length;
-    if (has_rest && use->highs[HIGH_STAGED_BYTES] >= rest_bytes / 2)
-        text_printf(
-            &line,
-            " That counts %s of files that you have put in tmpfs (/dev/shm) since the job began.",
-            size_phrase(use->highs[HIGH_STAGED_BYTES]).text);
-    if (use->highs[HIGH_BASIS] == BASIS_GUESS && !ran_out_of_memory(record))
-        text_add(&line, " A command probably ran out of memory, so the request is a guess.");
-    else if (use->highs[HIGH_FAILED] && !record_failed(record))
-        text_add(&line, " A command failed, and may need more memory and time.");
-    if (job->has_unmeasured_time)
-        text_add(&line, " Commands run without peakmem are not counted: to count them, put it on "
-                        "the script's first line (see --help).");
-    else if (record->nodes > 1)
-        text_add(&line, " Other nodes may need more: use --record and peakmem-report.");
-    if (use->commands > 1 || has_rest || line.length > plain_length)
-        layout_entry(out, "job", "%s", text_string(&line));
+    layout_entry(out, "job", "%s.%s", text_string(&line),
+                 record->nodes > 1 ? " Other nodes may need more: use --record and peakmem-report."
+                                   : "");
     text_free(&line);
 }
 
-/* A log has one request. After an earlier one, only what that falls short of is printed. */
-static void add_request(struct text *out, const struct record *offered, struct reach reach,
-                        const char *time_remark, struct offer earlier)
+static const char *time_remark_of(const struct record *record, const struct job_view *job)
 {
-    if (!advice_has_line(offered))
+    if (!job->is_known)
+        return "this command alone";
+    if (job->is_script && record->state != STATE_RUNNING)
+        return "the whole job";
+    return record->job_start >= 0 ? "the whole job so far" : "from the job's first peakmem on";
+}
+
+void report_request_add(struct text *out, const struct record *record, const struct offer *offer,
+                        const struct request *earlier)
+{
+    const struct advice *advice = &offer->advice;
+    if (!offer->job.is_known)
+        layout_rest_of_job(out, record);
+    if (!advice_has_line(advice))
         return;
-    if (offered->request_bytes > earlier.bytes) {
-        layout_request(out, offered, reach, time_remark);
-        if (earlier.bytes > 0)
+    if (offer->job.is_known)
+        add_job(out, record, &offer->job);
+    else if (record->job_id && !has_notable_other(record))
+        layout_entry(out, "job", "not known, so the request is for this command alone");
+
+    /* A log has one request. After an earlier one, only what that falls short of is printed. */
+    if (advice->request.bytes > earlier->bytes) {
+        layout_request(out, record, advice, time_remark_of(record, &offer->job));
+        if (earlier->bytes > 0)
             layout_entry(out, "", "# this replaces the request above");
         return;
     }
     layout_entry(out, "request", "# memory as in the report above");
-    if (offered->killed_for == KILLED_FOR_TIME_LIMIT && offered->request_s > earlier.time_s)
-        layout_time_request(out, offered, reach);
-}
-
-void report_request_add(struct text *out, const struct record *record, const struct whole_job *job,
-                        struct offer earlier)
-{
-    if (job && job->is_known) {
-        if (record->job_request)
-            add_job(out, record, job);
-        add_request(out, &job->record, job->reach,
-                    record->job_start >= 0 ? "the whole job so far"
-                                           : "from the job's first peakmem on",
-                    earlier);
-        return;
-    }
-    layout_rest_of_job(out, record);
-    if (job && job->is_covered)
-        return;
-    if (job && record->job_id && advice_has_line(record) && !has_notable_other(record))
-        layout_entry(out, "job", "not known, so the request is for this command alone");
-    add_request(out, record, ONE_NODE, "this command alone", earlier);
+    if (advice->usage.flags & USAGE_OUT_OF_TIME && advice->request.time_s > earlier->time_s)
+        layout_time_request(out, record, advice);
 }

@@ -50,7 +50,7 @@ static void try_input(char *text, size_t length)
     if (collection.entry_count > 0) {
         struct sink sink = {memfd_create("output", 0)};
         const struct syntax *syntax = syntax_find(length % 2 ? "nextflow" : "snakemake");
-        collection_merge(&collection, &(struct advice_options){15, syntax, NULL, ONE_NODE});
+        collection_merge(&collection, &(struct policy){15, syntax, NULL});
         collection_add_text(&sink.text, &collection, false);
         MUST(config_add(&sink.text, &collection));
         MUST(!strchr(sink.text.data, '\033'));

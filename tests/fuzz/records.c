@@ -33,7 +33,7 @@ static void try_input(char *text, size_t length)
     if (collection.entry_count > 0) {
         struct sink sink = {memfd_create("output", 0)};
         const struct syntax *syntax = syntax_find(SYNTAXES[length % COUNT_OF(SYNTAXES)]);
-        collection_merge(&collection, &(struct advice_options){15, syntax, NULL, ONE_NODE});
+        collection_merge(&collection, &(struct policy){15, syntax, NULL});
         collection_write_json(&sink, &collection);
         collection_add_text(&sink.text, &collection, false);
         html_add_page(&sink.text, &collection, false);

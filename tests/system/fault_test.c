@@ -100,7 +100,7 @@ TEST(the_front_killed_leaves_the_job_and_no_helper)
 
 TEST(running_out_of_descriptors_leaves_the_largest_process)
 {
-    assert_admits(unharmed(sh(HAZARD "no-descriptors peakmem " JOB)), "Sampling could not start");
+    assert_admits(unharmed(sh(HAZARD "no-descriptors peakmem " JOB)), "Sampling needs");
     for (int most = 4; most < 9; most++)
         assert_between(peak_mib_in(unharmed(sh("ulimit -n %d; peakmem --record=mem workload "
                                                "take 60 hold 200 say over exit 3",
@@ -124,7 +124,7 @@ TEST(running_out_of_processes_still_runs_the_job)
         }
         assert_between(peak_mib_in(report), 60, 68);
         if (most == 2 || most == 3)
-            assert_contains(report, "Sampling could not start");
+            assert_contains(report, "Sampling needs");
         assert_int_equal(record_from(sh("cat mem/*").out)->exit_code, 3);
     }
 }
@@ -183,8 +183,8 @@ TEST(a_missing_or_foreign_proc_is_admitted)
 {
     require("unshare -rmpf true");
     assert_admits(unharmed(sh("unshare -rm sh -c 'mount -t tmpfs none /proc && peakmem " JOB "'")),
-                  "Sampling could not start");
-    assert_admits(unharmed(sh("unshare -rpf peakmem " JOB)), "Sampling could not start");
+                  "Sampling needs");
+    assert_admits(unharmed(sh("unshare -rpf peakmem " JOB)), "Sampling needs");
 }
 
 TEST(a_set_uid_child_is_counted_or_said_to_be_hidden)

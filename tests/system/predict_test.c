@@ -224,10 +224,10 @@ TEST(a_formula_covers_every_run_and_is_only_for_memory_that_follows)
     struct collection collection = {0};
     for (const char *line = read_file("runs.jsonl"); line && *line; line = next_line(line))
         collection_add(&collection, record_from(format("%.*s", (int)strcspn(line, "\n"), line)));
-    collection_merge(&collection, &(struct advice_options){15});
+    collection_merge(&collection, &(struct policy){15});
     struct memory_formula formula;
-    assert_false(memory_formula_of(&collection.groups[1], 15, &formula));
-    assert_true(memory_formula_of(&collection.groups[0], 15, &formula));
+    assert_false(memory_formula_of(&collection.groups[1], &(struct policy){15}, &formula));
+    assert_true(memory_formula_of(&collection.groups[0], &(struct policy){15}, &formula));
     collection_free(&collection);
     assert_between(formula.bytes_per_input_byte, 11.49, 11.51);
     assert_mib(formula.base_bytes, 115, 145);

@@ -103,12 +103,20 @@ TEST(the_last_request_is_for_all_that_a_job_ran_at_once)
     assert_contains(sh("peakmem-report mem | grep -A9 'the whole job,'").out, "4 commands");
 }
 
-TEST(people_get_groups_by_tool_and_scripts_by_program)
+TEST(people_and_scripts_get_groups_by_tool)
 {
     sh("echo : >a.sh; echo : >b.sh; for name in a b; do peakmem --record=mem sh $name.sh; done");
     assert_contains(sh("peakmem-report mem").out, "b.sh: 1 run");
-    assert_string_equal(sh("peakmem-report -f '%%{name}' mem").out, "sh\n");
-    assert_string_equal(sh("peakmem-report --by=tool -f '%%{name}' mem").out, "a.sh\nb.sh\n");
+    assert_string_equal(sh("peakmem-report --by=program -f '%%{name}' mem").out, "sh\n");
+    assert_string_equal(sh("peakmem-report -f '%%{name}' mem").out, "a.sh\nb.sh\n");
+}
+
+TEST(a_script_gets_no_request_where_a_person_gets_none)
+{
+    sh("peakmem --record=mem false");
+    struct ran ran = sh("peakmem-report -f '%%{request}' mem");
+    assert_string_equal(ran.out, "\n");
+    assert_int_equal(ran.status, 2);
 }
 
 TEST(subfolders_and_periods_choose_the_records)
@@ -119,9 +127,9 @@ TEST(subfolders_and_periods_choose_the_records)
     assert_contains(sh("peakmem-report -r --until=2020-01 mem").err, "in that period");
 }
 
-RUN_TESTS(T(the_last_request_is_for_all_that_a_job_ran_at_once),
-          T(people_get_groups_by_tool_and_scripts_by_program),
-          T(subfolders_and_periods_choose_the_records),
+RUN_TESTS(T(a_script_gets_no_request_where_a_person_gets_none),
+          T(the_last_request_is_for_all_that_a_job_ran_at_once),
+          T(people_and_scripts_get_groups_by_tool), T(subfolders_and_periods_choose_the_records),
           T(ranks_that_share_a_file_add_up_with_it_counted_once),
           T(a_job_that_is_still_running_is_a_lower_bound),
           T(margin_and_syntax_work_as_in_peakmem_and_options_may_come_last),

@@ -42,20 +42,54 @@ TEST(commands_at_once_add_up_and_one_that_was_killed_is_not_added_for_ever)
     assert_mib(measure_after(IN_JOB, "workload take 120 hold 100")->job_need_bytes, 160, 190);
 }
 
-TEST(files_staged_in_tmpfs_count)
+TEST(no_line_leaves_out_a_command_that_ran_without_peakmem)
 {
-    write_file("job", "file=$(mktemp -p /dev/shm); head -c 100M /dev/zero >$file\n"
-                      "peakmem --json workload take 50 hold 100; rm $file");
-    const struct record *record = record_from(sh(IN_JOB "bash job").err);
-    assert_true(record->job_need_bytes >= 150 * MIB);
-    assert_mib(record->peak_bytes, 50, 60);
+    static const char *const SCRIPTS[] = {
+        "workload take 400; peakmem --record=mem workload take 60; true",
+        "workload take 400; exec peakmem --record=mem workload take 60",
+        "(workload take 400; true) | cat; (peakmem --record=mem workload take 60; true); true",
+    };
+    for (size_t i = 0; i < COUNT_OF(SCRIPTS); i++) {
+        write_file("job", SCRIPTS[i]);
+        const char *output = sh(IN_JOB "rm -rf mem; SLURM_JOB_ID=%zu bash job; true", i + 1).err;
+        assert_lacks(output, "#SBATCH");
+        assert_contains(output, "-S peakmem bash");
+        assert_contains(sh("peakmem-report mem").out, "-S peakmem bash");
+    }
+    write_file(
+        "job",
+        "workload take 20; for i in $(seq 100); do peakmem true 2>/dev/null; done\n"
+        "for i in 1 2 3; do peakmem workload take 100 2>/dev/null; done; peakmem true; true");
+    assert_contains(sh(IN_JOB "bash job; true").err, "#SBATCH --mem=1");
 }
 
-TEST(staged_files_count_beside_the_briefest_command)
+TEST(a_job_id_that_is_used_again_starts_afresh)
 {
-    write_file("job", "file=$(mktemp -p /dev/shm); head -c 100M /dev/zero >$file\n"
-                      "workload hold 50; peakmem --json true; rm $file");
-    assert_true(record_from(sh(IN_JOB "bash job").err)->job_need_bytes >= 100 * MIB);
+    write_file("job", "peakmem --json workload take $1; true");
+    sh(IN_JOB "bash job 200; true");
+    assert_string_equal(record_from(sh(IN_JOB "bash job 1; true").err)->job_request, "100M");
+    sh(IN_JOB "SLURM_JOB_START_TIME=1700000000 peakmem workload take 200");
+    assert_string_equal(
+        measure_after(IN_JOB "SLURM_JOB_START_TIME=1700000001", "true")->job_request, "100M");
+}
+
+TEST(a_command_counts_on_when_its_peakmem_is_killed)
+{
+    struct job *first = start(IN_JOB "exec peakmem --live --interval=0.02 workload take 100 await");
+    await_err(first, "now 10");
+    kill(first->pid, SIGKILL);
+    assert_mib(measure_after(IN_JOB, "workload take 60 hold 100")->job_need_bytes, 160, 190);
+    finish(first);
+}
+
+TEST(emptying_the_jobs_file_harms_no_command_and_lowers_no_request)
+{
+    sh(IN_JOB "peakmem workload take 200");
+    struct ran ran =
+        sh(IN_JOB
+           "peakmem sh -c 'workload hold 50; truncate -s 0 $PEAKMEM_TMPDIR/*/*; workload hold 50'");
+    assert_int_equal(ran.status, 0);
+    assert_contains(ran.err, "--mem=4G # as now");
 }
 
 TEST(a_command_that_outlives_the_peakmem_around_it_still_counts)
@@ -65,7 +99,7 @@ TEST(a_command_that_outlives_the_peakmem_around_it_still_counts)
     struct job *job = start(IN_JOB "exec peakmem bash job");
     await_out(job, "ready");
     await_true("touch go");
-    await_err(job, "#SBATCH --mem=100M");
+    await_err(job, "left running");
     finish(job);
     assert_mib(measure_after(IN_JOB, "true")->job_need_bytes, 200, 230);
 }
@@ -96,7 +130,7 @@ TEST(a_wrapped_script_ends_with_one_request_in_a_job_or_not)
 TEST(a_wrapped_script_tells_of_a_command_that_failed_inside)
 {
     write_script(by_path("bash"), "peakmem false; true");
-    assert_contains(sh(IN_JOB "./job").err, "A command failed, and may need more");
+    assert_contains(sh(IN_JOB "./job").err, "A command of the job failed");
 }
 
 TEST(a_wrapped_script_guesses_when_a_command_inside_was_killed_at_the_limit)
@@ -104,7 +138,7 @@ TEST(a_wrapped_script_guesses_when_a_command_inside_was_killed_at_the_limit)
     write_file("killed", "workload take 100 hold 100; kill -KILL $$");
     write_script(by_path("bash"), "peakmem bash killed; true");
     const char *output = sh(IN_JOB "SLURM_MEM_PER_NODE=110 ./job").err;
-    assert_contains(output, "A command probably ran out of memory");
+    assert_contains(output, "or step of the job was killed for memory");
     assert_contains(output, "--mem=220M # a guess");
     assert_lacks(output, "--time");
 }
@@ -126,10 +160,10 @@ TEST(a_peakmem_that_was_killed_is_told_of_whichever_slot_it_had)
     await_out(first, "ready");
     struct job *second = start(IN_JOB "exec peakmem workload say ready await");
     await_out(second, "ready");
-    assert_lacks(finish(first).err, "A command failed");
+    assert_lacks(finish(first).err, "A command of the job failed");
     kill(-second->pid, SIGKILL);
     finish(second);
-    assert_contains(sh(IN_JOB "peakmem true").err, "A command failed");
+    assert_contains(sh(IN_JOB "peakmem true").err, "A command of the job failed");
 }
 
 TEST(a_first_line_without_a_shell_is_refused)
@@ -191,7 +225,7 @@ TEST(a_folder_that_is_not_private_is_left_alone)
 {
     static const char *const SETUPS[] = {"mkdir -m 777 " FOLDER, "ln -s other " FOLDER,
                                          "mkdir -m 700 " FOLDER "; ln -s ../other/file " FOLDER
-                                         "/slurm-7-0-0.job1"};
+                                         "/slurm-7-0-0-0.job2"};
     for (size_t i = 0; i < COUNT_OF(SETUPS); i++) {
         struct ran ran =
             sh("rm -rf " FOLDER "; mkdir -p -m 700 other; %s; " IN_JOB "peakmem true", SETUPS[i]);
@@ -205,7 +239,7 @@ TEST(a_damaged_job_file_harms_nothing)
 {
     for (int round = 0; round < 4; round++) {
         struct ran ran = sh(IN_JOB "peakmem true; tr '\\0' '\\%o' </dev/zero | head -c 30000 | "
-                                   "tee " FOLDER "/*.job1 >/dev/null; peakmem workload hold 30",
+                                   "tee " FOLDER "/*.job2 >/dev/null; peakmem workload hold 30",
                             0x7f + round * 0x2a);
         assert_int_equal(ran.status, 0);
     }
@@ -288,23 +322,23 @@ TEST(node_survives_the_advised_heap)
     assert_int_equal(again->heap_limit_bytes, first->request_heap_bytes);
 }
 
-RUN_TESTS(T(the_last_request_covers_commands_in_turn_and_no_other_jobs),
-          T(commands_at_once_add_up_and_one_that_was_killed_is_not_added_for_ever),
-          T(files_staged_in_tmpfs_count), T(staged_files_count_beside_the_briefest_command),
-          T(a_command_that_outlives_the_peakmem_around_it_still_counts),
-          T(the_time_runs_from_the_start_of_the_script),
-          T(a_wrapped_script_ends_with_one_request_in_a_job_or_not),
-          T(a_wrapped_script_tells_of_a_command_that_failed_inside),
-          T(a_wrapped_script_guesses_when_a_command_inside_was_killed_at_the_limit),
-          T(a_requeued_job_starts_afresh),
-          T(a_peakmem_that_was_killed_is_told_of_whichever_slot_it_had),
-          T(a_first_line_without_a_shell_is_refused),
-          T(a_step_leaves_the_request_to_the_wrapped_script),
-          T(a_wrapped_script_that_is_stopped_gives_one_request),
-          T(slurms_notice_tells_the_time_limit_from_a_cancellation),
-          T(a_folder_that_is_not_private_is_left_alone), T(a_damaged_job_file_harms_nothing),
-          T(old_jobs_leave_no_pile_and_a_running_one_keeps_its_file),
-          T(a_leak_on_one_cpu_is_warned_of_once_and_named_at_the_end),
-          T(watching_from_the_first_second_is_whole_and_follows_an_exec),
-          T(java_survives_its_request_only_with_the_advised_heap),
-          T(node_survives_the_advised_heap))
+RUN_TESTS(
+    T(the_last_request_covers_commands_in_turn_and_no_other_jobs),
+    T(commands_at_once_add_up_and_one_that_was_killed_is_not_added_for_ever),
+    T(no_line_leaves_out_a_command_that_ran_without_peakmem),
+    T(a_job_id_that_is_used_again_starts_afresh), T(a_command_counts_on_when_its_peakmem_is_killed),
+    T(emptying_the_jobs_file_harms_no_command_and_lowers_no_request),
+    T(a_command_that_outlives_the_peakmem_around_it_still_counts),
+    T(the_time_runs_from_the_start_of_the_script),
+    T(a_wrapped_script_ends_with_one_request_in_a_job_or_not),
+    T(a_wrapped_script_tells_of_a_command_that_failed_inside),
+    T(a_wrapped_script_guesses_when_a_command_inside_was_killed_at_the_limit),
+    T(a_requeued_job_starts_afresh), T(a_peakmem_that_was_killed_is_told_of_whichever_slot_it_had),
+    T(a_first_line_without_a_shell_is_refused), T(a_step_leaves_the_request_to_the_wrapped_script),
+    T(a_wrapped_script_that_is_stopped_gives_one_request),
+    T(slurms_notice_tells_the_time_limit_from_a_cancellation),
+    T(a_folder_that_is_not_private_is_left_alone), T(a_damaged_job_file_harms_nothing),
+    T(old_jobs_leave_no_pile_and_a_running_one_keeps_its_file),
+    T(a_leak_on_one_cpu_is_warned_of_once_and_named_at_the_end),
+    T(watching_from_the_first_second_is_whole_and_follows_an_exec),
+    T(java_survives_its_request_only_with_the_advised_heap), T(node_survives_the_advised_heap))

@@ -7,14 +7,19 @@
 #include "peakmem/base/words.h"
 #include "peakmem/wrapper/report.h"
 
+static struct offer offer;
+static struct policy policy = {15};
+
 /* A run that succeeded, with these further fields. */
 static struct record *advised_in(const char *syntax, int64_t peak_bytes, const char *fields)
 {
-    struct record *record = record_from(
-        format("{\"schema\":1,\"command\":[\"model\"],\"state\":\"exited\",\"exit_code\":0,"
-               "\"elapsed_s\":600,\"peak_bytes\":%lld%s%s}",
-               (long long)peak_bytes, *fields ? "," : "", fields));
-    advise(record, &(struct advice_options){15, syntax_find(syntax), NULL, ONE_NODE});
+    struct record *record =
+        record_from(format("{\"schema\":1,\"command\":[\"model\"],\"state\":\"exited\",%s"
+                           "\"elapsed_s\":600,\"peak_bytes\":%lld%s%s}",
+                           strstr(fields, "exit_code") ? "" : "\"exit_code\":0,",
+                           (long long)peak_bytes, *fields ? "," : "", fields));
+    policy.syntax = syntax_find(syntax);
+    offer = advise(record, &(struct job_view){0}, &policy);
     return record;
 }
 
@@ -31,7 +36,7 @@ static const char *mib_field(const char *name, int64_t mib)
 static const char *report_of(const struct record *record)
 {
     struct text out = {0};
-    report_add(&out, record, (struct report_style){0});
+    report_add(&out, record, (struct report_style){.offer = &offer});
     const char *report = format("%s", out.data);
     text_free(&out);
     return report;
@@ -39,14 +44,14 @@ static const char *report_of(const struct record *record)
 
 TEST(the_request_is_the_roundest_size_in_the_range)
 {
-    assert_int_equal(request_for(1946 * MIB, 15), 2300 * MIB);
-    assert_int_equal(request_for(scale(GIB, 21.8), 15), 26 * GIB);
-    assert_int_equal(request_for(85 * GIB, 15), 100 * GIB);
-    assert_int_equal(request_for(1000 * MIB, 15), 1200 * MIB);
-    assert_int_equal(request_for(1000 * MIB, 0), GIB);
-    assert_int_equal(request_for(KIB, 15), 100 * MIB);
-    assert_int_equal(request_time_s(66, 15), 300);
-    assert_int_equal(request_time_s(3600, 15), 69 * 60);
+    assert_int_equal(request_size(1946 * MIB, &policy), 2300 * MIB);
+    assert_int_equal(request_size(scale(GIB, 21.8), &policy), 26 * GIB);
+    assert_int_equal(request_size(85 * GIB, &policy), 100 * GIB);
+    assert_int_equal(request_size(1000 * MIB, &policy), 1200 * MIB);
+    assert_int_equal(request_size(1000 * MIB, &(struct policy){0}), GIB);
+    assert_int_equal(request_size(KIB, &policy), 100 * MIB);
+    assert_int_equal(request_time_s(66, &policy), 300);
+    assert_int_equal(request_time_s(3600, &policy), 69 * 60);
 }
 
 TEST(each_syntax_has_its_own_lines)
@@ -68,7 +73,7 @@ TEST(each_syntax_has_its_own_lines)
             advised_in(CASES[i][0], 1946 * MIB,
                        format("\"cpus\":4,\"elapsed_s\":90000,%s,%s", mib_field("virtual", 10240),
                               mib_field("largest_process", 500)));
-        struct directives lines = syntax_write(record, ONE_NODE);
+        struct directives lines = syntax_write(record, &offer.advice);
         assert_string_equal(record->request, "2300M");
         assert_string_equal(record->directive, CASES[i][1]);
         assert_string_equal(lines.alternative.line.text, CASES[i][2]);
@@ -95,8 +100,8 @@ TEST(a_job_is_answered_in_the_form_that_it_used)
             CASES[i][2]);
     struct record *record =
         advised_in("pbs", 1946 * MIB, "\"cpus\":4,\"select\":\"ncpus=4:ompthreads=4\"");
-    record->request_cpus = 1;
-    assert_string_equal(syntax_write(record, ONE_NODE).memory.line.text,
+    offer.advice.cpus = 1;
+    assert_string_equal(syntax_write(record, &offer.advice).memory.line.text,
                         "#PBS -l select=ncpus=1:ompthreads=1:mem=2300mb");
 }
 
@@ -116,7 +121,7 @@ static const struct rule {
 
 static int64_t read_back(const struct rule *rule, const struct record *record)
 {
-    struct directives lines = syntax_write(record, ONE_NODE);
+    struct directives lines = syntax_write(record, &offer.advice);
     const char *text = format("%s\n%s\n", lines.memory.line.text, lines.alternative.line.text);
     assert_contains(text, rule->before);
     const char *digits = strstr(text, rule->before) + strlen(rule->before);
@@ -193,12 +198,16 @@ TEST(each_ending_has_its_basis_and_note)
         enum basis basis;
         bool has_time;
     } CASES[] = {
-        {200, "\"exit_code\":3", "230M", "failed", BASIS_LOWER_BOUND},
-        {200, "\"exit_code\":3" OF_1G, "1024M", "failed", BASIS_LOWER_BOUND},
+        {200, "\"exit_code\":3", "none", "failed", BASIS_LOWER_BOUND},
+        {200, "\"exit_code\":3" OF_1G, "none", "failed", BASIS_LOWER_BOUND},
         {1000, KILLED "9,\"killed_for\":\"oom\"" OF_1G, "2048M", "oom", BASIS_GUESS},
         {1000, "\"killed_for\":\"oom\"", "2048M", "oom", BASIS_GUESS},
         {1000, KILLED "9" OF_1G, "2048M", "killed_near_limit", BASIS_GUESS},
-        {200, KILLED "7" OF_1G, "1024M", "killed_far_from_limit", BASIS_LOWER_BOUND},
+        {200, KILLED "7" OF_1G, "none", "killed_far_from_limit", BASIS_LOWER_BOUND},
+        {300, KILLED "15,\"killed_for\":\"kill-above\",\"kill_above_bytes\":3e8" OF_1G, "574M",
+         "kill_above", BASIS_GUESS},
+        {200, "\"left_growing\":true", "none", "left_running", BASIS_MEASURED},
+        {200, "\"exit_code\":null" OF_1G, "1024M", "end_unknown", BASIS_LOWER_BOUND, true},
         {200, "\"exit_code\":137", "230M", "killed", BASIS_LOWER_BOUND},
         {200, "\"state\":\"running\",\"exit_code\":null", "230M", "incomplete", BASIS_LOWER_BOUND},
         {200, "\"swap_high_bytes\":99999999", "230M", "swapping", BASIS_MEASURED},
@@ -214,7 +223,8 @@ TEST(each_ending_has_its_basis_and_note)
         const struct record *record = advised(CASES[i].peak_mib, CASES[i].fields);
         assert_string_equal(record->notes[0].code, CASES[i].note);
         assert_int_equal(record->note_count, 1);
-        assert_string_equal(record->request, CASES[i].request);
+        assert_string_equal(record->request ? record->request : "none", CASES[i].request);
+        assert_true(strlen(record->notes[0].text) <= 135);
         assert_int_equal(record->request_basis, CASES[i].basis);
         assert_int_equal(known(record->request_s), CASES[i].has_time);
         for (const char *line = report_of(record); line; line = next_line(line))
@@ -252,6 +262,7 @@ TEST(the_report_reads_as_designed)
                         "  largest  8 x py\\x1b 1.00 GiB, sort 922 MiB\n"
                         "  run      1:05.97 elapsed, 0.8 of 1 CPU busy, exit 0\n"
                         "  limit    4 GiB (Slurm job 11), 48% used\n"
+                        "  job      not known, so the request is for this command alone\n"
                         "  request  #SBATCH --mem=2300M         # peak + 18%\n"
                         "           #SBATCH --time=00:05:00     # this command alone\n");
 }

@@ -3,16 +3,18 @@
 
 #include <signal.h>
 
-#include "peakmem/advice/ending.h"
+#include "peakmem/advice/advise.h"
 #include "peakmem/advice/growth.h"
-#include "peakmem/advice/job.h"
 #include "peakmem/env/runtime.h"
+#include "peakmem/job/ending.h"
 #include "peakmem/measure/busiest.h"
 #include "peakmem/text/live.h"
+#include "peakmem/watch/bare_work.h"
 #include "peakmem/wrapper/report.h"
 
 static const double NOW = 1e9;
-static struct whole_job whole;
+static struct offer offer;
+static struct policy policy = {15};
 
 /* Ten minutes that succeeded, and were all of a job with 4 GiB and 8 CPUs. */
 static struct record *run_of(int64_t peak_mib)
@@ -24,6 +26,7 @@ static struct record *run_of(int64_t peak_mib)
     record->peak_bytes = peak_mib * MIB;
     record->limit_bytes = 4 * GIB;
     record->updated = NOW;
+    record->start = NOW - 600;
     record->job_start = NOW - 600;
     return record;
 }
@@ -31,9 +34,9 @@ static struct record *run_of(int64_t peak_mib)
 static const char *report_in(struct record *record, struct job_view view, const char *syntax)
 {
     struct text out = {0};
-    advise_in_job(record, &(struct advice_options){15, syntax_find(syntax), NULL, ONE_NODE}, &view,
-                  &whole);
-    report_add(&out, record, (struct report_style){.job = &whole});
+    policy.syntax = syntax_find(syntax);
+    offer = advise(record, &view, &policy);
+    report_add(&out, record, (struct report_style){.offer = &offer});
     const char *report = format("%s", out.data);
     text_free(&out);
     return report;
@@ -41,7 +44,7 @@ static const char *report_in(struct record *record, struct job_view view, const 
 
 static struct job_view first_in_job(void)
 {
-    return (struct job_view){.is_known = true, .use.commands = 1};
+    return (struct job_view){.is_known = true, .total.commands = 1};
 }
 
 static const char *report_of(struct record *record)
@@ -54,10 +57,10 @@ static struct job_view after(struct record *earlier)
 {
     earlier->tool = "earlier";
     report_of(earlier);
-    struct job_view view = {.is_known = true, .use = job_use_of(earlier, 0)};
-    view.use.commands = 2;
-    view.measured_before_s = view.use.measured_s;
-    return view;
+    struct slot slot = {.total.commands = 2};
+    slots_end((struct slots){&slot, 1, &slot}, earlier);
+    slots_begin((struct slots){&slot, 1, &slot}, NOW - 600);
+    return slots_view((struct slots){&slot, 1, &slot});
 }
 
 TEST(the_lines_cover_earlier_commands_and_the_fields_do_not)
@@ -69,27 +72,51 @@ TEST(the_lines_cover_earlier_commands_and_the_fields_do_not)
     assert_contains(report, "#SBATCH --mem=460M # whole job + 15%");
     assert_contains(report, "--time=00:23:00 # the whole job so far");
     assert_string_equal(small->job_request, "460M");
+    assert_string_equal(small->job_directive, "#SBATCH --mem=460M");
     assert_string_equal(small->directive, "#SBATCH --mem=100M");
     assert_true(small->request_s == 720 && small->job_request_s == 1380);
 }
 
-TEST(commands_at_once_do_not_hide_time_that_was_not_measured)
+TEST(there_is_no_line_where_unmeasured_commands_may_have_held_more)
 {
-    struct record *second = run_of(60);
-    second->job_start = NOW - 1200;
-    second->limit_bytes = 64 * GIB;
-    struct job_view view = after(run_of(400));
-    view.measured_before_s = 0;
-    const char *report = report_in(second, view, NULL);
-    assert_contains(report, "Commands run without peakmem are not counted");
-    assert_lacks(report, "ask for less");
+    struct job_view view = first_in_job();
+    struct record *small = run_of(60);
+    view.total.usage.unmeasured_bytes = 400 * MIB;
+    const char *report = report_in(small, view, NULL);
+    assert_lacks(report, "#SBATCH");
+    assert_contains(report, "#!/usr/bin/env -S peakmem bash");
+    assert_true(!small->directive && !small->job_request);
+    assert_contains(report_in(run_of(400), view, NULL), "--mem=460M");
 }
 
-static const char *report_after_offer(struct record *record, struct offer earlier)
+TEST(bare_work_is_bounded_by_its_faults_and_the_time_to_clear_huge_pages)
+{
+    struct effort measured = {50000, 100000};
+    assert_mib(bare_work_most_bytes(&(struct bare_work){{152400, 300000}}, measured, 4096), 400,
+               400);
+    assert_mib(bare_work_most_bytes(&(struct bare_work){{50300, 180000}}, measured, 4096), 400,
+               610);
+    assert_mib(bare_work_most_bytes(&(struct bare_work){{51000, 105000}}, measured, 4096), 3, 4);
+    assert_mib(bare_work_most_bytes(&(struct bare_work){measured, 70 * MIB}, measured, 4096), 70,
+               70);
+}
+
+TEST(the_directive_suits_the_cpus_that_are_advised)
+{
+    struct record *record = run_of(309);
+    record->limit_per_cpu = 1;
+    record->busiest_cpus = 1;
+    report_of(record);
+    assert_int_equal(record->request_cpus, 1);
+    assert_string_equal(record->directive, "#SBATCH --mem-per-cpu=360M");
+    assert_string_equal(record->job_directive, record->directive);
+}
+
+static const char *report_after_offer(struct record *record, struct request earlier)
 {
     struct text out = {0};
     report_of(record);
-    report_add(&out, record, (struct report_style){.job = &whole, .earlier = earlier});
+    report_add(&out, record, (struct report_style){.offer = &offer, .earlier = earlier});
     const char *report = format("%s", out.data);
     text_free(&out);
     return report;
@@ -99,11 +126,11 @@ TEST(a_second_report_adds_only_what_the_first_request_fell_short_of)
 {
     struct record *late = run_of(60);
     late->killed_for = KILLED_FOR_TIME_LIMIT;
-    const char *report = report_after_offer(late, (struct offer){4 * GIB, 0});
+    const char *report = report_after_offer(late, (struct request){4 * GIB});
     assert_contains(report, "--time=00:20:00 # a guess");
     assert_lacks(report, "--mem");
-    assert_lacks(report_after_offer(run_of(60), (struct offer){4 * GIB, 0}), "#SBATCH");
-    assert_contains(report_after_offer(run_of(400), (struct offer){100 * MIB, 0}),
+    assert_lacks(report_after_offer(run_of(60), (struct request){4 * GIB}), "#SBATCH");
+    assert_contains(report_after_offer(run_of(400), (struct request){100 * MIB}),
                     "this replaces the request above");
 }
 
@@ -116,25 +143,21 @@ TEST(a_failures_peak_is_the_least_that_it_needs)
 
     struct record *stopped = run_of(60);
     stopped->exit_code = 128 + SIGTERM;
-    assert_contains(report_of(stopped), "If the job reached its time limit");
+    assert_contains(report_of(stopped), "if the job reached its time limit");
 }
 
 TEST(the_report_says_what_it_does_not_know_of_the_job)
 {
     assert_contains(report_in(run_of(60), (struct job_view){0}, NULL), "for this command alone");
-    struct job_view view = first_in_job();
-    view.staged_bytes = 300 * MIB;
-    assert_contains(report_in(run_of(60), view, NULL),
-                    "300 MiB of files that you have put in tmpfs");
     struct record *late = run_of(60);
     late->job_start = NOW - 3600;
     late->busiest_cpus = 1;
-    assert_contains(report_of(late), "Commands run without peakmem are not counted");
+    assert_lacks(report_of(late), "cpus-per-task");
     assert_int_equal(late->request_cpus, UNKNOWN);
 
     struct record *failed = run_of(400);
     failed->exit_code = 2;
-    assert_contains(report_in(run_of(60), after(failed), NULL), "A command failed");
+    assert_contains(report_in(run_of(60), after(failed), NULL), "A command of the job failed");
 }
 
 TEST(an_earlier_kill_for_memory_decides_the_job)
@@ -144,21 +167,18 @@ TEST(an_earlier_kill_for_memory_decides_the_job)
     assert_contains(report_in(run_of(60), after(killed), NULL), "--mem=8G # a guess");
 }
 
-TEST(a_failure_far_from_the_limit_gets_no_line_unless_the_job_was_cancelled)
+TEST(a_failure_gets_no_line_alone_and_keeps_the_limit_after_a_success_or_a_cancellation)
 {
     struct record *failed = run_of(200);
     failed->exit_code = 1;
-    const char *report = report_in(failed, after(run_of(3600)), NULL);
-    assert_lacks(report, "#SBATCH");
-    assert_contains(report, "at least 200 MiB");
-    assert_null(failed->job_request);
-    assert_string_equal(failed->request, "4096M");
-
+    assert_lacks(report_of(failed), "#SBATCH");
+    assert_true(!failed->request && !failed->job_request);
+    const char *report = report_in(failed, after(run_of(300)), NULL);
+    assert_contains(report, "--mem=4G # as now");
+    assert_lacks(report, "--time");
     struct record *cancelled = run_of(200);
-    struct job_view view = first_in_job();
     cancelled->exit_code = 128 + SIGTERM;
-    view.was_stopped = true;
-    assert_contains(report_in(cancelled, view, NULL), "--mem=4G # as now");
+    assert_contains(report_of(cancelled), "--mem=4G # as now");
 }
 
 TEST(a_step_is_not_set_against_the_whole_jobs_use)
@@ -274,7 +294,7 @@ TEST(a_growing_run_keeps_its_limit_and_is_warned_only_if_time_will_not_end_it_fi
     record->growth_bytes_per_s = MIB;
     const char *report = report_of(record);
     assert_contains(report, "--mem=4G # as now");
-    assert_contains(report, "by 1.00 MiB a second, and would reach the limit in another 1:00:00");
+    assert_contains(report, "by 1.00 MiB a second, and would reach the limit in 1:00:00");
     record->time_limit_s = 4100;
     assert_false(growth_beats_time_limit(record));
     record->time_limit_s = 4300;
@@ -377,18 +397,20 @@ TEST(lazy_frees_shared_gpus_workflows_and_kernel_memory_are_pointed_out)
     assert_true(has_note(record, "lazy_free") && has_note(record, "gpu_shares_memory") &&
                 has_note(record, "whole_workflow"));
     struct text out = {0};
-    report_add(&out, record, (struct report_style){.detailed = true});
+    report_add(&out, record, (struct report_style){.detailed = true, .offer = &offer});
     assert_contains(text_string(&out), "20.0 MiB pipes, sockets");
     text_free(&out);
 }
 
 RUN_TESTS(T(the_lines_cover_earlier_commands_and_the_fields_do_not),
-          T(commands_at_once_do_not_hide_time_that_was_not_measured),
+          T(there_is_no_line_where_unmeasured_commands_may_have_held_more),
+          T(bare_work_is_bounded_by_its_faults_and_the_time_to_clear_huge_pages),
+          T(the_directive_suits_the_cpus_that_are_advised),
           T(a_second_report_adds_only_what_the_first_request_fell_short_of),
           T(a_failures_peak_is_the_least_that_it_needs),
           T(the_report_says_what_it_does_not_know_of_the_job),
           T(an_earlier_kill_for_memory_decides_the_job),
-          T(a_failure_far_from_the_limit_gets_no_line_unless_the_job_was_cancelled),
+          T(a_failure_gets_no_line_alone_and_keeps_the_limit_after_a_success_or_a_cancellation),
           T(a_step_is_not_set_against_the_whole_jobs_use), T(the_time_limit_doubles_the_time),
           T(idle_cpus_are_given_back_in_each_syntax_and_the_total_memory_is_kept),
           T(cpus_are_kept_for_a_busy_run_several_tasks_or_a_busier_earlier_command),

@@ -38,7 +38,7 @@ static const char *merged_by(const char *keys)
     return merged();
 }
 
-static const struct record *advice_for(size_t group)
+static const struct record *group_record(size_t group)
 {
     static struct record advised;
     group_report(&collection, &collection.groups[group], &advised);
@@ -65,7 +65,7 @@ TEST(commands_at_once_add_up_and_the_jobs_request_comes_last)
     }
     command("7", "small", 60, 110, 3490);
     keep();
-    const char *job = strstr(merged_by("tool"), "the whole job,");
+    const char *job = merged();
     assert_contains(job, "1 job, 6 commands peak 600 MiB");
     assert_contains(job, "4 at once, the largest part");
     assert_contains(job, "--mem=700M");
@@ -117,13 +117,15 @@ TEST(a_jobs_peak_is_the_highest_sum_of_its_timelines)
     }
 }
 
-TEST(peaks_that_do_not_meet_are_not_added_though_the_wrapper_did)
+TEST(timelines_decide_unless_the_commands_added_all_of_themselves_up)
 {
-    static const int64_t CASES_MIB[][2] = {{1000, 600}, {1500, 1500}};
+    static const int64_t CASES_MIB[][3] = {
+        {0, 600, 1}, {550, 600, 1}, {550, 550, 2}, {1500, 1500, 3}};
     for (size_t c = 0; c < COUNT_OF(CASES_MIB); c++) {
         begin();
         for (size_t which = 0; which < 2; which++) {
             command("7", "x", 500, 0, 100)->job_need_bytes = CASES_MIB[c][0] * MIB;
+            record.job_commands = CASES_MIB[c][2];
             record.timeline_bucket_s = 10;
             record.timeline.count = 10;
             for (size_t i = 0; i < 10; i++)
@@ -146,10 +148,10 @@ TEST(a_nested_record_counts_only_where_the_outer_one_is_missing)
             command("7", "part", 200, 1, HOUR_S - 1)->nested_in = outer;
             keep();
         }
-        const char *text = merged_by("tool");
+        const char *text = merged();
         assert_mib(collection.jobs[0]->nodes[0].peak_bytes, 400 + 10 * has_outer,
                    400 + 10 * has_outer);
-        assert_int_equal(count_of(text, "--mem="), has_outer ? 1 : 2);
+        assert_int_equal(count_of(text, "--mem="), 1);
         double reserved_gib_h = 0;
         for (size_t i = 0; i < collection.group_count; i++)
             reserved_gib_h += max_f64(collection.groups[i].reserved_gib_h, 0);
@@ -169,7 +171,7 @@ TEST(a_script_and_its_command_under_one_name_are_one_run)
     assert_int_equal(collection.job_count, 1);
 }
 
-TEST(a_job_has_a_request_only_if_what_srun_started_was_measured)
+TEST(a_job_keeps_its_limit_unless_what_srun_started_was_measured)
 {
     for (int has_step = 0; has_step < 2; has_step++) {
         begin();
@@ -178,7 +180,7 @@ TEST(a_job_has_a_request_only_if_what_srun_started_was_measured)
         command("7", "model", 500, 10, 80)->step_id = has_step ? "0" : NULL;
         keep();
         merged_by("job");
-        assert_int_equal(advice_for(0)->request_bytes, has_step ? 600 * MIB : UNKNOWN);
+        assert_int_equal(group_record(0)->request_bytes, has_step ? 600 * MIB : 4 * GIB);
     }
 }
 
@@ -216,7 +218,7 @@ TEST(a_step_keeps_its_share_after_a_gap_and_gets_twice_after_a_kill)
         }
         const char *text = merged_by("job");
         assert_contains(text, is_killed ? "--mem-per-cpu=800M" : "--mem-per-cpu=400M");
-        assert_int_equal(count_of(text, "A step probably ran"), is_killed);
+        assert_int_equal(count_of(text, "or step of the job was killed"), is_killed);
     }
 }
 
@@ -231,7 +233,7 @@ TEST(what_a_job_needs_without_files_may_come_at_another_moment_than_its_peak)
         keep();
     }
     merged_by("job");
-    assert_mib(advice_for(0)->nonfile_high_bytes, 800, 800);
+    assert_mib(group_record(0)->nonfile_high_bytes, 800, 800);
 }
 
 TEST(one_id_is_two_jobs_for_two_users_or_after_a_requeue)
@@ -247,7 +249,7 @@ TEST(one_id_is_two_jobs_for_two_users_or_after_a_requeue)
         merged_by("job");
         assert_int_equal(collection.job_count, 2);
         assert_mib(collection.groups[0].max_bytes, 500, 500);
-        assert_int_equal(advice_for(0)->request_s, 300);
+        assert_int_equal(group_record(0)->request_s, 300);
     }
 }
 
@@ -262,10 +264,10 @@ TEST(a_failure_far_from_the_limit_counts_only_with_what_it_held)
         keep();
         assert_contains(merged(), "failed 1 run");
         assert_mib(collection.groups[0].median_bytes, 200, 200);
-        assert_mib(advice_for(0)->request_bytes, CASES_MIB[i][1] - 10, CASES_MIB[i][1]);
-        assert_int_equal(advice_for(0)->request_basis, i ? BASIS_LOWER_BOUND : BASIS_MEASURED);
-        assert_int_equal(advice_for(0)->request_s, 300);
-        assert_true(has_note(advice_for(0), "failed_runs"));
+        assert_mib(group_record(0)->request_bytes, CASES_MIB[i][1] - 10, CASES_MIB[i][1]);
+        assert_int_equal(group_record(0)->request_basis, i ? BASIS_LOWER_BOUND : BASIS_MEASURED);
+        assert_int_equal(group_record(0)->request_s, 300);
+        assert_true(has_note(group_record(0), "failed_runs"));
     }
 }
 
@@ -294,7 +296,7 @@ TEST(a_probable_kill_and_a_time_limit_each_raise_their_groups_request)
     record.time_limit_s = HOUR_S;
     keep();
     assert_contains(merged(), "--time=02:00:00");
-    assert_true(has_note(advice_for(0), "time_limit"));
+    assert_true(has_note(group_record(0), "time_limit"));
 }
 
 TEST(fewer_cpus_are_advised_only_if_they_do_for_every_run)
@@ -315,7 +317,7 @@ TEST(fewer_cpus_are_advised_only_if_they_do_for_every_run)
         record.job_name = "same";
         keep();
         merged_by("job_name");
-        assert_int_equal(advice_for(0)->request_cpus, CASES[i].advised);
+        assert_int_equal(group_record(0)->request_cpus, CASES[i].advised);
     }
 }
 
@@ -409,9 +411,9 @@ TEST(our_record_wins_over_the_schedulers_which_is_shown_beside_it)
     assert_int_equal(collection.run_count, 1);
     assert_contains(text, "peak sacct limit");
     assert_contains(text, "1000 MiB 2.93 GiB 4 GiB");
-    assert_mib(advice_for(0)->request_bytes, 1200, 1200);
-    assert_true(has_note(advice_for(0), "accounting_differs"));
-    assert_false(has_note(advice_for(0), "source"));
+    assert_mib(group_record(0)->request_bytes, 1200, 1200);
+    assert_true(has_note(group_record(0), "accounting_differs"));
+    assert_false(has_note(group_record(0), "source"));
 }
 
 TEST(a_job_belongs_to_the_period_in_which_it_began)
@@ -478,16 +480,16 @@ TEST(commands_at_once_do_not_stand_for_the_cpus_of_time_that_was_not_measured)
         keep();
     }
     merged_by("job");
-    assert_int_equal(advice_for(0)->request_cpus, UNKNOWN);
+    assert_int_equal(group_record(0)->request_cpus, UNKNOWN);
 }
 
 RUN_TESTS(T(commands_at_once_add_up_and_the_jobs_request_comes_last),
           T(brief_commands_in_turn_do_not_add_up_in_a_long_job),
           T(a_jobs_peak_is_the_highest_sum_of_its_timelines),
-          T(peaks_that_do_not_meet_are_not_added_though_the_wrapper_did),
+          T(timelines_decide_unless_the_commands_added_all_of_themselves_up),
           T(a_nested_record_counts_only_where_the_outer_one_is_missing),
           T(a_script_and_its_command_under_one_name_are_one_run),
-          T(a_job_has_a_request_only_if_what_srun_started_was_measured),
+          T(a_job_keeps_its_limit_unless_what_srun_started_was_measured),
           T(steps_are_set_against_the_jobs_limit_and_each_fits_its_share),
           T(a_step_keeps_its_share_after_a_gap_and_gets_twice_after_a_kill),
           T(what_a_job_needs_without_files_may_come_at_another_moment_than_its_peak),

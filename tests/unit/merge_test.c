@@ -155,7 +155,7 @@ TEST(a_stale_running_record_is_lost_and_a_later_copy_wins)
 TEST(per_cpu_and_whole_job_forms_cover_every_node)
 {
     static const char *const CASES[][2] = {
-        {"slurm", "--mem-per-cpu=3562M"}, {"torque", "mem=19000mb"}, {"pbs", "select=2:ncpus=16"}};
+        {"slurm", "--mem-per-cpu=3563M"}, {"torque", "mem=19000mb"}, {"pbs", "select=2:ncpus=16"}};
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         begin();
         draft_rank(0, 2, "wide", 8192)->cpus = 16;
@@ -166,16 +166,58 @@ TEST(per_cpu_and_whole_job_forms_cover_every_node)
     }
 }
 
-TEST(runs_that_shared_a_job_and_a_node_are_pointed_out)
+TEST(a_job_has_one_request_unless_each_tools_is_asked_for)
 {
-    for (int gap_s = 5; gap_s <= 15; gap_s += 10) {
+    for (int is_asked = 0; is_asked < 2; is_asked++) {
         begin();
-        for (int step = 0; step < 2; step++) {
-            draft(150, step * gap_s, 10)->job_id = "7";
+        collection.by.count = (size_t)is_asked;
+        for (int step = 0; step < 3; step++) {
+            draft(150, step * 5, 100)->job_id = "7";
+            record.label = step ? "b" : "a";
             keep();
         }
-        assert_int_equal(count_of(merged(), "shared a node"), gap_s < 10);
+        const char *text = merged();
+        assert_int_equal(count_of(text, "--mem="), 1 + is_asked);
+        assert_int_equal(count_of(text, "use --by=job"), 2 * is_asked);
+        group_report(&collection, collection.groups, &record);
+        assert_string_equal(record.request, "180M");
+        assert_string_equal(record.job_directive, "#SBATCH --mem=520M");
     }
+}
+
+static const char *after_kill(enum killed_for cause, int64_t rerun_mib, int64_t task, double size)
+{
+    begin();
+    draft(219, 0, 600)->killed_for = cause;
+    record.limit_bytes = 220 * MIB;
+    record.array_task_id = 1;
+    record.input_size = 100;
+    keep();
+    draft(rerun_mib, 700, 660)->limit_bytes = 440 * MIB;
+    record.array_task_id = task;
+    record.input_size = size;
+    keep();
+    return merged();
+}
+
+TEST(only_a_later_success_of_the_same_work_settles_a_kill)
+{
+    assert_contains(after_kill(KILLED_FOR_OOM, 244, 1, 100), "--mem=290M # peak");
+    assert_contains(after_kill(KILLED_FOR_TIME_LIMIT, 244, 1, 100), "--time=00:13:00");
+    assert_contains(after_kill(KILLED_FOR_OOM, 244, 2, 100), "--mem=440M # a guess");
+    assert_contains(after_kill(KILLED_FOR_OOM, 244, 1, 50), "--mem=440M # a guess");
+    assert_contains(after_kill(KILLED_FOR_TIME_LIMIT, 244, 2, 100), "--time=00:20:00");
+}
+
+TEST(two_users_work_of_one_name_gets_two_requests)
+{
+    begin();
+    draft(1000, 0, 10)->user = "ann";
+    keep();
+    draft(100000, 20, 10)->user = "bo";
+    keep();
+    assert_contains(merged(),
+                    "model of ann: 1 run peak 1000 MiB on n1 request #SBATCH --mem=1200M");
 }
 
 TEST(ten_thousand_ranks_fit_on_a_screen_or_two)
@@ -243,7 +285,9 @@ RUN_TESTS(T(a_run_needs_what_its_heaviest_node_needs),
           T(groups_go_by_label_and_cover_the_longest_run_too),
           T(a_stale_running_record_is_lost_and_a_later_copy_wins),
           T(per_cpu_and_whole_job_forms_cover_every_node),
-          T(runs_that_shared_a_job_and_a_node_are_pointed_out),
+          T(a_job_has_one_request_unless_each_tools_is_asked_for),
+          T(only_a_later_success_of_the_same_work_settles_a_kill),
+          T(two_users_work_of_one_name_gets_two_requests),
           T(ten_thousand_ranks_fit_on_a_screen_or_two),
           T(users_text_stays_text_on_the_page_and_the_terminal),
           T(ranks_too_large_to_walk_count_the_data_that_they_share_once))

@@ -52,8 +52,7 @@ static inline void keep(void)
 static inline const char *merged_in(const char *syntax)
 {
     struct text out = {0};
-    collection_merge(&collection,
-                     &(struct advice_options){15, syntax_find(syntax), NULL, ONE_NODE});
+    collection_merge(&collection, &(struct policy){15, syntax_find(syntax), NULL});
     collection_add_text(&out, &collection, false);
     const char *text = format("%s", out.data);
     text_free(&out);

@@ -1,9 +1,9 @@
 /* One request from a job's script and the records of its steps. */
 #include "check.h"
 
-#include "peakmem/advice/site_job.h"
 #include "peakmem/env/slurm_log.h"
 #include "peakmem/env/slurm_step.h"
+#include "peakmem/job/steps.h"
 #include "peakmem/site/report.h"
 
 static struct record *task(const char *host, int64_t peak_mib, const char *more)
@@ -19,20 +19,18 @@ static struct record *task(const char *host, int64_t peak_mib, const char *more)
 static void add_rank(struct step_totals *totals, const char *host, int step, int64_t node_mib,
                      const char *more)
 {
-    site_job_add_step(
-        totals, task(host, 10,
-                     format("\"step_id\":\"%d\",\"rank\":0,\"ranks\":2,\"job_need_bytes\":%lld%s",
-                            step, (long long)node_mib * MIB, more)));
+    steps_add(totals, task(host, 10,
+                           format("\"step_id\":\"%d\",\"exit_code\":0,\"rank\":0,\"ranks\":2,\"job_"
+                                  "need_bytes\":%lld%s",
+                                  step, (long long)node_mib * MIB, more)));
 }
 
 static const char *report_after(const char *ending, const struct step_totals *steps)
 {
-    static struct site_job job;
+
     struct text out = {0};
-    site_job_advise(task("a", 10, format("\"outside_via\":\"srun\"%s", ending)),
-                    &(struct job_view){0}, steps,
-                    &(struct advice_options){.margin_percent = 15, .reach = ONE_NODE}, &job);
-    site_report_add(&out, &job);
+    site_report_add(&out, task("a", 10, format("\"outside_via\":\"srun\"%s", ending)),
+                    &(struct job_view){0}, steps, &(struct policy){15});
     const char *report = format("%s", text_string(&out));
     text_free(&out);
     return report;
@@ -40,17 +38,30 @@ static const char *report_after(const char *ending, const struct step_totals *st
 
 static const char *report_of(const struct step_totals *steps)
 {
-    return report_after("", steps);
+    return report_after(",\"exit_code\":0", steps);
 }
 
-TEST(a_cancelled_job_keeps_its_request_and_a_failed_one_gets_none)
+TEST(a_job_that_was_cancelled_or_failed_after_its_steps_keeps_its_request)
 {
     struct step_totals steps = {0};
     add_rank(&steps, "a", 0, 100, "");
     add_rank(&steps, "b", 0, 400, "");
-    assert_contains(report_after(",\"state\":\"signalled\",\"signal\":15", &steps), "--mem=4000M");
-    assert_lacks(report_after(",\"exit_code\":1", &steps), "#SBATCH");
-    assert_contains(report_after(",\"exit_code\":1", &steps), "needs at least 400 MiB");
+    assert_contains(
+        report_after(",\"state\":\"signalled\",\"exit_code\":null,\"signal\":15", &steps),
+        "--mem=4000M");
+    assert_contains(report_after(",\"exit_code\":1", &steps), "--mem=4000M");
+    assert_contains(report_after(",\"exit_code\":1", &steps), "at least 400 MiB");
+}
+
+TEST(a_job_whose_end_is_unknown_is_not_advised_down)
+{
+    struct step_totals steps = {0};
+    add_rank(&steps, "a", 0, 100, "");
+    add_rank(&steps, "b", 0, 400, "");
+    const char *report = report_after(",\"exit_code\":null,\"time_limit_s\":36000", &steps);
+    assert_contains(report, "--mem=4000M");
+    assert_contains(report, "finished its work, 460M would do");
+    assert_lacks(report, "--time");
 }
 
 TEST(the_fullest_node_decides)
@@ -117,7 +128,8 @@ TEST(a_batch_script_is_told_from_a_step_whatever_it_inherited)
     assert_true(slurm_is_batch_from((char *[]){batch, NULL}, "0::/"));
 }
 
-RUN_TESTS(T(a_cancelled_job_keeps_its_request_and_a_failed_one_gets_none),
+RUN_TESTS(T(a_job_whose_end_is_unknown_is_not_advised_down),
+          T(a_job_that_was_cancelled_or_failed_after_its_steps_keeps_its_request),
           T(the_fullest_node_decides), T(a_missing_task_or_step_never_lowers_the_request),
           T(a_kill_on_another_node_doubles_the_request),
           T(only_this_jobs_own_end_is_read_from_its_log),

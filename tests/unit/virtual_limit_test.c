@@ -15,9 +15,10 @@ static const char *report_under(const char *scheduler, const char *ending, long 
                "\"scheduler\":\"%s\",\"job_id\":\"7\",\"cpus\":1,\"limit_source\":\"scheduler\","
                "\"virtual_bytes\":%lld,\"limit_bytes\":%lld}",
                ending, 60LL << 20, scheduler, virtual_mib << 20, limit_mib << 20));
-    advise(record, &(struct advice_options){15, NULL, NULL, ONE_NODE});
+    static const struct policy POLICY = {15};
+    struct offer offer = advise(record, &(struct job_view){0}, &POLICY);
     struct text out = {0};
-    report_add(&out, record, (struct report_style){0});
+    report_add(&out, record, (struct report_style){.offer = &offer});
     const char *report = format("%s", out.data);
     text_free(&out);
     return report;

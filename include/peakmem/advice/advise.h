@@ -1,28 +1,22 @@
-/* Fills a measured record's advice: the request, its directive and the notes. Pure. */
+/* Puts advice into a record: the request, its directive and the notes. Pure. */
 #pragma once
 
 #include "peakmem/advice/syntax.h"
+#include "peakmem/job/slots.h"
 
-struct advice_options {
-    double margin_percent;
-    const struct syntax *syntax;   /* asked for, or NULL */
-    const struct syntax *fallback; /* outside a job, or NULL for Slurm's */
-    struct reach reach;
+/* Sets the fields that are named request, and the syntax and the directive. */
+void advice_report(const struct advice *advice, struct record *record);
+
+/* Sets those that are named job_request, and job_directive. After advice_report. */
+void advice_report_job(const struct advice *job, struct record *record);
+
+/* What a command's report offers for pasting: its job's request, or where the job is unknown its
+ * own. A rank offers nothing, and nor does a command that leaves this to a peakmem around it. */
+struct offer {
+    struct advice advice;
+    struct job_view job; /* with the command's record added */
 };
 
-void advise(struct record *record, const struct advice_options *options);
-
-/* The same without the notes. */
-void advise_request(struct record *record, const struct advice_options *options);
-
-/* Only the request's figures and basis. */
-void advise_size(struct record *record, double margin_percent);
-
-/* The same, where the figures are known to be no surer than `at_best`. */
-void advise_size_as(struct record *record, double margin_percent, enum basis at_best);
-
-/* Whether people are given the request to paste. Scripts get it after any failure too. */
-bool advice_has_line(const struct record *record);
-
-/* In a few words, how the request came about: "peak + 18%". */
-struct phrase advice_reason(const struct record *record, bool of_virtual_size);
+/* All the advice on a measured record. `view` is {0} outside a job. */
+struct offer advise(struct record *record, const struct job_view *view,
+                    const struct policy *policy);

@@ -1,6 +1,7 @@
-/* The note on how a run ended, where it did not simply succeed. Pure. */
+/* The note on how a run or its job ended, where it did not simply succeed. Pure. */
 #pragma once
 
-#include "peakmem/record/record.h"
+#include "peakmem/advice/request.h"
 
-void ending_notes_add(struct record *record);
+/* `offered` may cover more than the record. */
+void ending_notes_add(struct record *record, const struct advice *offered);

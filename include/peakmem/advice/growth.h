@@ -3,9 +3,6 @@
 
 #include "peakmem/measure/summary.h"
 
-/* A shorter run shows only its start-up, both of memory and of CPUs. */
-#define SHORTEST_TELLING_RUN_S 10.0
-
 /* In bytes a second, if memory has climbed steadily up to now; else UNKNOWN. */
 int64_t growth_rate(const struct summary *summary);
 

@@ -1,8 +1,8 @@
 /* Verdicts on a record, each one plain sentence with what to do. Pure. */
 #pragma once
 
-#include "peakmem/record/record.h"
+#include "peakmem/advice/request.h"
 
-/* For a record whose request, if it gets one, has been decided. `offered` has the request that is
- * printed for pasting: the record itself, its whole job, or NULL if none is. */
-void notes_add(struct record *record, const struct record *offered);
+/* All but the one on how it ended. `offered` is what is printed for pasting, and may cover more
+ * than the record. */
+void notes_add(struct record *record, const struct advice *offered);

@@ -1,7 +1,7 @@
 /* The request in each scheduler's own syntax, units and scope. Pure. */
 #pragma once
 
-#include "peakmem/record/record.h"
+#include "peakmem/advice/request.h"
 
 /* Nextflow has Slurm stop a task 30 to 90 s before its limit, and stages files within that limit.
  */
@@ -36,14 +36,5 @@ struct directives {
     bool is_virtual;
 };
 
-/* What a request must cover besides the one node that its record describes. */
-struct reach {
-    int64_t nodes;
-    int64_t per_cpu_bytes; /* at least; a node with few CPUs may need more of it than that one */
-    int64_t per_job_bytes;
-};
-
-#define ONE_NODE ((struct reach){.nodes = 1})
-
-/* For a record that has a request. */
-struct directives syntax_write(const struct record *record, struct reach reach);
+/* For advice that has a line. The record tells the syntax, and the form in which the job asked. */
+struct directives syntax_write(const struct record *record, const struct advice *advice);

@@ -42,5 +42,8 @@ void cgroup_complete_stats(struct cgroup *cgroup, struct cgroup_stats *stats, bo
 /* The whole batch job's non-reclaimable memory on this node. */
 int64_t cgroup_read_job_bytes(struct cgroup *cgroup);
 
+/* All that is charged to the job, page cache included: now, or at its highest. */
+int64_t cgroup_read_job_charge(struct cgroup *cgroup, bool at_peak);
+
 /* False unless the list is all that the cgroup holds: it must have no cgroups below it. */
 bool cgroup_read_processes(struct cgroup *cgroup, struct pid_list *list);

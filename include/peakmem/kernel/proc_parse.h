@@ -18,6 +18,7 @@ struct proc_stat {
     int64_t user_ticks;
     int64_t system_ticks;
     int64_t reaped_ticks; /* user and system, of the children it has waited for */
+    int64_t reaped_system_ticks;
     int64_t threads;
     int64_t start_ticks;
     int64_t virtual_bytes;

@@ -8,7 +8,7 @@ enum report_form { FORM_TEXT, FORM_JSON, FORM_FORMAT, FORM_CSV, FORM_CONFIG };
 
 struct report_settings {
     double now;
-    struct advice_options advice;
+    struct policy advice;
     enum report_form form;
     const char *format;
     const char *html_path;

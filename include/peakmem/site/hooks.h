@@ -9,7 +9,7 @@ struct site {
     const char *folder;
     bool is_quiet;
     int64_t wait_status; /* from the plugin, else UNKNOWN. To a prolog, any value promises it */
-    struct advice_options advice;
+    struct policy advice;
     struct site_task task;
     char *title; /* as in struct plan */
     size_t title_size;

@@ -1,7 +1,7 @@
 /* Makes a batch job's report, reading what other nodes have left in the site's folder. */
 #pragma once
 
-#include "peakmem/advice/job.h"
+#include "peakmem/job/slots.h"
 #include "peakmem/site/hooks.h"
 
 /* A file system that has been silent for this long is taken to hang. */

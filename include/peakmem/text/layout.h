@@ -15,18 +15,15 @@ void layout_command(struct text *out, const struct record *record, size_t column
 /* The `job` line, if the rest of the job held enough to matter. */
 void layout_rest_of_job(struct text *out, const struct record *record);
 
-/* The `request` lines, if the record has any to paste. `time_remark` says what the time covers. */
-void layout_request(struct text *out, const struct record *record, struct reach reach,
+/* The `request` lines, if there are any to paste. `time_remark` says what the time covers. */
+void layout_request(struct text *out, const struct record *record, const struct advice *advice,
                     const char *time_remark);
 
 /* Its line for the time alone, under the label above. */
-void layout_time_request(struct text *out, const struct record *record, struct reach reach);
+void layout_time_request(struct text *out, const struct record *record,
+                         const struct advice *advice);
 
 void layout_notes(struct text *out, const struct record *record);
-
-/* Both of those. */
-void layout_advice(struct text *out, const struct record *record, struct reach reach,
-                   const char *time_remark);
 
 /* "exit 0", "killed by SIGTERM", "killed for memory" and so on. */
 struct phrase outcome_phrase(const struct record *record);

@@ -1,7 +1,7 @@
 /* A table of options, behind both parsing and --help. */
 #pragma once
 
-#include "peakmem/advice/advise.h"
+#include "peakmem/advice/syntax.h"
 
 enum { OPTIONS_MAX = 48 };
 
@@ -36,4 +36,4 @@ int options_print_version(const char *program);
 option_taker option_flag, option_margin, option_syntax;
 
 /* With PEAKMEM_SYNTAX read. A bad one is passed over, in silence unless `warns`. */
-struct advice_options options_default_advice(bool warns);
+struct policy options_default_advice(bool warns);

@@ -3,7 +3,7 @@
 
 #include <sys/resource.h>
 
-#include "peakmem/advice/job.h"
+#include "peakmem/advice/advise.h"
 #include "peakmem/measure/busiest.h"
 #include "peakmem/measure/estimator.h"
 #include "peakmem/measure/gpu_peaks.h"
@@ -56,6 +56,5 @@ struct findings {
 void findings_close(struct findings *findings, const struct tick *last);
 
 /* `context` holds what was known at launch. The record points into it and into `findings`. */
-void findings_record(const struct findings *findings, const struct record *context,
-                     const struct advice_options *advice, struct record *record,
-                     struct whole_job *job);
+struct offer findings_record(const struct findings *findings, const struct record *context,
+                             const struct policy *policy, struct record *record);

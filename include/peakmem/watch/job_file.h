@@ -1,47 +1,39 @@
 /* The file that a job's commands on one node share, in a folder that only their user can enter.
- * Each maps it and changes it with atomic operations, so none ever waits for another, and one that
- * is killed at any instant leaves it whole. All zeros is a job that has done nothing. */
+ * Each reads all of it and writes only its own slot, so none ever waits for another. A lock on
+ * the slot shows that its peakmem lives, also from another pid namespace. */
 #pragma once
 
-#include <stdatomic.h>
-#include <sys/types.h>
-
-#include "peakmem/job/job_use.h"
+#include "peakmem/job/slots.h"
 
 enum { JOB_SLOTS = 600 };
 
-/* One for each running peakmem. Whoever takes it sets `front` first; 0 there makes it free. */
-struct job_slot {
-    atomic_int front;
-    atomic_int command;
-    atomic_bool prints_request; /* and so those inside its command do not */
-    atomic_bool is_covered;     /* by one that prints the request */
-    atomic_int millicpus;
-    atomic_llong nonfile_bytes; /* held now; 0 where another slot's figures include this one's */
-    atomic_llong file_bytes;
-    atomic_llong virtual_bytes; /* its highest so far */
+struct job_script {
+    int64_t pid; /* 0 until it is found */
+    int64_t pid_namespace;
+    int64_t start_ms;       /* by the clock */
+    int64_t is_peakmem;     /* so no sign that other commands belong to another job */
+    char sign_of_life[256]; /* a path that exists while the job runs, or "" */
 };
 
 struct job_file {
-    atomic_llong highs[HIGH_COUNT];
-    char largest_tool[JOB_TOOL_SIZE];
-    atomic_llong commands;
-    atomic_llong measured_ms;
-    atomic_llong staged_bytes;    /* when last counted */
-    atomic_llong staged_at_ms;    /* by the clock */
-    atomic_llong first_start_ms;  /* by the clock, of the first command */
-    atomic_llong script_start_ms; /* the same of the script, once it is found */
-    atomic_int script;
-    atomic_llong slots_used;
-    char sign_of_life[256]; /* a path that exists while the job runs, or "" */
-    atomic_bool site_folder_hangs;
-    struct job_slot slots[JOB_SLOTS];
+    struct job_script script;
+    uint8_t was_full; /* so a command has no slot */
+    uint8_t site_folder_hangs;
+    struct slot slots[JOB_SLOTS];
 };
 
-/* For the job with that name, which is fit for a file. NULL where it cannot be had safely. */
-struct job_file *job_file_open(const char *name);
+/* For the job with that name, which is fit for a file. -1 where it cannot be had safely. */
+int job_file_open(const char *name);
 
-bool job_slot_is_live(const struct job_slot *slot);
+/* Returns how many slots it has: at least `kept_slots`, which are zeroed where it lacks them. */
+size_t job_file_read(int fd, struct job_file *file, size_t kept_slots);
+
+/* `part` lies in `file`. */
+bool job_file_write(int fd, const struct job_file *file, const void *part, size_t size);
+
+/* These never wait. `type` is F_WRLCK or F_UNLCK, and a `count` of 0 means all slots. */
+bool job_file_lock(int fd, short type, size_t slot, size_t count);
+bool job_file_is_locked(int fd, size_t slot, size_t count);
 
 /* Where files have piled up, removes the oldest of those whose jobs show no sign of life. */
-void job_files_sweep(void);
+void job_files_sweep(int own_fd);

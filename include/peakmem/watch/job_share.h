@@ -6,24 +6,28 @@
 /* Before the command starts, so that a peakmem inside it finds this one. */
 void job_share_join(struct run *run);
 
-/* Finds the peakmem around this one, and when the job began. The command need not wait for this. */
+/* Finds the peakmem around this one, when the job began, and what its cgroup shows of earlier
+ * work. The command need not wait for this. */
 void job_share_look_around(struct run *run);
 
 /* Finds the peakmem around this one where there is no file to ask, as outside a job. */
 void job_share_find_outer_by_name(struct run *run, int generations);
 
-/* Notes what the job has put in tmpfs, unless its cgroup shows that. */
-void job_share_count_staged(struct run *run);
-
-/* Tells the other commands what this one holds now, and raises the job's highs by the sum. */
+/* Tells the other commands what this one holds now, and adds the sum to the job's use. */
 void job_share_publish(const struct run *run, const struct observation *seen);
 
-void job_share_read(const struct run *run, struct job_view *view);
+/* Sets `findings->job`. */
+void job_share_read(const struct run *run, struct findings *findings);
 
 /* Adds the finished command's record to the job's use. */
-void job_share_add(const struct run *run, const struct record *record, int64_t staged_bytes);
+void job_share_add(struct run *run, const struct record *record);
 
 /* Gives those that leave the request to us a moment to print, so that it comes last. */
 void job_share_await_covered(const struct run *run);
 
+/* Last of all, since it notes what this peakmem has cost. */
 void job_share_leave(const struct run *run);
+
+/* Whether the site's folder hung when a task of the job last wrote to it. */
+bool job_share_folder_hangs(const struct run *run);
+void job_share_note_folder(const struct run *run, bool hangs);

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "peakmem/advice/job.h"
+#include "peakmem/advice/request.h"
 #include "peakmem/base/amount.h"
 
 enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
@@ -28,7 +28,7 @@ struct plan {
     bool appends;
 
     const char *label;
-    struct advice_options advice;
+    struct policy advice;
     int64_t cpus;
     int64_t allocated_bytes;
     int64_t kill_above_bytes;
@@ -39,7 +39,7 @@ struct plan {
     const char *record_folder;
     bool record_is_optional;
     /* If set, keeps the record in place of the folder. */
-    void (*save_record)(struct record *record, const struct job_view *view);
+    void (*save_record)(const struct record *record);
     const char *log_path;
     double interval_s;
     bool live;

@@ -4,20 +4,23 @@
 #include <signal.h>
 
 #include "peakmem/env/environment.h"
+#include "peakmem/job/slots.h"
 #include "peakmem/kernel/cgroup.h"
 #include "peakmem/record/store.h"
 #include "peakmem/tree/lineage.h"
-#include "peakmem/watch/job_file.h"
 #include "peakmem/watch/plan.h"
 #include "peakmem/watch/shared_state.h"
 
 /* This run's place among the commands of its job. */
 struct job_part {
-    struct job_file *file; /* NULL where there is none */
-    struct job_slot *slot;
-    int64_t measured_before_ms; /* the file's measured_ms when this command began */
+    bool has_slot;
+    int fd; /* of the job's file */
+    size_t slot;
+    int64_t pid_namespace;
     bool is_first;
-    bool is_covered; /* by another peakmem, which prints the request */
+    bool is_covered;           /* by another peakmem, which prints the request */
+    struct effort inherited;   /* of the children of a shell that became peakmem by exec */
+    int64_t cgroup_peak_bytes; /* the job's, when this command began */
 };
 
 struct run {
@@ -58,7 +61,7 @@ struct run {
     } helper_states[HELPER_COUNT];
     int64_t orphan_largest_bytes;
     int64_t orphan_faults;
-    struct offer earlier_offer; /* in last words */
+    struct request earlier_request; /* in last words; all zeros for none */
 };
 
 double run_elapsed_s(const struct run *run);

@@ -1,13 +1,13 @@
 /* The report that a person reads. */
 #pragma once
 
-#include "peakmem/advice/job.h"
+#include "peakmem/advice/advise.h"
 
 struct report_style {
     bool has_blocks; /* the locale is UTF-8 */
     bool detailed;
-    struct offer earlier;        /* in an earlier report of this run */
-    const struct whole_job *job; /* NULL for the command alone */
+    struct request earlier; /* in an earlier report of this run */
+    const struct offer *offer;
 };
 
 /* A rank of a parallel launch gets one line, unless `detailed`. */

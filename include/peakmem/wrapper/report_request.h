@@ -1,8 +1,8 @@
-/* The report's `job` and `request` lines: what to paste, and how much of the job that covers. */
+/* The `job` and `request` lines of the wrapper's report. Pure. */
 #pragma once
 
-#include "peakmem/advice/job.h"
+#include "peakmem/advice/advise.h"
 
-/* `job` may be NULL. `earlier` is what this run has offered already. */
-void report_request_add(struct text *out, const struct record *record, const struct whole_job *job,
-                        struct offer earlier);
+/* `earlier` is what a report further up in the same log offered. */
+void report_request_add(struct text *out, const struct record *record, const struct offer *offer,
+                        const struct request *earlier);

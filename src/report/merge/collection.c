@@ -59,21 +59,22 @@ static void name_runs(const struct collection *collection)
     enum group_key key = group_keys_have(&collection->by, BY_PROGRAM) ? BY_PROGRAM : BY_JOB_NAME;
     for (size_t i = 0; i < collection->run_count && !group_keys_have(&collection->by, BY_TOOL);
          i++) {
-        job_runs_fetch_ahead(collection->runs, i, collection->run_count);
+
         collection->runs[i]->name = group_key_value(key, collection->runs[i]);
     }
 }
 
-void collection_merge(struct collection *collection, const struct advice_options *advice)
+void collection_merge(struct collection *collection, const struct policy *advice)
 {
     collection->advice = *advice;
-    if (collection->by.count == 0)
-        collection->by = ONE_KEY(BY_PROGRAM);
+    collection->adds_whole_jobs = collection->by.count == 0;
+    if (collection->adds_whole_jobs)
+        collection->by = ONE_KEY(BY_TOOL);
     size_t last_job = collection->job_numbers.count;
     lookup_free(&collection->job_numbers);
     lookup_forget(&collection->store.names);
     struct jobs made = jobs_of(&collection->arena, collection->entries, collection->entry_count,
-                               last_job, advice->margin_percent);
+                               last_job, &collection->advice);
     struct run_list grouped = group_keys_take_jobs(&collection->by) ? made.jobs : made.commands;
     collection->entry_count = made.entry_count;
     collection->jobs = made.jobs.runs;
@@ -83,7 +84,7 @@ void collection_merge(struct collection *collection, const struct advice_options
     name_runs(collection);
 
     struct grouping grouping = grouping_of(&collection->arena, grouped.runs, grouped.count,
-                                           &collection->by, advice->margin_percent);
+                                           &collection->by, &collection->advice);
     collection->groups = grouping.groups;
     collection->group_count = grouping.count;
     for (size_t i = 0; i < grouping.count; i++)
@@ -97,8 +98,36 @@ void collection_free(struct collection *collection)
     lookup_free(&collection->job_numbers);
 }
 
-void group_report(const struct collection *collection, const struct group *group,
-                  struct record *record)
+static void report_jobs(const struct collection *collection, const struct group *commands,
+                        struct record *record)
 {
-    group_advise(group, &collection->advice, record);
+    struct arena arena = {0};
+    struct group jobs = {
+        .runs = arena_take(&arena, (size_t)commands->run_count, sizeof(struct job_run *))};
+    for (int64_t i = 0; i < commands->run_count; i++) {
+        struct job_run *run = commands->runs[i];
+        struct job_run *job = run->is_job ? run : run->job;
+        if (job && !job->is_marked)
+            jobs.runs[jobs.run_count++] = job;
+        if (job)
+            job->is_marked = true;
+    }
+    for (int64_t i = 0; i < jobs.run_count; i++)
+        jobs.runs[i]->is_marked = false;
+    if (jobs.run_count > 0) {
+        struct record scratch;
+        group_sum_up(&jobs, &collection->advice,
+                     arena_take(&arena, (size_t)jobs.run_count, sizeof(int64_t)));
+        struct advice advice = group_advise(&jobs, &collection->advice, &scratch);
+        advice_report_job(&advice, record);
+    }
+    arena_free(&arena);
+}
+
+struct advice group_report(const struct collection *collection, const struct group *group,
+                           struct record *record)
+{
+    struct advice advice = group_advise(group, &collection->advice, record);
+    report_jobs(collection, group, record);
+    return advice;
 }

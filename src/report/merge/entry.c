@@ -3,12 +3,53 @@
 #include <string.h>
 
 #include "peakmem/base/escape.h"
+#include "peakmem/job/usage.h"
 #include "peakmem/record/store.h"
 #include "peakmem/record/tool.h"
-#include "peakmem/report/merge/kept_fields.h"
 
 static const double LOST_AFTER_S = 5 * STORE_HEARTBEAT_S;
 enum { COMMAND_BYTES_MAX = 1000 };
+
+static bool has_string(const char *value)
+{
+    return value != NULL;
+}
+
+static bool has_number(double value)
+{
+    return value >= 0;
+}
+
+static bool has_choice(unsigned value)
+{
+    return value != 0;
+}
+
+// clang-format off
+#define IS_KNOWN(value) \
+    _Generic(value, const char *: has_string, unsigned: has_choice, default: has_number) \
+    (_Generic(value, int64_t: (double)AS_INTEGER(value), default: (value)))
+#define AS_INTEGER(value) _Generic(value, int64_t: (value), default: 0)
+#define AS_STRING(value) _Generic(value, const char *: (value), default: NULL)
+#define KEEP(name, rule) kept->name = _Generic(record->name, \
+    const char *: arena_intern(&store->arena, AS_STRING(record->name)), default: record->name);
+#define OR_KNOWN(name, rule) || IS_KNOWN(record->name)
+/* An absent name must not look like an empty one, and no UTF-8 holds this byte. */
+#define ADD_TO_KEY(name, rule) text_add_bytes(key, record->name ? record->name : "\xff", \
+    record->name ? strlen(record->name) + 1 : 1);
+
+#define REPORT(name, rule) REPORT_##rule(record->name, kept->name)
+#define REPORT_APART(to, from)
+#define REPORT_FIRST(to, from) (to) = IS_KNOWN(to) ? (to) : (from);
+#define REPORT_HIGHEST(to, from) (to) = (from) > (to) ? (from) : (to);
+#define REPORT_SUM REPORT_HIGHEST
+
+#define ADD_UP(name, rule) ADD_UP_##rule(name)
+#define ADD_UP_APART(name)
+#define ADD_UP_FIRST(name)
+#define ADD_UP_HIGHEST(name)
+#define ADD_UP_SUM(name) raise_to_sum(&record->name, entries, count, offsetof(struct entry_detail, name));
+// clang-format on
 
 void entry_store_free(struct entry_store *store)
 {
@@ -94,11 +135,12 @@ static void take_parts(struct arena *arena, const struct record *record,
 static const struct entry_detail *detail_of(struct entry_store *store, const struct record *record)
 {
     bool is_blank = !record->timeline.count && !record->input_count && !record->part_count &&
-                    !known(record->swap_bytes) && !kept_has_detail(record);
+                    !known(record->swap_bytes) && !(false KEPT_DETAILS(OR_KNOWN));
     if (is_blank && store->no_detail)
         return store->no_detail;
     struct entry_detail *detail = arena_take(&store->arena, 1, sizeof *detail);
-    kept_fill(KEPT_IN_DETAIL, &store->arena, record, detail);
+    struct entry_detail *kept = detail;
+    KEPT_DETAILS(KEEP)
     if (is_blank)
         return store->no_detail = detail;
     detail->pss_bytes =
@@ -136,11 +178,12 @@ static const struct entry_names *names_of(struct entry_store *store, const struc
     text_add_bytes(key, (const char *)&command, sizeof command);
     text_add_bytes(key, (const char *)&source, sizeof(const struct source *));
     text_add_bytes(key, tool, strlen(tool) + 1);
-    kept_add_names(key, record);
+    KEPT_NAMES(ADD_TO_KEY)
     struct entry_names *names = lookup_value(&store->names, key->data, key->length, sizeof *names);
     if (names->command)
         return names;
-    kept_fill(KEPT_IN_NAMES, &store->arena, record, names);
+    struct entry_names *kept = names;
+    KEPT_NAMES(KEEP)
     names->source = source;
     names->command = command ? command : arena_intern(&store->arena, "");
     names->program = arena_intern(&store->arena, record_program(record).text);
@@ -157,25 +200,79 @@ static const char *copy_of(struct arena *arena, const char *string)
     return size ? memcpy(arena_take(arena, size, 1), string, size) : NULL;
 }
 
+static int32_t narrow(int64_t count)
+{
+    return (int32_t)min_i64(count, INT32_MAX);
+}
+
 struct entry *entry_of(struct entry_store *store, const struct record *record, double now)
 {
     struct entry *entry = arena_take(&store->arena, 1, sizeof *entry);
-    kept_fill(KEPT_IN_ENTRY, &store->arena, record, entry);
-    entry->names = names_of(store, record);
-    entry->detail = detail_of(store, record);
-    entry->job_id = copy_of(&store->arena, record->job_id);
-    entry->outcome = (uint8_t)outcome_of(record, now);
-
-    if (record->state == STATE_UNKNOWN && known(record->exit_code))
-        entry->state = STATE_EXITED;
-    if (record->limit_bytes == 0)
-        entry->limit_bytes = UNKNOWN;
-    entry->ceiling_bytes = max_i64(record->ceiling_bytes, record->peak_bytes);
+    *entry = (struct entry){
+        .names = names_of(store, record),
+        .detail = detail_of(store, record),
+        .host = arena_intern(&store->arena, record->host),
+        .job_id = copy_of(&store->arena, record->job_id),
+        .array_job_id = arena_intern(&store->arena, record->array_job_id),
+        .start = record->start,
+        .elapsed_s = record->elapsed_s,
+        .user_s = record->user_s,
+        .peak_bytes = record->peak_bytes,
+        .ceiling_bytes = max_i64(record->ceiling_bytes, record->peak_bytes),
+        .limit_bytes = positive_or_unknown(record->limit_bytes),
+        .array_task_id = narrow(record->array_task_id),
+        .rank = narrow(record->rank),
+        .cpus = narrow(record->cpus),
+        .nodes = narrow(record->nodes),
+        .time_limit_s = narrow(record->time_limit_s),
+        .exit_code = narrow(record->exit_code),
+        .signal = (int8_t)min_i64(record->signal, INT8_MAX),
+        .limit_per_cpu = (int8_t)min_i64(record->limit_per_cpu, 1),
+        .outcome = (uint8_t)outcome_of(record, now),
+        .state =
+            (uint8_t)(!record->state && known(record->exit_code) ? STATE_EXITED : record->state),
+        .killed_for = (uint8_t)record->killed_for,
+        .coverage = (uint8_t)record->coverage,
+        .ceiling_cause = (uint8_t)record->ceiling_cause,
+        .limit_source = (uint8_t)record->limit_source,
+    };
     /* A record may know a reason to be a lower bound that this version does not. */
     if (record->request_basis == BASIS_LOWER_BOUND && entry->outcome == OUTCOME_SUCCEEDED &&
-        entry->coverage <= COVERAGE_WHOLE && record->unread_processes <= 0)
+        !(usage_of(record).flags & (USAGE_PARTIAL | USAGE_GROWING | USAGE_FAILED)) &&
+        !record->outside_via)
         entry->coverage = COVERAGE_GAPS;
     return entry;
+}
+
+void entry_report(const struct entry *entry, struct record *record)
+{
+    record->source = record->source ? record->source : source_name(entry->names->source);
+    {
+        const struct entry *kept = entry;
+        REPORT(array_job_id, FIRST)
+        REPORT(array_task_id, FIRST) REPORT(nodes, HIGHEST) REPORT(time_limit_s, HIGHEST)
+            REPORT(coverage, HIGHEST)
+    }
+    {
+        const struct entry_names *kept = entry->names;
+        KEPT_NAMES(REPORT)
+    }
+    const struct entry_detail *kept = entry->detail;
+    KEPT_DETAILS(REPORT)
+}
+
+static void raise_to_sum(int64_t *figure, struct entry *const *entries, size_t count, size_t offset)
+{
+    int64_t sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum = min_i64(sum + or_zero(*(const int64_t *)((const char *)entries[i]->detail + offset)),
+                      QUANTITY_MAX);
+    *figure = known(*figure) ? max_i64(*figure, sum) : UNKNOWN;
+}
+
+void entries_report_sums(struct entry *const *entries, size_t count, struct record *record)
+{
+    KEPT_DETAILS(ADD_UP)
 }
 
 struct shape entry_total(const struct entry *entry)

@@ -89,17 +89,19 @@ const char *group_key_value(enum group_key key, const struct job_run *run)
     return !value && (key == BY_JOB || key == BY_JOB_NAME) ? run->name : value;
 }
 
-/* Job ids alone are not interned, so they go by their text; and two users share no job. */
+/* Job ids alone are not interned, so they go by their text. Two users' work is not the same for
+ * having one name, so only a ranking puts it together. */
 static void set_key(struct text *key, const struct group_keys *keys, const struct job_run *run)
 {
+    const char *user = group_keys_rank_waste(keys) ? NULL : group_key_value(BY_USER, run);
     text_truncate(key, 0);
+    text_add_bytes(key, (const char *)&user, sizeof user);
     for (size_t i = 0; i < keys->count; i++) {
         const char *value = group_key_value(keys->keys[i], run);
-        if (keys->keys[i] == BY_JOB) {
+        if (keys->keys[i] == BY_JOB)
             text_add_bytes(key, value, strlen(value) + 1);
-            value = group_key_value(BY_USER, run);
-        }
-        text_add_bytes(key, (const char *)&value, sizeof value);
+        else
+            text_add_bytes(key, (const char *)&value, sizeof value);
     }
 }
 
@@ -125,7 +127,7 @@ static size_t number_groups(struct job_run *const *runs, size_t count,
     struct lookup lookup = {0};
     struct text key = {0};
     for (size_t i = 0; i < count; i++) {
-        job_runs_fetch_ahead(runs, i, count);
+
         set_key(&key, keys, runs[i]);
         uint32_t *number = lookup_value(&lookup, text_string(&key), key.length, sizeof *number);
         *number = *number ? *number : (uint32_t)lookup.count;
@@ -152,7 +154,7 @@ static void drop_nested(struct group *group)
     double outer_end = UNKNOWN;
     const struct entry *outer = NULL;
     for (int64_t i = 0; i < group->run_count; i++) {
-        job_runs_fetch_ahead(group->runs, (size_t)i, (size_t)group->run_count);
+
         struct job_run *run = group->runs[i];
         const struct entry *first = run->entries[0];
         if (run->is_nested && outer && run->start <= outer_end && first->host == outer->host &&
@@ -179,7 +181,7 @@ static int most_wasteful_first(const void *first, const void *second)
 }
 
 struct grouping grouping_of(struct arena *arena, struct job_run *const *runs, size_t count,
-                            const struct group_keys *keys, double margin_percent)
+                            const struct group_keys *keys, const struct policy *policy)
 {
     struct arena scratch = {0};
     uint32_t *numbers = arena_take(&scratch, count, sizeof *numbers);
@@ -201,7 +203,7 @@ struct grouping grouping_of(struct arena *arena, struct job_run *const *runs, si
     for (struct group *group = grouping.groups; group < end; group++) {
         drop_nested(group);
         group->name = name_of(arena, keys, group->runs[0]);
-        group_sum_up(group, margin_percent, values);
+        group_sum_up(group, policy, values);
     }
     arena_free(&scratch);
     if (group_keys_rank_waste(keys))

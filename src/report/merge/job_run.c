@@ -3,11 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "peakmem/advice/ending.h"
-#include "peakmem/advice/request.h"
 #include "peakmem/base/array.h"
 #include "peakmem/base/words.h"
-#include "peakmem/report/merge/kept_fields.h"
 #include "peakmem/report/merge/launches.h"
 #include "peakmem/report/merge/overlap.h"
 #include "peakmem/report/merge/spread.h"
@@ -98,21 +95,36 @@ bool job_run_next_gap(const struct job_run *run, struct rank_gap *gap)
     return false;
 }
 
-void job_run_finish(struct job_run *run, double margin_percent)
+void job_run_sort_nodes(struct job_run *run)
 {
     if (run->node_count > 1)
         qsort(run->nodes, (size_t)run->node_count, sizeof *run->nodes, heaviest_first);
-    struct record record;
-    job_run_report(run, &record);
-    advise_size(&record, margin_percent);
-    run->request_bytes = record.request_bytes;
-    run->request_s = (int32_t)min_i64(record.request_s, INT32_MAX);
-    run->request_basis = (uint8_t)record.request_basis;
-    run->failed_unrelated = job_run_failed(run) && failed_far_from_limit(&record);
 }
 
-void job_run_build(struct arena *arena, struct entry **entries, size_t count, double margin_percent,
-                   struct job_run *run)
+struct usage job_run_usage(const struct job_run *run, const struct record *record)
+{
+    if (run->usage)
+        return *run->usage;
+    struct usage usage = usage_of(record);
+    usage.nodes = job_run_nodes(run);
+    usage.flags |= entry_is_accounting(run->entries[0]) ? USAGE_WHOLE_JOB | USAGE_MAY_BE_CACHE : 0;
+    /* A node with few CPUs may need more on each than the heaviest. */
+    for (const struct node *node = run->nodes + 1; node < run->nodes + run->node_count; node++)
+        if (node->cpus > 0)
+            usage.per_cpu_bytes =
+                max_i64(usage.per_cpu_bytes,
+                        excess(node_need(node), or_zero(node->file_bytes)) / node->cpus);
+    return usage;
+}
+
+void job_run_advise(struct job_run *run, const struct usage *usage, const struct policy *policy)
+{
+    run->request = advice_for(usage, policy).request;
+    run->failed_unrelated = usage_failed_unrelated(usage);
+}
+
+void job_run_build(struct arena *arena, struct entry **entries, size_t count,
+                   const struct policy *policy, struct job_run *run)
 {
     if (count > 1)
         qsort(entries, count, sizeof(struct entry *), entries_by_rank);
@@ -130,8 +142,11 @@ void job_run_build(struct arena *arena, struct entry **entries, size_t count, do
     build_nodes(arena, run);
     for (struct rank_gap gap = {0}; job_run_next_gap(run, &gap);)
         run->missing_ranks = (int32_t)min_i64(run->missing_ranks + gap.count, INT32_MAX);
-    run->has_success = run->worst->outcome <= OUTCOME_UNKNOWN && known(run->nodes[0].peak_bytes);
-    job_run_finish(run, margin_percent);
+    job_run_sort_nodes(run);
+    struct record record;
+    job_run_report(run, &record);
+    struct usage usage = job_run_usage(run, &record);
+    job_run_advise(run, &usage, policy);
 }
 
 int64_t job_run_ranks(const struct job_run *run)
@@ -146,52 +161,9 @@ int64_t job_run_nodes(const struct job_run *run)
                                                : run->node_count;
 }
 
-int64_t job_run_steps_per_cpu_bytes(const struct job_run *job, double margin_percent)
-{
-    int64_t most_bytes = 0;
-    for (int32_t i = 0; i < job->entry_count; i++) {
-        const struct entry *entry = job->entries[i];
-        if (known(entry->detail->step_per_cpu_bytes))
-            most_bytes =
-                max_i64(most_bytes, request_for(entry->detail->step_per_cpu_bytes, margin_percent));
-        if (entry->cpus <= 0 || !known(entry->limit_bytes) || !known(entry->ceiling_bytes) ||
-            entry->limit_bytes >= entry->detail->job_limit_bytes)
-            continue;
-        int64_t bytes = request_for(entry->ceiling_bytes, margin_percent);
-        if (job->request_basis == BASIS_GUESS && entry == job->worst)
-            bytes = max_i64(bytes, 2 * entry->limit_bytes);
-        else if (job_run_is_partial(job) && !job->failed_unrelated)
-            bytes = max_i64(bytes, entry->limit_bytes);
-        most_bytes = max_i64(most_bytes, bytes / entry->cpus);
-    }
-    return most_bytes;
-}
-
-int64_t job_run_per_cpu_bytes(const struct job_run *run, int64_t request_bytes)
-{
-    int64_t most_bytes = 0;
-    for (const struct node *node = run->nodes; node < run->nodes + run->node_count; node++) {
-        int64_t bytes =
-            scale(or_zero(request_bytes), ratio(node_need(node), node_need(run->nodes)));
-        if (run->request_basis == BASIS_GUESS && node->host == run->worst->host)
-            bytes = max_i64(bytes, 2 * node->limit_bytes);
-        if (node->cpus > 0)
-            most_bytes = max_i64(most_bytes, bytes / node->cpus);
-    }
-    return most_bytes;
-}
-
-int64_t job_run_least_time_s(const struct job_run *run, double margin_percent)
-{
-    if (run->worst->killed_for != KILLED_FOR_TIME_LIMIT)
-        return request_time_s(max_f64(run->elapsed_s, 0), margin_percent);
-    double had_s = known(run->worst->time_limit_s) ? run->worst->time_limit_s : run->elapsed_s;
-    return had_s < 0 ? UNKNOWN : request_time_s(2 * had_s, 0);
-}
-
 bool job_run_is_partial(const struct job_run *run)
 {
-    return run->request_basis >= BASIS_LOWER_BOUND;
+    return run->request.basis >= BASIS_LOWER_BOUND;
 }
 
 bool job_run_failed(const struct job_run *run)
@@ -202,25 +174,13 @@ bool job_run_failed(const struct job_run *run)
 static void report_entries(const struct job_run *run, struct record *record)
 {
     record->coverage = run->missing_ranks ? COVERAGE_SOME_RANKS : COVERAGE_UNKNOWN;
-    bool has_steps = false;
     for (int32_t i = 0; i < run->entry_count; i++) {
-        const struct entry *entry = run->entries[i];
-        kept_report(entry, record);
-        if (!known(entry->peak_bytes) && job_run_ranks(run) > 1)
+        entry_report(run->entries[i], record);
+        if (!known(run->entries[i]->peak_bytes) && job_run_ranks(run) > 1)
             record->coverage = COVERAGE_SOME_RANKS;
-        if (entry->detail->unread_processes > 0)
-            record->unread_processes = or_zero(record->unread_processes) + 1;
-        if (entry->detail->left_running > 0)
-            record->left_running = or_zero(record->left_running) + 1;
-        has_steps |= !entry->detail->outside_via && (known(entry->rank) || entry->detail->step_id);
     }
-    kept_report_sums(run->nodes[0].entries, (size_t)run->nodes[0].ranks, record);
-    /* What a launcher started outside one command's tree, the job's other records have measured, or
-     * on a single node the job's cgroup. */
-    bool is_in_cgroup = run->is_job && job_run_nodes(run) == 1 && known(run->nodes->other_bytes) &&
-                        compare_strings(record->outside_via, "srun") == 0;
-    if ((run->command_count > 1 && has_steps) || is_in_cgroup)
-        record->outside_via = record->partly_via = NULL;
+    if (run->nodes[0].ranks > 1)
+        entries_report_sums(run->nodes[0].entries, (size_t)run->nodes[0].ranks, record);
 }
 
 /* Every node is given the same number, so the busiest decides. */
@@ -269,10 +229,9 @@ void job_run_report(const struct job_run *run, struct record *record)
     record->busiest_cpus = busiest_nodes_cpus(run);
     if (run->entry_count > 1 && known(record->nonfile_high_bytes))
         record->nonfile_high_bytes = min_known(nonfile_bytes_of(run), record->ceiling_bytes);
-    if (run->has_step_kill)
-        record->killed_for = KILLED_FOR_OOM;
+
     if (run->command_count > 1) {
-        record->launch_id = NULL;
+        record->launch_id = record->step_id = NULL;
         record->ranks = UNKNOWN;
     }
     if (!entry_is_own(first))
@@ -291,13 +250,8 @@ void job_run_report_detail(const struct job_run *run, struct record *record)
             add_known(&record->system_s, entry->detail->system_s);
         }
     }
-    if (run->command_count > 1)
-        return;
-    const struct entry_detail *detail = run->entries[0]->detail;
-    record->step_id = detail->step_id;
-    record->job_need_bytes = detail->job_need_bytes;
     if (run->entry_count == 1) {
-        record->pid = detail->pid;
-        record->nested_in = detail->nested_in;
+        record->pid = run->entries[0]->detail->pid;
+        record->nested_in = run->entries[0]->detail->nested_in;
     }
 }

@@ -18,7 +18,7 @@ static const double JOB_STARTS_APART_S = 5;
 
 struct builder {
     struct arena *arena;
-    double margin_percent;
+    const struct policy *policy;
     size_t capacity;
     struct jobs made;
 };
@@ -99,21 +99,6 @@ static bool is_superseded(const struct entry *entry, struct entry *const *others
         if (tell_of_one_job(entry, others[i]))
             return true;
     return false;
-}
-
-static void mark_concurrent(struct job_run *const *commands, size_t count)
-{
-    struct job_run *longest = NULL;
-    for (size_t i = 0; i < count; i++) {
-        struct job_run *run = commands[i];
-        if (run->is_nested)
-            continue;
-        double end = longest ? longest->start + longest->elapsed_s : UNKNOWN;
-        if (longest && run->start < end && run->nodes[0].host == longest->nodes[0].host)
-            run->is_concurrent = longest->is_concurrent = true;
-        if (!longest || run->start + run->elapsed_s > end)
-            longest = run;
-    }
 }
 
 /* The accounting entry that began nearest to the commands, or NULL. */
@@ -197,9 +182,8 @@ static void add_own_jobs(struct builder *builder, struct job_run **commands, siz
         if (!has_unnested)
             continue;
         struct job_run *job = arena_take(builder->arena, 1, sizeof *job);
-        whole_job_build(builder->arena, commands + first, length, accounting,
-                        builder->margin_percent, job);
-        mark_concurrent(commands + first, length);
+        whole_job_build(builder->arena, commands + first, length, accounting, builder->policy, job);
+
         add_job(builder, job, commands + first, length);
     }
 }
@@ -222,7 +206,7 @@ static void add_runs(struct builder *builder, struct entry **entries, size_t cou
         if (entry->job && entry_is_accounting(entry) && is_superseded(entry, entries, first))
             continue;
         struct job_run *run = arena_take(builder->arena, 1, sizeof *run);
-        job_run_build(builder->arena, entries + first, end - first, builder->margin_percent, run);
+        job_run_build(builder->arena, entries + first, end - first, builder->policy, run);
         commands->runs[commands->count++] = run;
         if (entry->job && entry_is_own(entry))
             own_count++; /* they come first */
@@ -234,10 +218,10 @@ static void add_runs(struct builder *builder, struct entry **entries, size_t cou
 }
 
 struct jobs jobs_of(struct arena *arena, struct entry **entries, size_t count, size_t last_job,
-                    double margin_percent)
+                    const struct policy *policy)
 {
     sort_by_job(entries, count, last_job);
-    struct builder builder = {arena, margin_percent, count};
+    struct builder builder = {arena, policy, count};
     struct jobs *made = &builder.made;
     made->commands.runs = arena_take(arena, count, sizeof(struct job_run *));
     made->jobs.runs = made->commands.runs;

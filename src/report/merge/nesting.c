@@ -1,28 +1,28 @@
 #include "peakmem/report/merge/nesting.h"
 
+#include <stdlib.h>
+#include <string.h>
+
+#include "peakmem/base/array.h"
+#include "peakmem/base/lookup.h"
+
 /* The outer record's start and end are taken a moment apart from the inner one's. */
 static const double SLACK_S = 2;
 
-/* The entries that had one pid on one host, since pids are used again. */
-struct holder {
-    const struct entry *entry;
-    struct holder *next;
-};
+static int by_start(const void *a, const void *b)
+{
+    return ORDER_OF((*(struct entry *const *)a)->start, (*(struct entry *const *)b)->start);
+}
 
-static struct holder **holders_of(struct lookup *lookup, const struct entry *entry, int64_t pid)
+/* Pids are used again, so of those that had one on a host this is the one that has ended last. */
+static const struct entry **holder_of(struct lookup *lookup, const struct entry *entry, int64_t pid)
 {
     const uint64_t key[] = {(uintptr_t)entry->host, (uintptr_t)entry->names->user, (uint64_t)pid};
-    return lookup_value(lookup, key, sizeof key, sizeof(struct holder *));
+    return lookup_value(lookup, key, sizeof key, sizeof(struct entry *));
 }
 
 /* Only an earlier start makes an outer record, so no two can each be inside the other. A record
  * that stopped early has not seen what came after. */
-static bool encloses(const struct entry *outer, const struct entry *inner)
-{
-    return outer->start >= 0 && outer->start < inner->start &&
-           entry_end(inner) <= entry_end(outer) + SLACK_S && known(outer->peak_bytes);
-}
-
 void nesting_mark(struct entry *const *entries, size_t count)
 {
     bool has_any = false;
@@ -31,19 +31,18 @@ void nesting_mark(struct entry *const *entries, size_t count)
     if (!has_any)
         return;
     struct lookup lookup = {0};
+    struct entry **sorted = arena_take(&lookup.arena, count, sizeof(struct entry *));
+    memcpy(sorted, entries, count * sizeof(struct entry *));
+    qsort(sorted, count, sizeof(struct entry *), by_start);
     for (size_t i = 0; i < count; i++) {
-        if (!known(entries[i]->detail->pid))
+        struct entry *entry = sorted[i];
+        const struct entry *outer = *holder_of(&lookup, entry, entry->detail->nested_in);
+        entry->is_nested =
+            outer && outer->start < entry->start && entry_end(entry) <= entry_end(outer) + SLACK_S;
+        if (!known(entry->detail->pid) || entry->start < 0 || !known(entry->peak_bytes))
             continue;
-        struct holder **first = holders_of(&lookup, entries[i], entries[i]->detail->pid);
-        struct holder *holder = arena_take(&lookup.arena, 1, sizeof *holder);
-        *holder = (struct holder){entries[i], *first};
-        *first = holder;
-    }
-    for (size_t i = 0; i < count; i++) {
-        struct entry *entry = entries[i];
-        const struct holder *holder = *holders_of(&lookup, entry, entry->detail->nested_in);
-        for (; holder && !entry->is_nested; holder = holder->next)
-            entry->is_nested = encloses(holder->entry, entry);
+        const struct entry **holder = holder_of(&lookup, entry, entry->detail->pid);
+        *holder = *holder && entry_end(*holder) > entry_end(entry) ? *holder : entry;
     }
     lookup_free(&lookup);
 }

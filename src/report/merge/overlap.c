@@ -146,16 +146,6 @@ double overlap_busiest_cpus(struct entry *const *entries, size_t count)
     return highest_flat_sum(entries, count, cpus_of);
 }
 
-static double ceiling_of(const struct entry *entry)
-{
-    return (double)or_zero(entry->ceiling_bytes);
-}
-
-int64_t overlap_ceilings_bytes(struct entry *const *entries, size_t count)
-{
-    return (int64_t)min_f64(highest_flat_sum(entries, count, ceiling_of), (double)QUANTITY_MAX);
-}
-
 static double nonfile_of(const struct entry *entry)
 {
     const struct entry_detail *detail = entry->detail;

@@ -31,7 +31,7 @@ static void assess_job(struct job_run *job)
     }
     job->reserved_gib_h = (float)(reserved_bytes * job->elapsed_s / BYTE_SECONDS_IN_GIB_H);
     /* There is no request where the work was not measured. */
-    if (known(job->request_bytes) && known(job->nodes->peak_bytes))
+    if ((known(job->request.bytes) || job->failed_unrelated) && known(job->nodes->peak_bytes))
         job->unused_gib_h = (float)(unused_bytes * job->elapsed_s / BYTE_SECONDS_IN_GIB_H);
 }
 

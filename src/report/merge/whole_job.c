@@ -3,12 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "peakmem/advice/job.h"
 #include "peakmem/report/merge/launches.h"
 #include "peakmem/report/merge/overlap.h"
-
-/* Less than this is what the shell and the wrappers hold. */
-#define UNEXPLAINED_BYTES (16 * MIB)
 
 static int by_host(const void *a, const void *b)
 {
@@ -28,27 +24,40 @@ static void take_allocation(struct node *node, struct entry *const *entries, siz
     }
 }
 
-/* The wrapper adds up whole peaks, where timelines say more. But a figure of its that even whole
- * peaks do not explain comes from staged files, or from commands that left no record. */
-static void allow_for_unrecorded(struct node *node, struct entry *const *entries, size_t count)
+/* The commands added themselves up as they ran, and their records say to what. Where that took in
+ * all of them it is the figure, since they printed it; else the timelines may show more. Ranks that
+ * had the node to themselves are added up better here. Returns whether it is the figure. */
+static bool take_reported_need(struct node *node, struct entry *const *entries, size_t count,
+                               size_t part_count, int64_t least_bytes)
 {
-    int64_t job_need_bytes = UNKNOWN;
-    for (size_t i = 0; i < count; i++)
-        job_need_bytes = max_i64(job_need_bytes, entries[i]->detail->job_need_bytes);
-    if (known(node->peak_bytes) && job_need_bytes > node_need(node) &&
-        job_need_bytes > overlap_ceilings_bytes(entries, count) + UNEXPLAINED_BYTES)
-        node->other_bytes = job_need_bytes - node->ceiling_bytes;
+    int64_t need_bytes = UNKNOWN;
+    int64_t commands = UNKNOWN;
+    for (size_t i = 0; i < count; i++) {
+        need_bytes = max_i64(need_bytes, entries[i]->detail->job_need_bytes);
+        commands = max_i64(commands, entries[i]->detail->job_commands);
+    }
+    if (!known(node->peak_bytes) || (part_count == 1 && count > 1 && commands <= (int64_t)count))
+        return false;
+    bool has_all = commands >= (int64_t)count;
+    need_bytes = max_i64(need_bytes, has_all ? least_bytes : node_need(node));
+    node->peak_bytes = min_i64(node->peak_bytes, need_bytes);
+    node->ceiling_bytes = min_i64(node->ceiling_bytes, need_bytes);
+    if (known(node->other_bytes) || need_bytes > node->ceiling_bytes)
+        node->other_bytes = need_bytes - node->ceiling_bytes;
+    return has_all;
 }
 
 /* `entries` are those of `parts` that are not nested. No command alone may need more. */
 static struct node add_up(struct entry **entries, size_t count, const struct node *const *parts,
-                          size_t part_count)
+                          size_t part_count, bool *is_reported)
 {
     struct node node = {entries[0]->host, entries, (int64_t)overlap_at_peak(entries, count)};
     node_add_up(&node);
     int64_t peak_bytes = node.peak_bytes;
+    int64_t least_bytes = 0;
     for (size_t i = 0; i < part_count; i++) {
         peak_bytes = max_i64(peak_bytes, parts[i]->peak_bytes);
+        least_bytes = max_i64(least_bytes, node_need(parts[i]));
         if (node_need(parts[i]) > node_need(&node))
             node = *parts[i];
     }
@@ -59,7 +68,7 @@ static struct node add_up(struct entry **entries, size_t count, const struct nod
         node.other_bytes = excess(need_bytes, node.ceiling_bytes);
     node.busiest_cpus = (float)overlap_busiest_cpus(entries, count);
     take_allocation(&node, entries, count);
-    allow_for_unrecorded(&node, entries, count);
+    *is_reported &= take_reported_need(&node, entries, count, part_count, least_bytes);
     return node;
 }
 
@@ -72,9 +81,11 @@ static size_t add_unnested(struct entry **to, struct entry *const *from, int64_t
     return added;
 }
 
-static void build_nodes(struct arena *arena, struct job_run *const *commands, size_t count,
+/* Returns whether each node has the figure that its records report. */
+static bool build_nodes(struct arena *arena, struct job_run *const *commands, size_t count,
                         struct job_run *job)
 {
+    bool is_reported = true;
     size_t part_count = 0;
     for (size_t i = 0; i < count; i++)
         part_count += (size_t)commands[i]->node_count;
@@ -99,9 +110,11 @@ static void build_nodes(struct arena *arena, struct job_run *const *commands, si
         }
         if (entry_count)
             job->nodes[job->node_count++] =
-                add_up(entries, entry_count, parts + first, counted - first);
+                add_up(entries, entry_count, parts + first, counted - first, &is_reported);
         entries += entry_count;
     }
+    job_run_sort_nodes(job);
+    return is_reported;
 }
 
 /* A failure that has to do with memory or time says more than one that has not. A nested command
@@ -111,24 +124,61 @@ static int gravity_of(const struct job_run *run)
     int outcome = run->worst->outcome;
     if (run->is_nested && outcome != OUTCOME_OOM)
         return -1;
-    if (run->request_basis == BASIS_GUESS)
+    if (run->request.basis == BASIS_GUESS)
         return 2 * OUTCOME_OOM;
     return run->failed_unrelated ? 2 * OUTCOME_UNKNOWN + 1 : 2 * outcome;
 }
 
-/* Where the job had much time that no record covers, other commands ran, on unknown CPUs. */
-static void doubt_cpus(struct job_run *const *commands, size_t count, struct job_run *job)
+/* Those that ran at once cover their time only once. */
+static int64_t measured_ms_of(struct job_run *const *commands, size_t count)
 {
     double measured_s = 0;
     double covered_until = 0;
-    /* They come by their start, and those that ran at once cover that time only once. */
     for (size_t i = 0; i < count; i++) {
         double end = commands[i]->start + commands[i]->elapsed_s;
         measured_s += max_f64(end - max_f64(commands[i]->start, covered_until), 0);
         covered_until = max_f64(covered_until, end);
     }
-    for (int32_t i = 0; i < job->node_count && measured_s < MEASURED_SHARE * job->elapsed_s; i++)
-        job->nodes[i].busiest_cpus = UNKNOWN;
+    return scale(1000, min_f64(measured_s, INT32_MAX));
+}
+
+static void add_command(struct usage *total, const struct job_run *run, bool is_reported)
+{
+    struct record record;
+    job_run_report(run, &record);
+    struct usage usage = run->is_nested ? usage_of_nested(&record) : usage_in_job(&record);
+    usage.per_cpu_bytes = max_i64(usage.per_cpu_bytes, job_run_usage(run, &record).per_cpu_bytes);
+    struct usage reported = usage_reported_for_job(&record);
+    /* Each command looks for unmeasured work anew, and the last knows best. Where the job has a
+     * cgroup, it also sees what earlier ones left running. */
+    total->unmeasured_bytes = known(record.job_commands) && !record.step_id
+                                  ? reported.unmeasured_bytes
+                                  : total->unmeasured_bytes;
+    total->flags &= known(record.other_bytes) ? ~USAGE_LEFT_GROWING : ~0;
+    usage_add(total, &usage);
+    if (is_reported)
+        usage_add(total, &reported);
+}
+
+static struct usage usage_of_job(struct job_run *const *commands, size_t count,
+                                 const struct job_run *job, bool is_reported)
+{
+    struct record record;
+    job_run_report(job, &record);
+    struct usage timelines = usage_of(&record);
+    struct usage usage = {.elapsed_ms = timelines.elapsed_ms,
+                          .limit_bytes = timelines.limit_bytes,
+                          .nodes = job_run_nodes(job)};
+    if (!is_reported) {
+        timelines.flags = timelines.killed_at_bytes = 0;
+        timelines.measured_ms = measured_ms_of(commands, count);
+        usage_add(&usage, &timelines);
+    }
+    for (size_t i = 0; i < count; i++)
+        add_command(&usage, commands[i], is_reported);
+    if (job->accounting && job->accounting->outcome == OUTCOME_SUCCEEDED)
+        usage.flags &= ~USAGE_END_UNKNOWN;
+    return usage;
 }
 
 static void span_commands(struct job_run *const *commands, size_t count, struct job_run *job)
@@ -151,15 +201,12 @@ static void span_commands(struct job_run *const *commands, size_t count, struct 
         job->elapsed_s = max_f64(job->elapsed_s, run->elapsed_s);
         job->missing_ranks =
             (int32_t)min_i64((int64_t)job->missing_ranks + run->missing_ranks, INT32_MAX);
-        job->has_success |= run->has_success;
+
         job->command_count++;
     }
     if (job->start >= 0 && job->elapsed_s >= 0)
         job->elapsed_s = max_f64(job->elapsed_s, end - job->start);
     job->worst = gravest->worst;
-    job->has_step_kill = gravest->request_basis == BASIS_GUESS &&
-                         known(gravest->worst->limit_bytes) &&
-                         gravest->worst->limit_bytes < gravest->worst->detail->job_limit_bytes;
     job->name = heaviest->entries[0]->names->tool;
 }
 
@@ -173,7 +220,8 @@ static void take_accounting(struct job_run *job)
 }
 
 void whole_job_build(struct arena *arena, struct job_run *const *commands, size_t count,
-                     const struct entry *accounting, double margin_percent, struct job_run *job)
+                     const struct entry *accounting, const struct policy *policy,
+                     struct job_run *job)
 {
     *job = (struct job_run){
         .accounting = accounting, .elapsed_s = UNKNOWN, .is_job = true, .is_all_of_job = true};
@@ -185,17 +233,22 @@ void whole_job_build(struct arena *arena, struct job_run *const *commands, size_
         job->entry_count += (int32_t)add_unnested(job->entries + job->entry_count,
                                                   commands[i]->entries, commands[i]->entry_count);
     span_commands(commands, count, job);
-    build_nodes(arena, commands, count, job);
+    bool is_reported = build_nodes(arena, commands, count, job);
     if (accounting)
         take_accounting(job);
-    doubt_cpus(commands, count, job);
-    job_run_finish(job, margin_percent);
+    struct usage *usage = arena_take(arena, 1, sizeof *usage);
+    *usage = usage_of_job(commands, count, job, is_reported);
+    job->usage = usage;
+    job_run_advise(job, usage, policy);
+
     for (size_t i = 0; i < count; i++) {
         struct job_run *run = commands[i];
+        run->job = job;
         run->accounting = accounting;
         run->is_all_of_job = !run->is_nested && job->command_count == 1;
-        job->exceeds_commands |= job->command_count > 1 ||
-                                 (run->is_all_of_job && (job->request_bytes > run->request_bytes ||
-                                                         job->request_s > run->request_s));
+        if (run->is_all_of_job) {
+            run->usage = usage;
+            job_run_advise(run, usage, policy);
+        }
     }
 }

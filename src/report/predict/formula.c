@@ -3,7 +3,7 @@
 #include "peakmem/advice/request.h"
 #include "peakmem/report/predict/sample.h"
 
-bool memory_formula_of(const struct group *group, double margin_percent,
+bool memory_formula_of(const struct group *group, const struct policy *policy,
                        struct memory_formula *formula)
 {
     struct arena arena = {0};
@@ -16,9 +16,9 @@ bool memory_formula_of(const struct group *group, double margin_percent,
     if (!follows)
         return false;
 
-    double factor = 1 + margin_percent / 100;
+    double factor = margin_factor(policy);
     *formula = (struct memory_formula){
-        request_for(round_up(min_f64(line.base, (double)QUANTITY_MAX)), margin_percent),
+        request_size(round_up(min_f64(line.base, (double)QUANTITY_MAX)), policy),
         line.slope * factor, round_up(fit->largest_size)};
     /* The runs that were not fitted, as those on other numbers of CPUs, are covered too. */
     for (int64_t i = 0; i < group->run_count; i++) {
@@ -28,7 +28,7 @@ bool memory_formula_of(const struct group *group, double margin_percent,
             run->failed_unrelated)
             continue;
         double rest_bytes =
-            (double)run->request_bytes - formula->bytes_per_input_byte * detail->input_size;
+            (double)run->request.bytes - formula->bytes_per_input_byte * detail->input_size;
         formula->base_bytes = max_i64(formula->base_bytes, round_up(max_f64(rest_bytes, 0)));
     }
     return true;

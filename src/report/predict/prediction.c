@@ -142,13 +142,13 @@ struct prediction *predictions_of(struct arena *arena, const struct group *group
 }
 
 /* The margin goes on what is expected. A range that is wider than the margin is a margin itself. */
-static double need_for(struct forecast forecast, double margin_percent)
+static double need_for(struct forecast forecast, const struct policy *policy)
 {
-    return max_f64(forecast.expected, forecast.high / (1 + margin_percent / 100));
+    return max_f64(forecast.expected, forecast.high / margin_factor(policy));
 }
 
 /* What the tests say of how the job is asked for, and none of what they measured. */
-static void describe_job(const struct prediction *prediction, struct record *record)
+static struct usage describe_job(const struct prediction *prediction, struct record *record)
 {
     const struct sample *sample = prediction->sample;
     struct record test;
@@ -163,14 +163,13 @@ static void describe_job(const struct prediction *prediction, struct record *rec
     record->scheduler = test.scheduler;
     record->cpus = test.cpus;
     record->limit_per_cpu = test.limit_per_cpu;
+    record->limit_gpus = test.limit_gpus;
+    record->select = test.select;
     record->node_bytes = test.node_bytes;
     record->runtime = test.runtime;
     record->input_size = prediction->size.value;
     record->input_unit = prediction->size.is_bytes ? INPUT_UNIT_BYTES : sample->unit;
-    if (known(prediction->high_bytes) && known(test.largest_process_bytes))
-        record->largest_process_bytes =
-            scale(prediction->expected_bytes,
-                  min_f64(ratio(test.largest_process_bytes, test.peak_bytes), 1));
+    return job_run_usage(sample_example(sample), &test);
 }
 
 bool prediction_may_overrun(const struct prediction *prediction, const struct record *record)
@@ -179,43 +178,23 @@ bool prediction_may_overrun(const struct prediction *prediction, const struct re
            prediction->expected_s * prediction->times_largest > (double)record->request_s;
 }
 
-struct reach prediction_reach(const struct prediction *prediction, const struct record *record)
-{
-    const struct job_run *largest = prediction->sample->largest;
-    if (!largest)
-        return ONE_NODE;
-    return (struct reach){job_run_nodes(largest),
-                          job_run_per_cpu_bytes(largest, record->request_bytes)};
-}
-
-void prediction_advise(const struct prediction *prediction, const struct advice_options *options,
-                       struct record *record)
+struct advice prediction_advise(const struct prediction *prediction, const struct policy *policy,
+                                struct record *record)
 {
     const struct forecast *forecasts = prediction->forecasts;
-    double margin_percent = options->margin_percent;
-    describe_job(prediction, record);
-    /* With no peak this only settles the syntax and the margin. */
-    advise_request(record, options);
+    struct usage test = describe_job(prediction, record);
+    struct usage usage = {0};
     if (known(prediction->high_bytes)) {
-        record->ceiling_bytes = prediction->high_bytes;
-        record->virtual_bytes = bytes_of(need_for(forecasts[FIGURE_VIRTUAL], margin_percent));
-        record->request_basis = BASIS_PREDICTED;
-        record->request_bytes = request_for(
-            round_up(need_for(forecasts[FIGURE_MEMORY], margin_percent)), margin_percent);
-        if (prediction->high_s >= 0)
-            record->request_s =
-                request_time_s(need_for(forecasts[FIGURE_TIME], margin_percent), margin_percent);
-        record->request = request_text(record, record->request_bytes);
-        record->directive = record_keep(
-            record, "%s",
-            syntax_write(record, prediction_reach(prediction, record)).memory.line.text);
+        usage = usage_scaled(&test, round_up(need_for(forecasts[FIGURE_MEMORY], policy)));
+        usage.flags |= USAGE_PREDICTED | (prediction->high_s < 0 ? USAGE_UNTIMED : 0);
+        usage.virtual_bytes = or_zero(bytes_of(need_for(forecasts[FIGURE_VIRTUAL], policy)));
+        usage.elapsed_ms =
+            prediction->high_s < 0 ? 0 : scale(1000, need_for(forecasts[FIGURE_TIME], policy));
     }
+    struct advice advice = advice_for(&usage, policy);
+    advice_report(&advice, record);
     prediction_notes_add(prediction, record);
-}
-
-void prediction_unmeasure(struct record *record)
-{
-    record->ceiling_bytes = record->virtual_bytes = record->largest_process_bytes = UNKNOWN;
+    return advice;
 }
 
 struct phrase prediction_size_phrase(const struct prediction *prediction, double size)

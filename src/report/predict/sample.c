@@ -51,7 +51,7 @@ static bool has_size(const struct job_run *run)
     const struct entry_detail *detail = detail_of(run);
     bool has_only_script = detail->input_origin == INPUT_ORIGIN_FOUND && detail->input_count > 0 &&
                            count_data_files(run->entries[0]) == 0;
-    return detail->input_size >= 0 && known(run->request_bytes) && !has_only_script;
+    return detail->input_size >= 0 && known(run->request.bytes) && !has_only_script;
 }
 
 static bool is_count(const struct job_run *run)
@@ -131,7 +131,7 @@ static struct sized_run sized_run_of(const struct job_run *run)
 {
     const struct node *node = &run->nodes[0];
     int64_t need_bytes = node_need(node);
-    if (run->request_basis == BASIS_GUESS)
+    if (run->request.basis == BASIS_GUESS)
         need_bytes = max_i64(need_bytes, max_i64(node->limit_bytes, run->worst->limit_bytes));
     int64_t gpu_bytes = UNKNOWN;
     for (int32_t i = 0; i < run->entry_count; i++)
@@ -141,7 +141,7 @@ static struct sized_run sized_run_of(const struct job_run *run)
         virtual_bytes += or_zero(node->entries[i]->detail->virtual_bytes);
     bool finished = has_finished(run);
     /* A run that swapped gets no time request, and its time says nothing of others. */
-    bool has_time = !finished || known(run->request_s);
+    bool has_time = !finished || known(run->request.time_s);
     return (struct sized_run){
         detail_of(run)->input_size,
         {[FIGURE_MEMORY] = (double)need_bytes,
@@ -187,7 +187,7 @@ static bool ran_out_of(enum figure figure, const struct job_run *run)
     if (figure == FIGURE_TIME)
         return run->worst->killed_for == KILLED_FOR_TIME_LIMIT;
     return figure == FIGURE_MEMORY &&
-           (run->request_basis == BASIS_GUESS || run->worst->killed_for == KILLED_FOR_KILL_ABOVE);
+           (run->request.basis == BASIS_GUESS || run->worst->killed_for == KILLED_FOR_KILL_ABOVE);
 }
 
 /* Sorted in place of the runs, which are several times as large. */

@@ -47,18 +47,16 @@ struct array_tasks array_tasks_of(struct arena *arena, const struct collection *
 }
 
 /* The limit of a task that failed for another reason says nothing of what it needs. */
-static int64_t request_of(const struct job_run *run, double margin_percent)
+static int64_t request_of(const struct job_run *run, const struct policy *policy)
 {
-    if (run->failed_unrelated && known(node_need(run->nodes)))
-        return request_for(node_need(run->nodes), margin_percent);
-    return run->request_bytes;
+    return group_run_request(&(struct group){.has_telling_run = true}, run, policy).bytes;
 }
 
-static const struct job_run *find_heaviest(struct array_tasks array, double margin_percent)
+static const struct job_run *find_heaviest(struct array_tasks array, const struct policy *policy)
 {
     const struct job_run *heaviest = array.runs[0];
     for (size_t i = 1; i < array.count; i++)
-        if (request_of(array.runs[i], margin_percent) > request_of(heaviest, margin_percent))
+        if (request_of(array.runs[i], policy) > request_of(heaviest, policy))
             heaviest = array.runs[i];
     return heaviest;
 }
@@ -82,32 +80,30 @@ static void find_tiers(struct arena *arena, struct split *split)
     split->tiers = tiers_of(arena, split->tasks, split->task_count);
 }
 
-bool split_next_array(struct arena *arena, struct array_tasks *tasks,
-                      const struct advice_options *options, struct split *split)
+bool split_next_array(struct arena *arena, struct array_tasks *tasks, const struct policy *options,
+                      struct split *split)
 {
     struct array_tasks array = {tasks->runs};
     while (array.count < tasks->count && array_of(array.runs[array.count]) == array_of(*array.runs))
         array.count++;
     *tasks = (struct array_tasks){tasks->runs + array.count, tasks->count - array.count};
-    const struct job_run *heaviest = find_heaviest(array, options->margin_percent);
-    int64_t top_bytes = request_of(heaviest, options->margin_percent);
+    const struct job_run *heaviest = find_heaviest(array, options);
+    int64_t top_bytes = request_of(heaviest, options);
     if (!known(top_bytes))
         return false;
 
     const char *job_name = heaviest->entries[0]->names->job_name;
     *split = (struct split){job_name ? job_name : heaviest->name, array_of(heaviest),
                             arena_take(arena, array.count, sizeof(struct task)), .is_timed = true};
-    job_run_report(heaviest, &split->record);
-    advise_request(&split->record, options);
-    split->record.request_bytes = top_bytes;
-    split->record.request_s = split->record.request_cpus = UNKNOWN;
-    split->reach =
-        (struct reach){job_run_nodes(heaviest), job_run_per_cpu_bytes(heaviest, top_bytes)};
+    split->advice = group_run_advice(&(struct group){.has_telling_run = true}, heaviest, options,
+                                     &split->record);
+    advice_cover(&split->advice, &(struct request){.time_s = UNKNOWN, .busy_cpus = UNKNOWN});
+    advice_report(&split->advice, &split->record);
     for (size_t i = 0; i < array.count; i++) {
         const struct job_run *run = array.runs[i];
-        bool is_sure = known(run->request_bytes) && !job_run_is_partial(run);
+        bool is_sure = known(run->request.bytes) && !job_run_is_partial(run);
         split->unsure_tasks += !is_sure;
-        add_task(split, (struct task){task_of(run), is_sure ? run->request_bytes : top_bytes,
+        add_task(split, (struct task){task_of(run), is_sure ? run->request.bytes : top_bytes,
                                       run->elapsed_s});
     }
     find_tiers(arena, split);
@@ -115,8 +111,7 @@ bool split_next_array(struct arena *arena, struct array_tasks *tasks,
 }
 
 bool split_predictions(struct arena *arena, const struct prediction *predictions,
-                       const struct query *query, const struct advice_options *options,
-                       struct split *split)
+                       const struct query *query, const struct policy *options, struct split *split)
 {
     *split = (struct split){predictions->group.name, NULL,
                             arena_take(arena, query->count, sizeof(struct task)), .is_timed = true};
@@ -136,9 +131,8 @@ bool split_predictions(struct arena *arena, const struct prediction *predictions
         add_task(split,
                  (struct task){(int64_t)i + 1, record->request_bytes, predictions[i].expected_s});
     }
-    prediction_advise(heaviest, options, &split->record);
-    split->record.request_s = split->is_timed && longest_s > 0 ? longest_s : UNKNOWN;
-    split->reach = prediction_reach(heaviest, &split->record);
+    split->advice = prediction_advise(heaviest, options, &split->record);
+    split->advice.request.time_s = split->is_timed && longest_s > 0 ? longest_s : UNKNOWN;
     find_tiers(arena, split);
     return true;
 }
@@ -146,28 +140,24 @@ bool split_predictions(struct arena *arena, const struct prediction *predictions
 void split_report_tier(const struct split *split, size_t tier, struct record *record)
 {
     const struct record *whole = &split->record;
-    int64_t request_bytes = split->tiers.request_bytes[tier];
-    double share = ratio(request_bytes, whole->request_bytes);
+    struct advice advice = split->advice;
+    if (tier + 1 < split->tiers.count) {
+        /* The largest need for which the margin gives the tier's request. */
+        int64_t bytes = split->tiers.request_bytes[tier];
+        struct usage usage =
+            usage_scaled(&advice.usage, scale(bytes, 1 / margin_factor(advice.policy)) - 1);
+        usage.flags |= advice.usage.flags & USAGE_PREDICTED;
+        advice = advice_for(&usage, advice.policy);
+        advice.request.bytes = bytes;
+        advice.request.time_s = split->advice.request.time_s;
+    }
     record_init(record);
     record->tool = whole->tool;
     record->array_job_id = split->array_job_id;
-    record->syntax = whole->syntax;
+    record->scheduler = whole->scheduler;
     record->cpus = whole->cpus;
     record->limit_per_cpu = whole->limit_per_cpu;
-    record->margin_percent = whole->margin_percent;
-    record->ceiling_bytes = scale(need_of(whole), share);
-    /* Address space that is only reserved does not shrink with the task. */
-    if (known(whole->virtual_bytes))
-        record->virtual_bytes =
-            record->ceiling_bytes + excess(whole->virtual_bytes, need_of(whole));
-    record->request_bytes = request_bytes;
-    record->request_s = whole->request_s;
-    record->request = request_text(record, request_bytes);
-    struct reach reach = {split->reach.nodes, scale(split->reach.per_cpu_bytes, share)};
-    record->directive = record_keep(record, "%s", syntax_write(record, reach).memory.line.text);
-    record->request_basis =
-        whole->request_basis == BASIS_PREDICTED || tier + 1 == split->tiers.count
-            ? whole->request_basis
-            : BASIS_MEASURED;
-    prediction_unmeasure(record);
+    record->limit_gpus = whole->limit_gpus;
+    record->select = whole->select;
+    advice_report(&advice, record);
 }

@@ -115,7 +115,7 @@ static struct run_view view_of(const struct job_run *run)
         .peak_bytes = run->nodes[0].peak_bytes,
         .is_lower_bound = job_run_is_partial(run),
         .limit_bytes = run->nodes[0].limit_bytes,
-        .request_bytes = run->request_bytes,
+        .request_bytes = run->request.bytes,
         .heaviest_node = run->nodes[0].host,
         .ranks = first->detail->ranks,
         .found_ranks = run->entry_count,

@@ -44,18 +44,14 @@ static void add_launches(struct text *out, const struct table *table, bool shows
                  "\n(only launches that decide a request are detailed; --all shows every one)\n");
 }
 
-static const char *time_remark_of(const struct group *group)
+static const char *time_remark_of(const struct group *group, const struct advice *advice)
 {
-    static const double JOB_START_UP_S = 5;
-    const struct job_run *run = group->deciding;
-    const struct entry *first = run->entries[0];
-    bool is_job = run->is_job || entry_is_accounting(first) ||
-                  (run->is_all_of_job && run->start < first->detail->job_start + JOB_START_UP_S);
+    bool is_job = advice->usage.flags & USAGE_WHOLE_JOB;
     if (group->run_count > 1)
         return is_job ? "the longest job" : "the longest run";
     if (is_job)
         return "the whole job";
-    return entry_is_own(first) ? "this command alone" : "this run";
+    return entry_is_own(group->deciding->entries[0]) ? "this command alone" : "this run";
 }
 
 static void add_section(struct text *out, struct collection *collection, struct outline *outline,
@@ -63,15 +59,19 @@ static void add_section(struct text *out, struct collection *collection, struct 
 {
     const struct group *group = section->group;
     struct record record;
-    section_report(collection, outline, section, &record);
+    struct advice advice = section_report(collection, outline, section, &record);
     text_add(out, section->is_whole_job ? "\nthe whole job, " : "\n");
     escape_terminal_cut(out, group->name, COMMAND_COLUMNS);
+    const char *user = group_key_value(BY_USER, group->runs[0]);
+    if (outline->has_several_users && user)
+        text_printf(out, " of %s", escaped_phrase(user, COMMAND_COLUMNS).text);
     text_printf(out, ": %s", section_extent(collection, section).text);
     if (group_keys_rank_waste(&collection->by) && group->unused_gib_h >= 0)
         text_printf(out, ", %s GiB-hours unused", gib_hours_phrase(group->unused_gib_h).text);
     text_add_char(out, '\n');
     facts_add_group(out, group, &record);
-    layout_advice(out, &record, group->reach, time_remark_of(group));
+    layout_request(out, &record, &advice, time_remark_of(group, &advice));
+    layout_notes(out, &record);
 }
 
 static void add_sections(struct text *out, struct collection *collection, size_t most_sections)

@@ -11,9 +11,6 @@
 #include "peakmem/report/predict/sample.h"
 #include "peakmem/report/sources/source.h"
 
-/* A runtime's own threads keep a little more than the program's CPUs busy. */
-static const double SPARE_CPUS = 0.2;
-
 /* Less than this, over all the sizes seen, may be no more than a busy file system. */
 static const double NOTABLE_GROWTH_S = 30;
 
@@ -28,15 +25,15 @@ static int64_t cpus_for(const struct job_run *run)
     double busy_cpus = record.busiest_cpus;
     if (busy_cpus < 0 && record.user_s >= 0 && record.elapsed_s > 0)
         busy_cpus = (record.user_s + max_f64(record.system_s, 0)) / record.elapsed_s;
-    return busy_cpus < 0 ? UNKNOWN : round_up(clamp_f64(busy_cpus - SPARE_CPUS, 1, INT32_MAX));
+    return busy_cpus < 0 ? UNKNOWN : request_cpus(busy_cpus);
 }
 
 static const char *caution_for(const struct record *group)
 {
-    if (!known(group->request_bytes))
-        return "No run has a figure that a request could rest on.";
-    if (!advice_has_line(group))
-        return "Every run failed, so none shows what a whole one needs.";
+    if (!group->request)
+        return known(group->peak_bytes) && record_failed(group)
+                   ? "Every run failed, so none shows what a whole one needs."
+                   : "No run has a figure that a request could rest on.";
     if (group->request_basis == BASIS_GUESS)
         return "A run was killed for memory, so this is a guess.";
     if (group->request_basis == BASIS_LOWER_BOUND)
@@ -59,7 +56,7 @@ static void cover(struct formula *formula, const struct job_run *run, int64_t re
         max_f64(formula->base, (double)request - formula->per_input_byte * input_bytes_of(run));
 }
 
-static struct formula time_formula_of(const struct group *group, double margin_percent)
+static struct formula time_formula_of(const struct group *group, const struct policy *policy)
 {
     struct arena arena = {0};
     struct sample sample;
@@ -68,19 +65,19 @@ static struct formula time_formula_of(const struct group *group, double margin_p
     const struct fit *fit = &sample.fits[FIGURE_TIME];
     bool follows = fit_safe_line(fit, &line) && line.slope * fit->largest_size >= NOTABLE_GROWTH_S;
     arena_free(&arena);
-    return follows ? (struct formula){(double)request_time_s(line.base, margin_percent),
-                                      line.slope * (1 + margin_percent / 100)}
+    return follows ? (struct formula){(double)request_time_s(line.base, policy),
+                                      line.slope * margin_factor(policy)}
                    : (struct formula){UNKNOWN};
 }
 
-static void follow_input(const struct group *group, double margin_percent,
+static void follow_input(const struct group *group, const struct policy *policy,
                          struct resources *resources)
 {
     struct memory_formula memory;
-    if (memory_formula_of(group, margin_percent, &memory))
+    if (memory_formula_of(group, policy, &memory))
         resources->memory_bytes =
             (struct formula){(double)memory.base_bytes, memory.bytes_per_input_byte};
-    resources->time_s = time_formula_of(group, margin_percent);
+    resources->time_s = time_formula_of(group, policy);
     if (resources->memory_bytes.per_input_byte <= 0 && resources->time_s.per_input_byte <= 0)
         return;
     for (int64_t i = 0; i < group->run_count; i++) {
@@ -109,23 +106,25 @@ struct resources resources_of(const struct collection *collection, const struct 
                              plural(group->run_count, "s"), size_phrase(record.peak_bytes).text),
         .caution = caution_for(&record),
     };
-    if (!advice_has_line(&record)) {
+    if (!record.request) {
         resources.memory_bytes.base = UNKNOWN;
         return resources;
     }
     if (may_follow_input)
-        follow_input(group, collection->advice.margin_percent, &resources);
+        follow_input(group, &collection->advice, &resources);
     for (int64_t i = 0; i < group->run_count; i++) {
         const struct job_run *run = group->runs[i];
         resources.cpus = max_i64(resources.cpus, cpus_for(run));
-        cover(&resources.time_s, run, run->request_s);
-        if (!run->failed_unrelated)
-            cover(&resources.memory_bytes, run, run->request_bytes);
+        if (!run->is_settled && known(run->request.bytes))
+            cover(&resources.time_s, run, run->request.time_s);
+        if (!group_sets_aside(group, run))
+            cover(&resources.memory_bytes, run, run->request.bytes);
     }
     /* A run that was cut short took at least as long as it got. */
     for (int64_t i = 0; i < group->run_count && resources.time_s.base >= 0; i++)
         cover(&resources.time_s, group->runs[i],
-              job_run_least_time_s(group->runs[i], collection->advice.margin_percent));
+              max_i64(group_run_request(group, group->runs[i], &collection->advice).time_s,
+                      request_time_s(max_f64(group->runs[i]->elapsed_s, 0), &collection->advice)));
     if (known(record.request_cpus))
         resources.cpus = record.request_cpus;
     return resources;

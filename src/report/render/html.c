@@ -73,14 +73,15 @@ static void add_lines(struct text *out, const char *class, struct text *lines)
     text_free(lines);
 }
 
-static void add_directives(struct text *out, const struct record *record, struct reach reach)
+static void add_directives(struct text *out, const struct record *record,
+                           const struct advice *advice)
 {
-    struct directives directives = syntax_write(record, reach);
+    struct directives directives = syntax_write(record, advice);
     struct text lines = {0};
     text_printf(&lines, "%s\n%s\n%s", directives.memory.line.text, directives.cpus.line.text,
                 directives.time.line.text);
     add_lines(out, "paste", &lines);
-    text_printf(&lines, "Memory: %s", advice_reason(record, directives.is_virtual).text);
+    text_printf(&lines, "Memory: %s", advice_reason(advice, directives.is_virtual).text);
     const struct directive *other = &directives.alternative;
     if (directives.memory.remark.text[0])
         text_printf(&lines, ", %s", directives.memory.remark.text);
@@ -98,9 +99,9 @@ static void add_request(struct text *out, struct collection *collection, struct 
     const struct group *group = section->group;
     struct record record;
     struct text lines = {0};
-    section_report(collection, outline, section, &record);
+    struct advice advice = section_report(collection, outline, section, &record);
     text_printf(out, "<section class=\"request\"><h2>%s for %s",
-                advice_has_line(&record) ? "Request" : "No request",
+                advice_has_line(&advice) ? "Request" : "No request",
                 section->is_whole_job ? "the whole job, " : "");
     escape_html(out, group->name);
     text_printf(out, "</h2>\n<p class=\"faint\">%s", section_extent(collection, section).text);
@@ -110,8 +111,8 @@ static void add_request(struct text *out, struct collection *collection, struct 
         text_add(out, " GiB-hours unused");
     }
     text_add(out, "</p>\n");
-    if (advice_has_line(&record))
-        add_directives(out, &record, group->reach);
+    if (advice_has_line(&advice))
+        add_directives(out, &record, &advice);
     facts_add_group(&lines, group, &record);
     add_lines(out, "facts", &lines);
     for (size_t i = 0; i < record.note_count; i++)

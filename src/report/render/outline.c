@@ -4,47 +4,55 @@
 #include <string.h>
 
 #include "peakmem/base/words.h"
+#include "peakmem/report/merge/group_advice.h"
 #include "peakmem/report/sources/source.h"
 
-static bool is_all_nested(const struct group *group)
+static bool is_covered(const struct group *group)
 {
-    for (int64_t i = 0; i < group->run_count; i++)
-        if (!group->runs[i]->is_nested)
+    for (int64_t i = 0; i < group->run_count; i++) {
+        const struct job_run *run = group->runs[i];
+        if (!run->is_nested && !(run->job && run->job->is_marked))
             return false;
+    }
     return true;
 }
 
-static bool exceeds_its_commands(const struct group *jobs)
-{
-    for (int64_t i = 0; i < jobs->run_count; i++)
-        if (jobs->runs[i]->exceeds_commands)
-            return true;
-    return false;
-}
-
+/* The jobs of each name that one with several commands has. Marks them. */
 static struct grouping whole_jobs_of(struct collection *collection)
 {
-    struct group all = {.runs = collection->jobs, .run_count = (int64_t)collection->job_count};
-    if (group_keys_take_jobs(&collection->by) || !exceeds_its_commands(&all))
+    bool has_any = false;
+    for (size_t i = 0; i < collection->job_count; i++)
+        has_any |= collection->jobs[i]->command_count > 1;
+    if (!collection->adds_whole_jobs || !has_any)
         return (struct grouping){0};
     struct grouping jobs = grouping_of(&collection->arena, collection->jobs, collection->job_count,
-                                       &ONE_KEY(BY_JOB_NAME), collection->advice.margin_percent);
+                                       &ONE_KEY(BY_JOB_NAME), &collection->advice);
     size_t kept = 0;
-    for (size_t i = 0; i < jobs.count; i++)
-        if (exceeds_its_commands(&jobs.groups[i]))
-            jobs.groups[kept++] = jobs.groups[i];
+    for (size_t i = 0; i < jobs.count; i++) {
+        const struct group *group = &jobs.groups[i];
+        bool has_several = false;
+        for (int64_t k = 0; k < group->run_count; k++)
+            has_several |= group->runs[k]->command_count > 1;
+        for (int64_t k = 0; k < group->run_count; k++)
+            group->runs[k]->is_marked = has_several;
+        if (has_several)
+            jobs.groups[kept++] = *group;
+    }
     jobs.count = kept;
     return jobs;
 }
 
+/* A single run that another section covers has its row, and needs no more. */
 static void add_latest(struct outline *outline, struct grouping grouping, size_t most,
                        bool is_whole_job)
 {
     size_t first = grouping.count > most ? grouping.count - most : 0;
     outline->left_out += first;
-    for (size_t i = first; i < grouping.count; i++)
-        outline->sections[outline->count++] =
-            (struct section){&grouping.groups[i], is_whole_job, is_all_nested(&grouping.groups[i])};
+    for (const struct group *group = grouping.groups + first;
+         group < grouping.groups + grouping.count; group++)
+        if (group->run_count > 1 || !is_covered(group))
+            outline->sections[outline->count++] =
+                (struct section){group, is_whole_job, is_covered(group)};
 }
 
 static const struct group *most_wasteful_in(struct collection *collection,
@@ -55,7 +63,7 @@ static const struct group *most_wasteful_in(struct collection *collection,
     struct group_keys keys = collection->by;
     group_keys_add(&keys, BY_JOB_NAME);
     return grouping_of(&collection->arena, group->runs, (size_t)group->run_count, &keys,
-                       collection->advice.margin_percent)
+                       &collection->advice)
         .groups;
 }
 
@@ -67,13 +75,18 @@ struct outline outline_of(struct collection *collection, size_t most_sections)
     struct outline outline = {
         arena_take(&collection->arena, groups.count + jobs.count, sizeof *outline.sections)};
     if (!is_ranking) {
+        for (size_t i = 1; i < groups.count; i++)
+            outline.has_several_users |= group_key_value(BY_USER, groups.groups[i].runs[0]) !=
+                                         group_key_value(BY_USER, groups.groups->runs[0]);
         add_latest(&outline, groups, most_sections, false);
         add_latest(&outline, jobs, most_sections, true);
+        for (size_t i = 0; i < collection->job_count; i++)
+            collection->jobs[i]->is_marked = false;
         return outline;
     }
     for (; outline.count < groups.count && outline.count < most_sections; outline.count++) {
         const struct group *group = most_wasteful_in(collection, &groups.groups[outline.count]);
-        outline.sections[outline.count] = (struct section){group, false, is_all_nested(group)};
+        outline.sections[outline.count] = (struct section){group, false, is_covered(group)};
     }
     outline.left_out = groups.count - outline.count;
     return outline;
@@ -92,15 +105,13 @@ struct phrase section_extent(const struct collection *collection, const struct s
                             : phrase_of("%" PRId64 " job%s", count, plural(count, "s"));
 }
 
-void section_report(struct collection *collection, struct outline *outline,
-                    const struct section *section, struct record *record)
+struct advice section_report(struct collection *collection, struct outline *outline,
+                             const struct section *section, struct record *record)
 {
-    group_report(collection, section->group, record);
-    if (section->is_nested) {
-        record->request_bytes = UNKNOWN;
+    struct advice advice = group_advise(section->group, &collection->advice, record);
+    if (section->is_covered) {
         record->note_count = 0;
-        NOTE(record, "nested",
-             "This ran inside another measured command, whose request covers it.");
+        return advice_for(&(struct usage){0}, &collection->advice);
     }
     size_t kept = 0;
     for (size_t i = 0; i < record->note_count; i++) {
@@ -117,4 +128,5 @@ void section_report(struct collection *collection, struct outline *outline,
             record->notes[kept++] = note;
     }
     record->note_count = kept;
+    return advice;
 }

@@ -150,7 +150,7 @@ void prediction_add_new_notes(struct text *out, const struct record *record, str
 }
 
 void prediction_add_text(struct text *out, const struct prediction *predictions,
-                         const struct query *query, const struct advice_options *options)
+                         const struct query *query, const struct policy *options)
 {
     struct arena said = {0};
     for (size_t i = 0; i < query->count; i++) {
@@ -158,11 +158,11 @@ void prediction_add_text(struct text *out, const struct prediction *predictions,
         if (i == 0 || prediction->sample != prediction[-1].sample)
             prediction_add_laws(out, prediction);
         struct record record;
-        prediction_advise(prediction, options, &record);
+        struct advice advice = prediction_advise(prediction, options, &record);
         add_target(out, prediction);
         if (known(record.request_bytes))
             add_expected(out, prediction);
-        layout_request(out, &record, prediction_reach(prediction, &record),
+        layout_request(out, &record, &advice,
                        prediction_may_overrun(prediction, &record)
                            ? "a guess: the tests were too brief"
                            : "predicted, for this command alone");

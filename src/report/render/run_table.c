@@ -59,6 +59,7 @@ struct phrase run_cell(const struct job_run *run, enum column column)
     static const struct phrase NOTHING = {"-"};
     const struct node *node = &run->nodes[0];
     const char *user = group_key_value(BY_USER, run);
+    bool is_in_step = node->limit_bytes < run->entries[0]->detail->job_limit_bytes;
     switch (column) {
     case COLUMN_JOB:
         return job_cell(run->entries[0]);
@@ -81,7 +82,8 @@ struct phrase run_cell(const struct job_run *run, enum column column)
         return known(node->limit_bytes) ? round_size_phrase(node->limit_bytes) : NOTHING;
     case COLUMN_USED:
         return known(node->limit_bytes) && known(node->peak_bytes)
-                   ? percent_phrase(node->peak_bytes + or_zero(node->other_bytes),
+                   ? percent_phrase(node->peak_bytes +
+                                        (is_in_step ? 0 : or_zero(node->other_bytes)),
                                     node->limit_bytes)
                    : NOTHING;
     case COLUMN_ELAPSED:

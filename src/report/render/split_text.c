@@ -120,7 +120,7 @@ void split_add_tiers(struct text *out, const struct split *split)
     if (has_commands)
         layout_entry(out, "", "(add your job script at the end%s)",
                      split->tiers.count > 1 ? " of each" : "");
-    struct directives lines = syntax_write(&split->record, split->reach);
+    struct directives lines = syntax_write(&split->record, &split->advice);
     if (lines.assumption)
         layout_entry(out, "", "(%s)", lines.assumption);
     if (*lines.time.line.text)

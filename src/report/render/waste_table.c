@@ -5,6 +5,7 @@
 #include "peakmem/base/escape.h"
 #include "peakmem/base/size.h"
 #include "peakmem/base/words.h"
+#include "peakmem/report/merge/group_advice.h"
 #include "peakmem/report/render/run_table.h"
 
 /* Ids below these are the keys'. */
@@ -34,8 +35,8 @@ static struct phrase share_phrase(double unused_gib_h, double reserved_gib_h)
 static struct phrase would_do_cell(const struct collection *collection, const struct group *group)
 {
     struct record record;
-    group_report(collection, group, &record);
-    if (!advice_has_line(&record))
+    group_advise(group, &collection->advice, &record);
+    if (!record.request)
         return phrase_of("-");
     bool is_whole_gib = record.request_bytes % GIB == 0;
     return phrase_of("%" PRId64 "%c%s", record.request_bytes / (is_whole_gib ? GIB : MIB),

@@ -1,6 +1,6 @@
 #include "peakmem/report/sources/trust.h"
 
-#include "peakmem/advice/request.h"
+#include "peakmem/job/need.h"
 
 /* Page cache fills a limit to within this share. */
 static const double AT_LIMIT = 0.97;

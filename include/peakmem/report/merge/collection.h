@@ -22,7 +22,8 @@ struct collection {
     size_t entry_capacity;
 
     /* The rest is set by collection_merge. Runs are in order of start. */
-    struct advice_options advice;
+    struct policy advice;
+    bool adds_whole_jobs;  /* as it does when no keys were asked for */
     struct job_run **jobs; /* a command outside a job counts as one */
     size_t job_count;
     struct job_run **runs; /* what is grouped: the commands, or for some keys the jobs */
@@ -36,9 +37,10 @@ struct collection {
 void collection_add(struct collection *collection, const struct record *record);
 
 /* Once, after at least one record. */
-void collection_merge(struct collection *collection, const struct advice_options *advice);
+void collection_merge(struct collection *collection, const struct policy *advice);
 void collection_free(struct collection *collection);
 
-/* The group as one record, with its request and notes. */
-void group_report(const struct collection *collection, const struct group *group,
-                  struct record *record);
+/* The group as one record, with its request and notes. Where its commands were part of jobs, the
+ * record also has the request that covers those. */
+struct advice group_report(const struct collection *collection, const struct group *group,
+                           struct record *record);

@@ -4,6 +4,7 @@
 
 #include "peakmem/base/lookup.h"
 #include "peakmem/record/record.h"
+#include "peakmem/report/merge/kept_fields.h"
 #include "peakmem/report/sources/source.h"
 
 /* From best to worst: a run's is the worst of its entries'. */
@@ -30,66 +31,18 @@ struct entry_names {
     const char *command; /* this and the next two are never NULL */
     const char *program;
     const char *tool;
-    const char *label;
-    const char *scheduler;
-    const char *job_name;
-    const char *user;
-    const char *account;
-    const char *partition;
     const struct source *source; /* NULL for peakmem's own */
+    KEPT_NAMES(KEPT_MEMBER)
 };
 
 /* Entries that know none of this, as those of a scheduler's listing, share one. */
 struct entry_detail {
-    int64_t pid;
-    int64_t nested_in;
-    const char *step_id;
-    const char *launch_id;
-    int64_t ranks;
-    const char *outside_via;
-    const char *partly_via;
-    int64_t unread_processes;
-    int64_t left_running;
+    KEPT_DETAILS(KEPT_MEMBER)
 
-    double input_size;
-    enum input_unit input_unit;
-    enum input_origin input_origin;
     size_t part_count;
     const struct part *parts; /* without their commands; tools compare by address */
     size_t input_count;
     const struct input_file *inputs;
-
-    double system_s;
-    double busiest_cpus;
-    int64_t pss_bytes;
-    int64_t unmapped_bytes;
-    int64_t other_bytes;
-    int64_t shmem_bytes;
-    int64_t file_bytes;
-    int64_t swap_high_bytes;
-    int64_t nonfile_high_bytes;
-    int64_t lazy_free_bytes;
-    const char *mapped_data_id;
-    int64_t mapped_data_bytes;
-    int64_t beside_data_bytes;
-    int64_t growth_bytes_per_s;
-    int64_t virtual_bytes;
-    int64_t largest_process_bytes;
-    int64_t runtime_bytes;
-    int64_t heap_limit_bytes;
-    int64_t gpu_peak_bytes;
-    enum runtime runtime;
-    enum gpu_fault gpu_fault;
-
-    int64_t node_bytes;
-    double job_start;
-    int64_t job_tasks;
-    int64_t job_cpus;
-    int64_t job_limit_bytes;
-    int64_t job_need_bytes;
-    int64_t step_per_cpu_bytes;
-    int64_t limit_gpus;
-    const char *select;
 
     double bucket_s;
     size_t buckets; /* 0 without a timeline */
@@ -97,7 +50,6 @@ struct entry_detail {
     struct shape shared_out; /* with what others share divided up */
 };
 
-/* A member that is named as a record's field is filled from it: see kept_fields.h. */
 struct entry {
     const struct entry_names *names;
     const struct entry_detail *detail;
@@ -148,6 +100,12 @@ void entry_store_free(struct entry_store *store);
 
 /* `now` is in seconds since the epoch, and tells a lost record from a running one. */
 struct entry *entry_of(struct entry_store *store, const struct record *record, double now);
+
+/* Takes what the entry decides of a run into a record that began blank. */
+void entry_report(const struct entry *entry, struct record *record);
+
+/* Raises each field that adds up to its sum over entries that shared a node and a moment. */
+void entries_report_sums(struct entry *const *entries, size_t count, struct record *record);
 
 static inline double entry_end(const struct entry *entry)
 {

@@ -19,19 +19,23 @@ struct group {
     double change_percent;
     const struct job_run *heaviest;
     struct job_run *deciding; /* the run whose request covers them all */
-    struct reach reach;
-    bool has_telling_run; /* one that succeeded, or whose ending bears on memory or time */
+
+    bool has_telling_run; /* one that has a request, and did not fail for some other reason */
 };
 
 /* A group's own fields, beside those of its record. */
 extern const struct field_table GROUP_FIELDS;
 
 /* Sets the rest of a group that has its name and runs. `scratch` has room for a value of each. */
-void group_sum_up(struct group *group, double margin_percent, int64_t *scratch);
+void group_sum_up(struct group *group, const struct policy *policy, int64_t *scratch);
 
-/* Beside a run that says something of the need, a failure that has nothing to do with memory says
- * no more than what it was seen to hold. */
+/* A kill that a later success has settled says no more than what the run was seen to hold. Nor
+ * does a failure that has nothing to do with memory, beside a run that says something of the need.
+ */
 bool group_sets_aside(const struct group *group, const struct job_run *run);
 
-/* The run as one record, in which a failure that is set aside has finished. */
-void group_report_run(const struct group *group, const struct job_run *run, struct record *record);
+/* What one of its runs asks of the group. Fills `record` with the run. */
+struct advice group_run_advice(const struct group *group, const struct job_run *run,
+                               const struct policy *policy, struct record *record);
+struct request group_run_request(const struct group *group, const struct job_run *run,
+                                 const struct policy *policy);

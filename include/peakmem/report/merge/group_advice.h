@@ -4,5 +4,5 @@
 #include "peakmem/report/merge/group.h"
 
 /* The group as one record, with its request and notes. */
-void group_advise(const struct group *group, const struct advice_options *options,
-                  struct record *record);
+struct advice group_advise(const struct group *group, const struct policy *policy,
+                           struct record *record);

@@ -14,7 +14,7 @@ enum group_key {
     GROUP_KEY_COUNT
 };
 
-/* No key comes twice. None at all stands for BY_PROGRAM. */
+/* No key comes twice. None at all stands for BY_TOOL, with a request for each whole job. */
 struct group_keys {
     size_t count;
     enum group_key keys[GROUP_KEY_COUNT];
@@ -44,4 +44,4 @@ struct grouping {
 
 /* `runs` are in order of start. */
 struct grouping grouping_of(struct arena *arena, struct job_run *const *runs, size_t count,
-                            const struct group_keys *keys, double margin_percent);
+                            const struct group_keys *keys, const struct policy *policy);

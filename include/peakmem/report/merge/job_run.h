@@ -3,6 +3,7 @@
 #pragma once
 
 #include "peakmem/advice/advise.h"
+#include "peakmem/advice/request.h"
 #include "peakmem/report/merge/node.h"
 
 struct job_run {
@@ -10,55 +11,42 @@ struct job_run {
     struct node *nodes;     /* heaviest first */
     const char *name;
     const struct entry *worst;
+    struct job_run *job;            /* that a command of peakmem's own is part of, or NULL */
+    const struct usage *usage;      /* of a job, which its record does not tell */
     const struct entry *accounting; /* what the scheduler says of a job that we measured, or NULL */
     double start;
     double elapsed_s;
-    int64_t request_bytes;
-
+    struct request request;
     /* Its part of what its job reserved and left unused, or UNKNOWN. */
     float reserved_gib_h;
     float unused_gib_h;
 
-    int32_t request_s;
     int32_t entry_count;
     int32_t node_count;
     int32_t missing_ranks;
     int32_t command_count; /* 1, but for a job of several */
-    uint8_t request_basis; /* an enum basis */
+
     bool is_job : 1;
-    bool is_all_of_job : 1;    /* a job, or the only command of one */
-    bool exceeds_commands : 1; /* a job that asks for more than one command's request says */
-    bool has_step_kill : 1;    /* a job whose step probably ran out of memory under its own limit */
+    bool is_all_of_job : 1;    /* a job, or the only command of one, which has the job's request */
     bool is_nested : 1;        /* all its memory is part of another run's */
-    bool is_concurrent : 1;    /* another run of its job was on its node at the same time */
     bool failed_unrelated : 1; /* it failed, and nothing points to memory or time */
-    bool has_success : 1;      /* it, or one of its commands, succeeded */
+    bool is_settled : 1;       /* it was killed, and the same work has succeeded since */
     bool decides_request : 1;  /* of its group */
+    bool is_marked : 1;        /* for whoever goes through runs, and clears it afterwards */
 };
 
-/* Call it for each of many runs in turn. A run's parts lie scattered, and waiting for them would
- * take most of such a loop's time. GCC drops the call unless it is inlined. */
-__attribute__((always_inline)) static inline void job_runs_fetch_ahead(struct job_run *const *runs,
-                                                                       size_t at, size_t count)
-{
-    enum { FAR = 16, NEAR = 8 };
-    if (at + FAR >= count)
-        return;
-    __builtin_prefetch(runs[at + FAR]);
-    __builtin_prefetch(&runs[at + FAR]->request_basis);
-    const struct job_run *run = runs[at + NEAR];
-    __builtin_prefetch(run->entries);
-    __builtin_prefetch(&run->nodes->peak_bytes);
-    __builtin_prefetch(run->worst);
-    __builtin_prefetch(&run->worst->outcome);
-}
-
 /* One command, from its ranks or its single entry. */
-void job_run_build(struct arena *arena, struct entry **entries, size_t count, double margin_percent,
-                   struct job_run *run);
+void job_run_build(struct arena *arena, struct entry **entries, size_t count,
+                   const struct policy *policy, struct job_run *run);
 
-/* Orders the nodes and sets the request, for a run that has all else. */
-void job_run_finish(struct job_run *run, double margin_percent);
+/* Orders the nodes, the heaviest first. */
+void job_run_sort_nodes(struct job_run *run);
+
+/* `record` is the run's own, from job_run_report. */
+struct usage job_run_usage(const struct job_run *run, const struct record *record);
+
+/* Sets the request of a run that has all else. */
+void job_run_advise(struct job_run *run, const struct usage *usage, const struct policy *policy);
 
 /* The run as one record, not yet advised on. */
 void job_run_report(const struct job_run *run, struct record *record);
@@ -69,19 +57,8 @@ void job_run_report_detail(const struct job_run *run, struct record *record);
 /* The ranks that it had, whether or not each left a record; 1 for a job of several commands. */
 int64_t job_run_ranks(const struct job_run *run);
 
-/* The time to ask for on account of a run that has no request of its own: what it took, or twice
- * what it had if that ran out. */
-int64_t job_run_least_time_s(const struct job_run *run, double margin_percent);
-
 /* Also counts nodes that have no figure of their own, as in a scheduler's listing. */
 int64_t job_run_nodes(const struct job_run *run);
-
-/* What `request_bytes` on its heaviest node comes to on each CPU of the node where that is most,
- * or 0. */
-int64_t job_run_per_cpu_bytes(const struct job_run *run, int64_t request_bytes);
-
-/* What each CPU must have for every step of a job to fit into its own share, or 0. */
-int64_t job_run_steps_per_cpu_bytes(const struct job_run *job, double margin_percent);
 
 /* Whether its figure is only a lower bound. */
 bool job_run_is_partial(const struct job_run *run);

@@ -17,4 +17,4 @@ struct jobs {
 
 /* Each entry's `job` is at most `last_job`. The runs point into `entries`, which is reordered. */
 struct jobs jobs_of(struct arena *arena, struct entry **entries, size_t count, size_t last_job,
-                    double margin_percent);
+                    const struct policy *policy);

@@ -1,22 +1,31 @@
-/* The one table of the record's fields that an entry keeps, and of how a run gets each back from
- * its entries. To keep another, give the entry a member of its name and add a row. Pure. */
+/* The record's fields that an entry keeps under their own names, and how a run gets each back from
+ * its entries: the FIRST that is known, the HIGHEST, the SUM of those at its peak, or APART by code
+ * that knows more. To keep another field, add a row. */
 #pragma once
 
-#include "peakmem/report/merge/entry.h"
+// clang-format off
+/* Few differ between records, so entries share them. */
+#define KEPT_NAMES(X) \
+    X(label, FIRST) X(scheduler, FIRST) X(job_name, FIRST) X(user, FIRST) X(account, FIRST) \
+    X(partition, FIRST)
 
-enum kept_part { KEPT_IN_ENTRY, KEPT_IN_NAMES, KEPT_IN_DETAIL };
+/* A scheduler's listing has none of these. */
+#define KEPT_DETAILS(X) \
+    X(pid, APART) X(nested_in, APART) X(step_id, FIRST) X(launch_id, FIRST) X(ranks, FIRST) \
+    X(outside_via, FIRST) X(partly_via, FIRST) X(unread_processes, HIGHEST) \
+    X(left_running, HIGHEST) X(left_growing, HIGHEST) X(kill_above_bytes, HIGHEST) \
+    X(failed_part, FIRST) X(input_size, FIRST) X(input_unit, FIRST) X(input_origin, FIRST) \
+    X(system_s, APART) X(busiest_cpus, APART) X(pss_bytes, APART) X(unmapped_bytes, APART) \
+    X(other_bytes, APART) X(shmem_bytes, APART) X(file_bytes, APART) X(swap_high_bytes, HIGHEST) \
+    X(nonfile_high_bytes, HIGHEST) X(lazy_free_bytes, SUM) X(mapped_data_id, APART) \
+    X(mapped_data_bytes, APART) X(beside_data_bytes, APART) X(growth_bytes_per_s, SUM) \
+    X(virtual_bytes, SUM) X(largest_process_bytes, HIGHEST) \
+    X(runtime, FIRST) X(runtime_bytes, HIGHEST) X(heap_limit_bytes, HIGHEST) \
+    X(gpu_peak_bytes, HIGHEST) X(gpu_fault, FIRST) X(limit_gpus, HIGHEST) X(select, FIRST) \
+    X(node_bytes, APART) X(job_start, FIRST) X(job_tasks, HIGHEST) X(job_cpus, HIGHEST) \
+    X(job_limit_bytes, HIGHEST) X(step_per_cpu_bytes, HIGHEST) X(job_need_bytes, HIGHEST) \
+    X(job_nonfile_bytes, HIGHEST) X(job_virtual_bytes, HIGHEST) X(job_unmeasured_bytes, HIGHEST) \
+    X(job_measured_s, HIGHEST) X(job_busiest_cpus, HIGHEST) X(job_commands, HIGHEST)
 
-/* `object` is the struct that the part stands for. Strings are interned. */
-void kept_fill(enum kept_part part, struct arena *arena, const struct record *record, void *object);
-
-/* Whether any KEPT_IN_DETAIL field is known. */
-bool kept_has_detail(const struct record *record);
-
-/* Adds bytes that are equal only for records whose KEPT_IN_NAMES fields are. */
-void kept_add_names(struct text *key, const struct record *record);
-
-/* Takes each field that the entry decides into a record that began blank. */
-void kept_report(const struct entry *entry, struct record *record);
-
-/* Raises each field that adds up to its sum over entries that shared a node and a moment. */
-void kept_report_sums(struct entry *const *entries, size_t count, struct record *record);
+#define KEPT_MEMBER(name, rule) __typeof__(((struct record *)NULL)->name) name;
+// clang-format on

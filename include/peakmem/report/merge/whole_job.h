@@ -5,4 +5,5 @@
 
 /* `commands` are in order of start. Those that are nested add nothing; one at least is not. */
 void whole_job_build(struct arena *arena, struct job_run *const *commands, size_t count,
-                     const struct entry *accounting, double margin_percent, struct job_run *job);
+                     const struct entry *accounting, const struct policy *policy,
+                     struct job_run *job);

@@ -12,5 +12,5 @@ struct memory_formula {
 };
 
 /* False unless sizes are bytes, are far enough apart, and memory clearly follows them. */
-bool memory_formula_of(const struct group *group, double margin_percent,
+bool memory_formula_of(const struct group *group, const struct policy *policy,
                        struct memory_formula *formula);

@@ -57,15 +57,11 @@ struct prediction *predictions_of(struct arena *arena, const struct group *group
 
 /* A record with the request and the notes. So that the request can be written like any other, the
  * top of the range stands as its ceiling; prediction_unmeasure takes such figures out again. */
-void prediction_advise(const struct prediction *prediction, const struct advice_options *options,
-                       struct record *record);
-void prediction_unmeasure(struct record *record);
-
+struct advice prediction_advise(const struct prediction *prediction, const struct policy *policy,
+                                struct record *record);
 /* Whether a time that grew with the input, which brief tests would not show, would overrun the
  * record's request. */
 bool prediction_may_overrun(const struct prediction *prediction, const struct record *record);
-
-struct reach prediction_reach(const struct prediction *prediction, const struct record *record);
 
 /* A size in the prediction's unit. */
 struct phrase prediction_size_phrase(const struct prediction *prediction, double size);

@@ -13,7 +13,7 @@ struct split {
     bool is_timed;        /* else every task counts as equally long */
     struct tiers tiers;
     struct record record; /* with the one request that would cover them all */
-    struct reach reach;
+    struct advice advice;
 };
 
 /* The array tasks among a collection's jobs: array after array, the latest last. */
@@ -25,12 +25,12 @@ struct array_tasks array_tasks_of(struct arena *arena, const struct collection *
                                   bool only_latest);
 
 /* Takes the first array off `tasks`. False if none of its tasks has a figure. */
-bool split_next_array(struct arena *arena, struct array_tasks *tasks,
-                      const struct advice_options *options, struct split *split);
+bool split_next_array(struct arena *arena, struct array_tasks *tasks, const struct policy *options,
+                      struct split *split);
 
 /* The targets are tasks 1, 2 and so on. False unless each has a request. */
 bool split_predictions(struct arena *arena, const struct prediction *predictions,
-                       const struct query *query, const struct advice_options *options,
+                       const struct query *query, const struct policy *options,
                        struct split *split);
 
 /* A record that has one tier's request, and points into the split. */

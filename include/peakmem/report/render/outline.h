@@ -5,14 +5,15 @@
 
 struct section {
     const struct group *group;
-    bool is_whole_job; /* it adds up commands that have sections of their own */
-    bool is_nested;    /* every run is part of one in another section, which has the request */
+    bool is_whole_job; /* it adds up commands that have rows of their own */
+    bool is_covered;   /* every run is part of one in another section, which has the request */
 };
 
 struct outline {
     struct section *sections; /* the most wasteful first; else the latest last, then whole jobs */
     size_t count;
     size_t left_out;
+    bool has_several_users;
     unsigned described_sources; /* a bit for each */
 };
 
@@ -23,6 +24,7 @@ struct outline outline_of(struct collection *collection, size_t most_sections);
 /* "3 runs", "1 job of 4 commands". */
 struct phrase section_extent(const struct collection *collection, const struct section *section);
 
-/* The record to show for it, without notes that a ranking or an earlier section makes needless. */
-void section_report(struct collection *collection, struct outline *outline,
-                    const struct section *section, struct record *record);
+/* The record and the advice to show for it, without notes that a ranking or an earlier section
+ * makes needless. */
+struct advice section_report(struct collection *collection, struct outline *outline,
+                             const struct section *section, struct record *record);

@@ -5,7 +5,7 @@
 
 /* One group: its laws, then for each of its predictions what to expect and to request. */
 void prediction_add_text(struct text *out, const struct prediction *predictions,
-                         const struct query *query, const struct advice_options *options);
+                         const struct query *query, const struct policy *options);
 
 /* The heading and the laws alone. */
 void prediction_add_laws(struct text *out, const struct prediction *prediction);

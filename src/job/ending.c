@@ -1,9 +1,9 @@
-#include "peakmem/advice/ending.h"
+#include "peakmem/job/ending.h"
 
 #include <signal.h>
 
-#include "peakmem/advice/request.h"
 #include "peakmem/base/words.h"
+#include "peakmem/job/need.h"
 
 /* The last sample before a kill may be a tenth behind. */
 static const double NEAR_LIMIT = 0.85;
