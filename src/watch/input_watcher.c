@@ -12,9 +12,9 @@
 #include "peakmem/base/clock.h"
 #include "peakmem/base/path_size.h"
 #include "peakmem/base/words.h"
+#include "peakmem/record/command.h"
 #include "peakmem/watch/descriptors.h"
 #include "peakmem/watch/helper.h"
-#include "peakmem/watch/input_names.h"
 #include "peakmem/watch/signals.h"
 
 /* How long the end of the run waits for the last check of the files, as on a busy node. */
@@ -92,9 +92,49 @@ static void take_matches(struct watcher *watcher, const char *pattern)
     text_free(&path);
 }
 
-static void take_name(const char *name, bool is_pattern, void *watcher)
+/* The word itself, what follows its "=", and the items of a list such as "a.fq,b.fq". */
+static void take_word(struct watcher *watcher, const char *word, bool is_pattern)
 {
-    (is_pattern ? take_matches : take_file)(watcher, name);
+    const char *equals = strchr(word, '=');
+    (is_pattern ? take_matches : take_file)(watcher, word);
+    if (equals)
+        take_file(watcher, equals + 1);
+    char *list = strchr(word, ',') ? strdup(equals ? equals + 1 : word) : NULL;
+    for (char *rest = list; rest;)
+        take_file(watcher, strsep(&rest, ","));
+    free(list);
+}
+
+/* Programs' names and the targets of > are not input. */
+static void take_shell_line(struct watcher *watcher, const char *line)
+{
+    struct shell_word word = {0};
+    for (bool awaits_program = true; command_take_word(&line, true, &word);) {
+        const char *text = text_string(&word.text);
+        awaits_program |= word.follows_separator;
+        bool is_program = awaits_program && !word.redirection && !strchr(text, '=');
+        if (word.redirection != '>' && !is_program)
+            take_word(watcher, text, word.is_pattern);
+        awaits_program &= !is_program;
+    }
+    text_free(&word.text);
+}
+
+static void take_arguments(struct watcher *watcher, char *const *command)
+{
+    bool is_in_shell = false;
+    bool is_line = false;
+    for (char *const *word = command + 1; *word; word++) {
+        is_in_shell |= is_listed(base_name(word[-1]), "sh bash dash ksh zsh");
+        if (is_in_shell && **word == '-') {
+            is_line |= (*word)[1] != '-' && strchr(*word, 'c');
+        } else if (is_line) {
+            take_shell_line(watcher, *word);
+            is_line = is_in_shell = false;
+            continue;
+        }
+        take_word(watcher, *word, false);
+    }
 }
 
 static int by_identity(const void *first, const void *second)
@@ -106,10 +146,7 @@ static int by_identity(const void *first, const void *second)
 
 static void find_files(struct watcher *watcher)
 {
-    struct word_list command = {0, (const char *const *)watcher->run->plan->command};
-    while (command.words[command.count])
-        command.count++;
-    input_names_of_command(command, take_name, watcher);
+    take_arguments(watcher, watcher->run->plan->command);
     take_file(watcher, STANDARD_INPUT);
     if (watcher->count > 1)
         qsort(watcher->files, watcher->count, sizeof *watcher->files, by_identity);

@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "peakmem/advice/growth.h"
 #include "peakmem/base/clock.h"
 #include "peakmem/watch/ancestors.h"
 #include "peakmem/watch/descriptors.h"

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -7,7 +8,6 @@
 #include "peakmem/base/words.h"
 #include "peakmem/text/options.h"
 #include "peakmem/wrapper/arguments.h"
-#include "peakmem/wrapper/first_line.h"
 #include "peakmem/wrapper/front.h"
 
 /* Helpers write their names over the kernel's copy of the arguments, so the plan needs another. */
@@ -22,6 +22,41 @@ static bool copy_arguments(int argc, char **argv, struct plan *plan)
     memcpy(copy, plan->title, plan->title_size);
     for (int i = 0; i < argc; i++)
         argv[i] = copy + (argv[i] - plan->title);
+    return true;
+}
+
+/* The script whose first line, such as "#!/path/to/peakmem --record=mem bash", started us. */
+static const char *first_line_script(int argc, char **argv)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): that is how getauxval gives a string */
+    const char *executed = (const char *)getauxval(AT_EXECFN);
+    if (!executed || strcmp(base_name(executed), base_name(argv[0])) == 0)
+        return NULL;
+    for (int i = 1; i < argc && i <= 2; i++)
+        if (strcmp(argv[i], executed) == 0)
+            return argv[i];
+    return NULL;
+}
+
+/* The kernel passes the rest of that line as one word. False when memory runs out. */
+static bool first_line_split(int *argc, char ***argv, const char *script)
+{
+    static char **words;
+    char **given = *argv;
+    if (given[1] == script)
+        return true;
+    words = (char **)calloc((size_t)*argc + strlen(given[1]) + 1, sizeof *words);
+    if (!words)
+        return false;
+    int count = 0;
+    char *rest = NULL;
+    words[count++] = given[0];
+    for (char *word = strtok_r(given[1], BLANKS, &rest); word; word = strtok_r(NULL, BLANKS, &rest))
+        words[count++] = word;
+    for (int i = 2; i < *argc; i++)
+        words[count++] = given[i];
+    *argc = count;
+    *argv = words;
     return true;
 }
 
