@@ -135,6 +135,11 @@ static int64_t time_for(const struct usage *usage, const struct policy *policy)
         return had_s > 0 ? request_time_s(2 * had_s, &NO_MARGIN) : UNKNOWN;
     }
     int64_t time_s = request_time_s(elapsed_s, policy);
+    /* Its other commands took their full time, and the one that failed may take all that is left.
+     */
+    if ((usage->flags & (UNFINISHED | USAGE_UNTIMED | USAGE_SUCCEEDED)) ==
+        (USAGE_FAILED | USAGE_SUCCEEDED))
+        return max_i64(time_s, divide_up(usage->time_limit_s, 60) * 60);
     /* A job has a time limit even where we do not know it. */
     bool may_be_less =
         usage->time_limit_s ? time_s < usage->time_limit_s : usage->flags & USAGE_WHOLE_JOB;

@@ -273,6 +273,8 @@ struct directives syntax_write(const struct record *record, const struct advice 
         lines.time.line = fill(syntax->prefix, syntax->time, &filling);
         if (usage->flags & USAGE_OUT_OF_TIME)
             lines.time.remark = phrase_of("a guess: twice the time that it had");
+        else if (usage->flags & USAGE_FAILED)
+            lines.time.remark = phrase_of("at least; it may need more");
     }
     return lines;
 }

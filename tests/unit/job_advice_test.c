@@ -175,7 +175,7 @@ TEST(a_failure_gets_no_line_alone_and_keeps_the_limit_after_a_success_or_a_cance
     assert_true(!failed->request && !failed->job_request);
     const char *report = report_in(failed, after(run_of(300)), NULL);
     assert_contains(report, "--mem=4G # as now");
-    assert_lacks(report, "--time");
+    assert_contains(report, "--time=00:12:00 # at least");
     struct record *cancelled = run_of(200);
     cancelled->exit_code = 128 + SIGTERM;
     assert_contains(report_of(cancelled), "--mem=4G # as now");

@@ -102,11 +102,13 @@ static void report_jobs(const struct collection *collection, const struct group 
                         struct record *record)
 {
     struct arena arena = {0};
+    bool has_several = false;
     struct group jobs = {
         .runs = arena_take(&arena, (size_t)commands->run_count, sizeof(struct job_run *))};
     for (int64_t i = 0; i < commands->run_count; i++) {
         struct job_run *run = commands->runs[i];
         struct job_run *job = run->is_job ? run : run->job;
+        has_several |= job && job->command_count > 1;
         if (job && !job->is_marked)
             jobs.runs[jobs.run_count++] = job;
         if (job)
@@ -114,11 +116,14 @@ static void report_jobs(const struct collection *collection, const struct group 
     }
     for (int64_t i = 0; i < jobs.run_count; i++)
         jobs.runs[i]->is_marked = false;
-    if (jobs.run_count > 0) {
+    /* A lone command that says nothing of its job is all that we know of that. */
+    record->job_need_bytes = UNKNOWN;
+    if (jobs.run_count > 0 && (known(record->job_commands) || has_several)) {
         struct record scratch;
         group_sum_up(&jobs, &collection->advice,
                      arena_take(&arena, (size_t)jobs.run_count, sizeof(int64_t)));
         struct advice advice = group_advise(&jobs, &collection->advice, &scratch);
+        usage_report_job(&advice.usage, record);
         advice_report_job(&advice, record);
     }
     arena_free(&arena);

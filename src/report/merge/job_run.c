@@ -179,6 +179,8 @@ static void report_entries(const struct job_run *run, struct record *record)
         if (!known(run->entries[i]->peak_bytes) && job_run_ranks(run) > 1)
             record->coverage = COVERAGE_SOME_RANKS;
     }
+    record->left_running = positive_or_unknown(record->left_running);
+    record->unread_processes = positive_or_unknown(record->unread_processes);
     if (run->nodes[0].ranks > 1)
         entries_report_sums(run->nodes[0].entries, (size_t)run->nodes[0].ranks, record);
 }
