@@ -1,9 +1,12 @@
 #include "peakmem/report/arguments.h"
 
+#include <unistd.h>
+
 #include "peakmem/base/clock.h"
 #include "peakmem/base/complain.h"
 #include "peakmem/base/number.h"
 #include "peakmem/base/words.h"
+#include "peakmem/report/ask.h"
 #include "peakmem/report/inputs.h"
 #include "peakmem/report/merge/comparison.h"
 #include "peakmem/report/period.h"
@@ -82,7 +85,7 @@ static const char *take_tolerance(const char *value, void *member)
 #define AT(member) offsetof(struct report_settings, member)
 
 static const struct option_spec SPECS[] = {
-    {0, "job", "ID", "ask Slurm's sacct about this job; repeatable", take_job, AT(job_ids)},
+    {0, "job", "ID", "ask the scheduler about this job, running or ended", take_job, AT(job_ids)},
     {'r', "recursive", NULL, "also read the records in subfolders", option_flag, AT(recursive)},
     {0, "since", "DATE", "only jobs from 2026-12, 2026-12-26 or 30d on", take_since},
     {0, "until", "DATE", "only jobs up to the end of that day or month", take_until},
@@ -144,10 +147,16 @@ bool report_arguments_parse(int argc, char **argv, struct report_settings *setti
         complain("--since must be earlier than --until");
         return false;
     }
-    if (first == argc && !settings->job_ids.data) {
+    settings->wants_own_jobs = first == argc && !settings->job_ids.data;
+    bool has_period = settings->since > 0 || settings->until > 0;
+    if (settings->wants_own_jobs && !has_period &&
+        !(argc == 1 && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && ask_has_slurm())) {
         complain("no folder or file given; try --help");
         return false;
     }
+    if (settings->wants_own_jobs && settings->since <= 0)
+        settings->since =
+            parse_period_bound("1w", false, has_period ? settings->until : settings->now);
     return true;
 }
 
@@ -155,10 +164,11 @@ int report_arguments_print_help(void)
 {
     return options_print_help(
         &TABLE,
-        "Usage: peakmem-report [OPTION]... DIR|FILE...\n"
+        "Usage: peakmem-report [OPTION]... [DIR|FILE]...\n"
         "Add up runs by node, job and tool, and print one request for each. Takes\n"
-        "peakmem's --record folders and --json files; the output of sacct, seff and\n"
-        "qstat -f; Nextflow and Snakemake tables; and - for standard input.\n",
+        "peakmem's records; a job's output file; what sacct, sstat, seff, qstat -f, qhist\n"
+        "and qacct print; Nextflow and Snakemake tables; and - for standard input.\n"
+        "With no file, it asks Slurm for your jobs of the last week, or from --since on.\n",
         "By user or account, it ranks who reserves memory and leaves it unused.\n"
         "Exit status: 0; 1 if anything was skipped; 2 for wrong use or no records;\n"
         "3 if a peak grew beyond the baseline.\n"

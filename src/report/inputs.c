@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -13,18 +14,33 @@
 #include "peakmem/base/complain.h"
 #include "peakmem/base/words.h"
 #include "peakmem/report/owner.h"
-#include "peakmem/report/sources/sacct_run.h"
+#include "peakmem/report/sources/cell.h"
 
 /* One wrong column spoils every row, and a million messages would say no more than these. */
 enum { NAMED_FAULTS_MAX = 20 };
 
 enum { FOLDER_DEPTH_MAX = 64 };
 
-static void skip(struct inputs *inputs, const char *place, const char *what, const char *extent)
+/* A folder may be open to all, and one user's file must not stall the report. */
+enum { FOLDER_FILE_MIB_MAX = 64 };
+
+/* Returns whether it is still to be named. */
+static bool count_fault(struct inputs *inputs)
 {
-    complain("%s%s: %s; skipped%s", text_string(&inputs->path), place, what, extent);
-    inputs->skipped++;
     inputs->found++;
+    return !inputs->is_quiet && ++inputs->skipped <= NAMED_FAULTS_MAX;
+}
+
+static void skip(struct inputs *inputs, const char *what, const char *extent)
+{
+    if (count_fault(inputs))
+        complain("%s: %s; skipped%s", text_string(&inputs->path), what, extent);
+}
+
+void inputs_skip(struct inputs *inputs, const char *why)
+{
+    if (count_fault(inputs))
+        complain("%s: %s", text_string(&inputs->path), why);
 }
 
 static void take_record(void *state, const struct record *record)
@@ -36,30 +52,18 @@ static void take_record(void *state, const struct record *record)
         owned.user = inputs->owner;
         record = &owned;
     }
-    collection_add(inputs->collection, record);
+    if (inputs->complete)
+        record = inputs->complete(inputs->complete_state, record);
+    if (record)
+        collection_add(inputs->collection, record);
     inputs->found++;
 }
 
-static void take_damage(void *state, int64_t line, int64_t last_line, const char *what)
-{
-    struct phrase extent =
-        last_line > line ? phrase_of(" through line %" PRId64, last_line) : (struct phrase){""};
-    skip(state, phrase_of(":%" PRId64, line).text, what, extent.text);
-}
-
-static void take_history_fault(void *state, int64_t line, const char *what)
+static void take_fault(void *state, int64_t line, const char *what)
 {
     struct inputs *inputs = state;
-    if (++inputs->history_faults <= NAMED_FAULTS_MAX)
+    if (count_fault(inputs))
         complain("%s:%" PRId64 ": %s", text_string(&inputs->path), line, what);
-    inputs->skipped++;
-    inputs->found++;
-}
-
-static void offer_to_history(void *state, struct stream *stream)
-{
-    struct inputs *inputs = state;
-    inputs->is_history |= history_read(&inputs->history, stream);
 }
 
 void inputs_open(struct inputs *inputs, struct collection *collection, const char *output_path)
@@ -67,8 +71,7 @@ void inputs_open(struct inputs *inputs, struct collection *collection, const cha
     *inputs = (struct inputs){
         .since = UNKNOWN,
         .collection = collection,
-        .reader = {take_record, take_damage, inputs},
-        .history.import = {take_record, take_history_fault, inputs, collection->now},
+        .history.import = {take_record, take_fault, inputs, collection->now},
     };
     inputs->guards_output =
         output_path && stat(output_path, &inputs->output) == 0 && S_ISREG(inputs->output.st_mode);
@@ -76,7 +79,8 @@ void inputs_open(struct inputs *inputs, struct collection *collection, const cha
 
 void inputs_close(struct inputs *inputs)
 {
-    reader_free(&inputs->reader);
+    if (inputs->skipped > NAMED_FAULTS_MAX)
+        complain("%" PRId64 " more could not be read", inputs->skipped - NAMED_FAULTS_MAX);
     history_free(&inputs->history);
     text_free(&inputs->path);
 }
@@ -89,23 +93,50 @@ static void read_stream(struct inputs *inputs, int fd, bool may_be_history)
         file.st_ino == inputs->output.st_ino)
         inputs->output_is_input = true;
     inputs->owner = inputs->owner_decides && fstat(fd, &file) == 0 ? owner_name(&file) : NULL;
-    inputs->found = inputs->history_faults = 0;
-    inputs->is_history = false;
-    inputs->reader.on_line = may_be_history ? offer_to_history : NULL;
-    int status = reader_read(&inputs->reader, fd);
+    inputs->found = 0;
+    int status = history_read(&inputs->history, fd, !may_be_history);
     close(fd);
     if (status != 0)
-        skip(inputs, "", strerror(-status), "");
-    if (inputs->history_faults > NAMED_FAULTS_MAX)
-        complain("%s: %" PRId64 " more could not be read", text_string(&inputs->path),
-                 inputs->history_faults - NAMED_FAULTS_MAX);
+        skip(inputs, strerror(-status), "");
 }
 
 static void read_file(struct inputs *inputs, int fd, bool may_be_history)
 {
     read_stream(inputs, fd, may_be_history);
-    if (inputs->found == 0)
-        skip(inputs, ":1", inputs->is_history ? "it lists no new run" : "it holds no record", "");
+    if (inputs->found > 0)
+        return;
+    const char *name = base_name(text_string(&inputs->path));
+    const char *id = text_past(name, "slurm-");
+    struct phrase ask = id && starts_with_digit(id)
+                            ? phrase_of("%.*s", (int)strspn(id, "0123456789_"), id)
+                            : phrase_of("ID");
+    char what[256];
+    snprintf(what, sizeof what,
+             "it holds no record, nor any figure of memory. Put peakmem before the job's command, "
+             "or ask the scheduler: peakmem-report --job=%s",
+             ask.text);
+    take_fault(inputs, 1,
+               inputs->history.import.waiting_jobs ? "its jobs have not started; skipped"
+               : inputs->history.has_history       ? "it lists no new run; skipped"
+               : inputs->history.has_notes         ? what
+                                                   : "it holds no record; skipped");
+}
+
+static void read_folders_file(struct inputs *inputs, int fd)
+{
+    struct stat file;
+    bool is_regular = fstat(fd, &file) == 0 && S_ISREG(file.st_mode);
+    if (is_regular && file.st_size <= FOLDER_FILE_MIB_MAX * MIB) {
+        read_file(inputs, fd, false);
+        return;
+    }
+    close(fd);
+    skip(inputs,
+         is_regular ? phrase_of("larger than the limit of %d MiB for a file in a folder",
+                                FOLDER_FILE_MIB_MAX)
+                          .text
+                    : "not a regular file",
+         is_regular ? " (name the file to read it)" : "");
 }
 
 /* A draft, which a kill may have left half written, is hidden and has another ending. */
@@ -156,7 +187,7 @@ static void read_folder(struct inputs *inputs, DIR *folder, int depth)
         text_truncate(&inputs->path, length);
         text_add(&inputs->path, name);
         if (descends && depth == FOLDER_DEPTH_MAX) {
-            skip(inputs, "", phrase_of("deeper than the limit of %d folders", depth).text, "");
+            skip(inputs, phrase_of("deeper than the limit of %d folders", depth).text, "");
             continue;
         }
         int links = descends || inputs->owner_decides ? O_NOFOLLOW : 0;
@@ -165,11 +196,11 @@ static void read_folder(struct inputs *inputs, DIR *folder, int depth)
         if (subfolder)
             read_folder(inputs, subfolder, depth + 1);
         else if (fd >= 0)
-            read_file(inputs, fd, false);
+            read_folders_file(inputs, fd);
         else if (descends && inputs->owner_decides && errno == EACCES)
             private_folders++;
         else
-            skip(inputs, "",
+            skip(inputs,
                  errno == ELOOP && links ? "a link, in a folder that all can write to"
                                          : strerror(errno),
                  "");
@@ -177,7 +208,7 @@ static void read_folder(struct inputs *inputs, DIR *folder, int depth)
     text_truncate(&inputs->path, length);
     if (private_folders > 0)
         skip(
-            inputs, "", "only root can read other users' records",
+            inputs, "only root can read other users' records",
             phrase_of(" %" PRId64 " folder%s", private_folders, plural(private_folders, "s")).text);
     inputs->owner_decides = was_decided_above;
     closedir(folder);
@@ -201,29 +232,21 @@ void inputs_read(struct inputs *inputs, const char *path)
         inputs->history.import.path = NULL;
         free(whole_path);
     } else {
-        bool may_be_job = errno == ENOENT && sacct_is_job_list(path);
-        skip(inputs, "", strerror(errno), may_be_job ? " (for a Slurm job, write --job=ID)" : "");
+        bool may_be_job =
+            errno == ENOENT && starts_with_digit(path) && !path[strspn(path, "0123456789_+,")];
+        skip(inputs, strerror(errno), may_be_job ? " (for a job, write --job=ID)" : "");
     }
 }
 
-void inputs_read_job(struct inputs *inputs, const char *ids)
+void inputs_name(struct inputs *inputs, const char *option, const char *value)
 {
     text_truncate(&inputs->path, 0);
-    text_printf(&inputs->path, "--job=%s", ids);
+    text_printf(&inputs->path, "%s%s", option, value);
     inputs->owner_decides = false;
-    if (!sacct_is_job_list(ids)) {
-        skip(inputs, "", "not a Slurm job's id, such as 1234 or 1234_5", "");
-        return;
-    }
-    pid_t pid = 0;
-    int fd = sacct_start(ids, &pid);
-    if (fd < 0) {
-        skip(inputs, "", phrase_of("cannot run Slurm's sacct: %s", strerror(-fd)).text, "");
-        return;
-    }
+    inputs->found = 0;
+}
+
+void inputs_read_answer(struct inputs *inputs, int fd)
+{
     read_stream(inputs, fd, true);
-    if (!sacct_wait(pid))
-        skip(inputs, "", "sacct failed", "");
-    else if (inputs->found == 0)
-        skip(inputs, "", "sacct knows of no such job that has started", "");
 }

@@ -7,6 +7,7 @@
 #include "peakmem/base/output.h"
 #include "peakmem/base/words.h"
 #include "peakmem/report/arguments.h"
+#include "peakmem/report/ask.h"
 #include "peakmem/report/inputs.h"
 #include "peakmem/report/predict_command.h"
 #include "peakmem/report/render/collection_json.h"
@@ -88,7 +89,10 @@ static bool read_inputs(struct collection *collection, const struct report_setti
     for (char **path = settings->paths; *path; path++)
         inputs_read(&inputs, *path);
     if (settings->job_ids.data)
-        inputs_read_job(&inputs, settings->job_ids.data);
+        ask_for_jobs(&inputs, settings->job_ids.data);
+    collection->keeps_undated = settings->wants_own_jobs;
+    if (settings->wants_own_jobs)
+        ask_for_period(&inputs, settings->since, settings->until);
     inputs_close(&inputs);
     collection->skipped = inputs.skipped;
 
@@ -101,8 +105,11 @@ static bool read_inputs(struct collection *collection, const struct report_setti
                  collection->undated, plural(collection->undated, "s"));
     if (collection->entry_count > 0)
         return true;
+    if ((settings->wants_own_jobs || settings->job_ids.data) && inputs.skipped > 0)
+        return false;
     if (settings->since > 0 || settings->until > 0)
-        complain("no records found in that period");
+        complain("no %s found in that period",
+                 settings->wants_own_jobs ? "jobs of yours" : "records");
     else if (inputs.skipped > 0)
         complain("no records found");
     else

@@ -24,27 +24,15 @@ static void take_fault(void *collection, int64_t line, const char *what)
     MUST(line >= 1 && *what);
 }
 
-static void take_damage(void *collection, int64_t line, int64_t last_line, const char *what)
-{
-    MUST(last_line >= line);
-    take_fault(collection, line, what);
-}
-
-static void offer(void *collection, struct stream *stream)
-{
-    (void)collection;
-    history_read(&history, stream);
-}
-
 static void try_input(char *text, size_t length)
 {
-    static struct reader reader = {take_record, take_damage, NULL, offer};
+
     struct collection collection = {.now = 1.8e9, .by = ONE_KEY(BY_TOOL)};
     int fd = memfd_create("input", 0);
     MUST(write_all(fd, text, length) == 0 && lseek(fd, 0, SEEK_SET) == 0);
-    reader.state = &collection;
+
     history = (struct history){{take_record, take_fault, &collection, collection.now, text}};
-    MUST(reader_read(&reader, fd) == 0);
+    MUST(history_read(&history, fd, false) == 0);
     history_free(&history);
     close(fd);
     if (collection.entry_count > 0) {

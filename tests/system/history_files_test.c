@@ -1,7 +1,5 @@
-/* peakmem-report on other tools' files as people keep them, --job with a stand-in, and --csv. */
+/* peakmem-report on other tools' files as people keep them, and --csv. */
 #include "shell.h"
-
-#include "peakmem/report/sources/slurm.h"
 
 #define SUMMARY "peakmem-report -f '%%{name} %%{run_count} %%{peak_mib} %%{request}' "
 
@@ -73,31 +71,6 @@ TEST(a_folder_is_read_for_records_only)
     assert_string_equal(ran.out, "");
 }
 
-static struct ran with_sacct(const char *script, const char *arguments)
-{
-    write_file("sacct", format("#!/bin/sh\necho \"$@\" >asked\n%s\n", script));
-    return sh("chmod +x sacct; PATH=$PWD:$PATH; " SUMMARY "%s", arguments);
-}
-
-TEST(job_asks_sacct_for_the_columns_that_it_needs)
-{
-    struct ran ran =
-        with_sacct(format("cat %s/sacct", unpack_fixture("history")), "--job=301 --job 302_1");
-    assert_string_equal(ran.out, FILES[0].summary);
-    assert_string_equal(read_file("asked"), "-P --noconvert -j 301,302_1 -o " SACCT_COLUMNS "\n");
-}
-
-TEST(job_says_why_it_has_nothing)
-{
-    assert_contains(with_sacct("", "--job='1; touch x'").err, "not a Slurm job's id");
-    assert_int_equal(sh("test -e asked").status, 1);
-    assert_contains(with_sacct("echo 'JobID|MaxRSS'", "--job=9").err, "no such job");
-    struct ran ran = with_sacct("echo 'storage is disabled' >&2; exit 1", "--job=9");
-    assert_contains(ran.err, "storage is disabled");
-    assert_int_equal(ran.status, 2);
-    assert_contains(sh("PATH=$BUILD peakmem-report --job=9").err, "cannot run Slurm's sacct");
-}
-
 TEST(csv_is_read_back_whole)
 {
     const char *inputs =
@@ -132,6 +105,6 @@ TEST(text_in_csv_cannot_become_a_formula_and_comes_back_as_it_was)
 RUN_TESTS(T(files_as_people_keep_them_read_as_clean_ones),
           T(tables_saved_by_a_spreadsheet_read_as_clean_ones),
           T(a_bad_cell_is_named_and_the_rest_is_reported), T(a_folder_is_read_for_records_only),
-          T(job_asks_sacct_for_the_columns_that_it_needs), T(job_says_why_it_has_nothing),
+
           T(csv_is_read_back_whole),
           T(text_in_csv_cannot_become_a_formula_and_comes_back_as_it_was))

@@ -12,7 +12,7 @@
 enum { RUNS_MAX = 16 };
 
 struct reading {
-    struct history *history;
+
     size_t count;
     struct record *runs[RUNS_MAX];
     const char *faults;
@@ -34,29 +34,16 @@ static void take_fault(void *state, int64_t line, const char *what)
     reading->faults = format("%s%d: %s\n", reading->faults, (int)line, what);
 }
 
-static void take_damage(void *state, int64_t line, int64_t last_line, const char *what)
-{
-    (void)last_line;
-    take_fault(state, line, what);
-}
-
-static void offer(void *state, struct stream *stream)
-{
-    history_read(((struct reading *)state)->history, stream);
-}
-
 static struct reading read_at(const char *path, const char *text)
 {
     static struct history history;
-    static struct reader reader;
-    struct reading reading = {&history, .faults = ""};
+    struct reading reading = {.faults = ""};
     history = (struct history){.import = {take_record, take_fault, &reading, 1.8e9, path}};
-    reader = (struct reader){take_record, take_damage, &reading, offer};
     write_file("input", text);
     int fd = open("input", O_RDONLY);
-    assert_int_equal(reader_read(&reader, fd), 0);
+    assert_int_equal(history_read(&history, fd, false), 0);
     close(fd);
-    reader_free(&reader);
+
     history_free(&history);
     return reading;
 }
@@ -226,7 +213,7 @@ TEST(a_job_with_a_row_that_cannot_be_read_is_skipped_whole)
 TEST(output_without_memory_is_refused_with_the_remedy)
 {
     assert_contains(faults_of("JobID|State\n7|FAILED\n7.batch|FAILED\n8_2|FAILED\n", 0),
-                    "Run: sacct -P -j 7,8_2 -o JobID,");
+                    "Run: peakmem-report --job=7,8_2");
     assert_contains(faults_of("name\tnative_id\trealtime\nA\t1\t5s\n", 0), "Add peak_rss");
     assert_contains(faults_of("label,elapsed_s\na,5\n", 0), "Call that column peak_bytes");
 }

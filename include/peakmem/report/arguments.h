@@ -21,6 +21,7 @@ struct report_settings {
 
     char **paths; /* ends in NULL */
     struct text job_ids;
+    bool wants_own_jobs; /* from the scheduler, for want of any other input */
     bool recursive;
     double since; /* 0 for no bound */
     double until;

@@ -18,14 +18,16 @@ struct inputs {
     struct stat output;
     bool output_is_input;
 
-    struct reader reader;
+    /* May be NULL. Is given each record, and returns the one to keep, or NULL. */
+    const struct record *(*complete)(void *state, const struct record *record);
+    void *complete_state;
+    bool is_quiet; /* faults are neither named nor counted */
+
     struct history history;
     struct text path;   /* the present file, as messages name it */
     bool owner_decides; /* it lies where all users write */
     const char *owner;  /* the user of its records, whatever they say; or NULL */
-    bool is_history;    /* this and the next two are of the present file */
-    int64_t found;
-    int64_t history_faults;
+    int64_t found;      /* runs and faults in the present file */
 };
 
 /* `output_path`, which may be NULL, is a file that is going to be written. */
@@ -38,5 +40,7 @@ bool inputs_is_record_name(const char *name);
 /* A folder of records; or records and history in a file, or in "-" for standard input. */
 void inputs_read(struct inputs *inputs, const char *path);
 
-/* What sacct knows of a Slurm job, or of several with commas between. */
-void inputs_read_job(struct inputs *inputs, const char *ids);
+/* For what does not come from a file: names it for messages, reads and closes it, or gives up. */
+void inputs_name(struct inputs *inputs, const char *option, const char *value);
+void inputs_read_answer(struct inputs *inputs, int fd);
+void inputs_skip(struct inputs *inputs, const char *why);

@@ -30,6 +30,8 @@ static bool is_in_period(struct collection *collection, const struct record *rec
     if (collection->since == 0 && collection->until == 0)
         return true;
     double start = record->job_start >= 0 ? record->job_start : record->start;
+    if (start < 0 && collection->keeps_undated)
+        return true;
     bool is_in =
         start >= collection->since && (collection->until == 0 || start < collection->until);
     collection->undated += start < 0;

@@ -107,7 +107,9 @@ struct usage job_run_usage(const struct job_run *run, const struct record *recor
         return *run->usage;
     struct usage usage = usage_of(record);
     usage.nodes = job_run_nodes(run);
-    usage.flags |= entry_is_accounting(run->entries[0]) ? USAGE_WHOLE_JOB | USAGE_MAY_BE_CACHE : 0;
+    const struct source *source = run->entries[0]->names->source;
+    usage.flags |= source && source->is_accounting ? USAGE_WHOLE_JOB : 0;
+    usage.flags |= source && source->is_sampled ? USAGE_MAY_BE_CACHE : 0;
     /* A node with few CPUs may need more on each than the heaviest. */
     for (const struct node *node = run->nodes + 1; node < run->nodes + run->node_count; node++)
         if (node->cpus > 0)

@@ -178,6 +178,9 @@ static struct usage usage_of_job(struct job_run *const *commands, size_t count,
         add_command(&usage, commands[i], is_reported);
     if (job->accounting && job->accounting->outcome == OUTCOME_SUCCEEDED)
         usage.flags &= ~USAGE_END_UNKNOWN;
+    /* The commands that have ended say nothing of those that are still to come. */
+    if (job->accounting && job->accounting->outcome == OUTCOME_RUNNING)
+        usage.flags |= USAGE_CUT_SHORT;
     return usage;
 }
 

@@ -19,9 +19,9 @@ static struct span trimmed(const char *from, const char *to)
     return (struct span){from, (size_t)(to - from)};
 }
 
-bool block_is_opening(const struct line *line)
+/* seff and qstat begin alike. */
+static bool is_opening(struct span text)
 {
-    struct span text = trimmed(line->start, line->end);
     size_t length = strlen(OPENING);
     return text.length > length && strncasecmp(text.start, OPENING, length) == 0 &&
            starts_with_digit(text.start + length + strspn(text.start + length, " \t"));
@@ -44,40 +44,72 @@ static void take_value(struct block *block, int role, struct span value, int64_t
     text_add_bytes(&block->values[role], value.start, value.length);
 }
 
-/* seff writes "Label: value", and qstat "label = value". */
-static bool take_labelled(struct block *block, const struct source *source, const char *mark,
-                          struct span text, int64_t line_number)
+/* The role among `roles` of the label that the text begins with, or UNKNOWN. */
+static int label_role(const struct source *source, uint64_t roles, struct span text,
+                      struct span *value)
 {
-    const char *at = memmem(text.start, text.length, mark, strlen(mark));
-    if (!at || (block->source && block->source != source))
-        return false;
-    struct span label = trimmed(text.start, at);
-    int role = source_role_of(source, label.start, label.length);
-    take_value(block, role, trimmed(at + strlen(mark), text.start + text.length), line_number);
-    block->source = known(role) ? source : block->source;
-    return block->source;
+    enum { LABEL_BYTES_MAX = 64 };
+    size_t length = (size_t)min_i64((int64_t)text.length, LABEL_BYTES_MAX);
+    const char *mark = memmem(text.start, length, source->label_mark, strlen(source->label_mark));
+    const char *tab = *source->label_mark == ' ' ? memchr(text.start, '\t', length) : NULL;
+    mark = tab && (!mark || tab < mark) && !source->label_mark[1] ? tab : mark;
+    if (!mark)
+        return UNKNOWN;
+    struct span label = trimmed(text.start, mark);
+    *value = trimmed(mark + strlen(source->label_mark), text.start + text.length);
+    return source_role_among(source, roles & (UINT64_MAX >> (ROLES_MAX - source->role_count)),
+                             label.start, label.length);
 }
 
-void block_take_line(struct block *block, struct import *import, const struct line *line,
+/* A key label begins a block, unless it is new to the one that is open. */
+static int take_labelled(struct block *block, struct import *import, const struct source *source,
+                         struct span text, int64_t line_number)
+{
+    bool is_its_block = block->is_open && (!block->source || block->source == source);
+    struct span value;
+    int role = label_role(source, is_its_block ? UINT64_MAX : source->key_roles, text, &value);
+    if (!known(role))
+        return UNKNOWN;
+    if (!is_its_block || (block->lines[role] && source->key_roles & ROLE(role)))
+        block_finish(block, import);
+    block->is_open = true;
+    block->source = source;
+    take_value(block, role, value, line_number);
+    return role;
+}
+
+bool block_take_line(struct block *block, struct import *import, const struct line *line,
                      int64_t line_number)
 {
     struct span text = trimmed(line->start, line->end);
-    if (block_is_opening(line)) {
+    int role = UNKNOWN;
+    if (is_opening(text)) {
         block_finish(block, import);
         block->is_open = true;
-        take_value(block, BLOCK_JOB_ID, trimmed(text.start + strlen(OPENING), line->end),
-                   line_number);
-    } else if (block->is_open && !take_labelled(block, &QSTAT, " =", text, line_number) &&
-               !take_labelled(block, &SEFF, ":", text, line_number)) {
-        /* qstat wraps a long value in the middle of a word, and indents the rest. */
-        bool is_wrapped = block->source == &QSTAT && known(block->wrapped_role) && text.length &&
-                          (*line->start == '\t' || starts_with(line->start, "     ")) &&
-                          block->values[block->wrapped_role].length < LINE_BYTES_MAX;
-        if (is_wrapped)
-            text_add_bytes(&block->values[block->wrapped_role], text.start, text.length);
-        else
-            block->wrapped_role = UNKNOWN;
+        role = BLOCK_JOB_ID;
+        take_value(block, role, trimmed(text.start + strlen(OPENING), line->end), line_number);
     }
+    for (const struct source *const *source = SOURCES; *source && !known(role); source++)
+        if ((*source)->label_mark)
+            role = take_labelled(block, import, *source, text, line_number);
+    if (known(role)) {
+        block->unended_role = line->end == line->last ? block->wrapped_role : UNKNOWN;
+        block->indent = strspn(line->start, " \t");
+        return true;
+    }
+    if (block->source != &QSTAT || text.length == 0)
+        return false;
+
+    /* qstat wraps a long value in the middle of a word, and indents the rest further. */
+    size_t indent = strspn(line->start, " \t");
+    bool has_label = memmem(text.start, text.length, " = ", strlen(" = "));
+    if (known(block->wrapped_role) && !has_label && indent > 0 &&
+        (indent > block->indent || line->start[indent - 1] == '\t') &&
+        block->values[block->wrapped_role].length < LINE_BYTES_MAX)
+        text_add_bytes(&block->values[block->wrapped_role], text.start, text.length);
+    else
+        block->wrapped_role = UNKNOWN;
+    return false;
 }
 
 /* Python escapes every letter that is not ASCII. */
@@ -98,6 +130,7 @@ void block_take_json_benchmark(struct block *block, struct import *import, const
     while (pairs_next(&pairs))
         take_value(block, source_role_of(&SNAKEMAKE, pairs.key.start, pairs.key.length),
                    unescaped(pairs.value, &block->unescaped), line_number);
+    block->unended_role = UNKNOWN;
     block->source = pairs.is_whole ? &SNAKEMAKE : NULL;
     if (!pairs.is_whole)
         import->on_fault(import->state, line_number, "the benchmark is damaged; skipped");
@@ -110,10 +143,16 @@ static void hand_over(struct block *block, struct import *import)
     struct row *row = &block->row;
     row->cells[0] = "";
     row->fault = row->date_fault = (struct fault){0};
+    row->unended_column = block->unended_role + 1;
+    uint64_t roles = 0;
     for (int role = 0; role < source->role_count; role++) {
+        roles |= block->lines[role] ? ROLE(role) : 0;
         row->column_of[role] = (uint16_t)(block->lines[role] ? role + 1 : 0);
         row->cells[role + 1] = text_string(&block->values[role]);
     }
+    /* A job may well print "Job ID: 7" and "Nodes: 2" itself. */
+    if (source->label_mark && !(roles & source->sufficient_roles))
+        return;
     source->take_row(import, row);
     const struct fault *fault = row->fault.why ? &row->fault : &row->date_fault;
     if (fault->why)

@@ -4,12 +4,13 @@
 #include "peakmem/base/number.h"
 #include "peakmem/base/words.h"
 #include "peakmem/report/sources/block.h"
+#include "peakmem/report/sources/pbs.h"
 
 // clang-format off
 enum {
     JOB_ID = BLOCK_JOB_ID, NAME, OWNER, ACCOUNT, QUEUE, STATE, EXIT_STATUS, START, HOSTS, CPU_TIME,
     MEMORY, VIRTUAL, ELAPSED, LIMIT, PROCESS_LIMIT, SELECT, NODE_LIST, NODES, CPUS, TIME_LIMIT,
-    ROLES
+    PBS_ONLY, TORQUE_ONLY, ROLES
 };
 // clang-format on
 
@@ -34,10 +35,11 @@ static const char *const COLUMNS[ROLES] = {
     [NODES] = "Resource_List.nodect",
     [CPUS] = "Resource_List.ncpus|Resource_List.procs",
     [TIME_LIMIT] = "Resource_List.walltime",
+    [PBS_ONLY] = "project|exec_vnode|schedselect|substate|resources_used.ncpus|"
+                 "resources_used.cpupercent|Resource_List.place|jobdir|run_count",
+    [TORQUE_ONLY] = "exec_port|fault_tolerant|job_radix|start_count|total_runtime|comp_time|"
+                    "resources_used.energy_used",
 };
-
-/* PBS's exit statuses for a job that it killed, and what it adds to a signal's number. */
-enum { OVER_VIRTUAL_MEMORY = -26, OVER_MEMORY = -27, OVER_TIME = -29, SIGNALLED = 256 };
 
 struct totals {
     int64_t nodes;
@@ -106,48 +108,31 @@ static void take_resources(struct row *row, struct record *record)
         row_check(row, MEMORY, "has no unit");
 }
 
-static void take_outcome(struct row *row, struct record *record)
+/* Torque has Resource_List.nodes, and PBS has it too for a job that asked in Torque's way. */
+static bool is_from_torque(const struct row *row)
 {
-    const char *text = row_text(row, EXIT_STATUS);
-    int64_t status = parse_count(text + (*text == '-'));
-    if (!*text) {
-        bool has_ended = strspn(row_text(row, STATE), "CFXcfx") || !row_has(row, STATE);
-        record->state = has_ended ? STATE_EXITED : STATE_RUNNING;
-        return;
-    }
-    row_check(row, EXIT_STATUS, known(status) ? NULL : "is not a number");
-    status = *text == '-' ? -status : status;
-    record->state = status >= 0 && status <= SIGNALLED ? STATE_EXITED : STATE_SIGNALLED;
-    record->exit_code = record->state == STATE_EXITED ? status : UNKNOWN;
-    record->signal = status > SIGNALLED ? status - SIGNALLED : UNKNOWN;
-
-    /* Torque's statuses do not always tell, but it kills a job only once that is over a limit. */
-    bool was_killed = record->state == STATE_SIGNALLED;
-    if (status == OVER_MEMORY || status == OVER_VIRTUAL_MEMORY ||
-        (was_killed && known(record->limit_bytes) && record->peak_bytes > record->limit_bytes))
-        record->killed_for = KILLED_FOR_OOM;
-    if (status == OVER_TIME || (was_killed && !record->killed_for && record->time_limit_s > 0 &&
-                                record->elapsed_s >= (double)record->time_limit_s))
-        record->killed_for = KILLED_FOR_TIME_LIMIT;
+    if (row_has(row, TORQUE_ONLY))
+        return true;
+    if (row_has(row, SELECT) || row_has(row, PBS_ONLY) ||
+        strspn(row_text(row, STATE), "FXBMfxbm") || strchr(row_text(row, HOSTS), '*'))
+        return false;
+    return row_has(row, NODE_LIST) || row_has(row, PROCESS_LIMIT) ||
+           strspn(row_text(row, STATE), "Cc");
 }
 
 static void take_row(struct import *import, struct row *row)
 {
     struct record *record = import_begin(import, &QSTAT);
-    const char *id = row_text(row, JOB_ID);
-    const char *task = strchr(id, '[');
+    bool is_torque = is_from_torque(row);
     bool is_waiting = strspn(row_text(row, STATE), "QHWTqhwt");
-    bool is_whole_array = task && task[1] == ']';
-    bool is_pbs = row_has(row, SELECT) || strspn(row_text(row, STATE), "FXfx");
-    record->scheduler = is_pbs ? "pbs" : "torque";
-    record->job_id = id;
-    if (task) {
-        record->array_job_id = import_keep(import, id, (size_t)(task++ - id));
-        record->array_task_id = take_integer(&task, INT32_MAX);
-    }
+    bool is_run = pbs_set_id(import, row_text(row, JOB_ID));
+    import->waiting_jobs += is_waiting;
+    record->scheduler = is_torque ? "torque" : "pbs";
+    record->select = row_string(row, SELECT);
     record->job_name = row_string(row, NAME);
     /* Torque adds the index to the name of each task of an array. */
-    const char *index = task && !is_pbs ? strrchr(row_text(row, NAME), '-') : NULL;
+    const char *index =
+        record->array_job_id && is_torque ? strrchr(row_text(row, NAME), '-') : NULL;
     if (index && parse_count(index + 1) == record->array_task_id)
         record->label = import_keep(import, record->job_name, (size_t)(index - record->job_name));
     record->user = import_keep(import, row_text(row, OWNER), strcspn(row_text(row, OWNER), "@"));
@@ -157,8 +142,12 @@ static void take_row(struct import *import, struct row *row)
     record->elapsed_s = row_duration(row, ELAPSED, 1);
     record->time_limit_s = positive_or_unknown((int64_t)row_duration(row, TIME_LIMIT, 1));
     take_resources(row, record);
-    take_outcome(row, record);
-    if (!row->fault.why && !is_waiting && !is_whole_array)
+    bool has_ended = strspn(row_text(row, STATE), "CFXcfx") || !row_has(row, STATE);
+    if (has_ended || row_has(row, EXIT_STATUS))
+        pbs_set_outcome(row, EXIT_STATUS, record);
+    else
+        record->state = STATE_RUNNING;
+    if (!row->fault.why && !is_waiting && is_run)
         import_deliver(import);
 }
 
@@ -167,8 +156,12 @@ const struct source QSTAT = {
     .syntax = "pbs",
     .can_hide = "qstat's memory is sampled, so it can miss a peak.",
     .is_accounting = true,
+    .is_sampled = true,
     .is_mean_of_nodes = true,
     .columns = COLUMNS,
     .role_count = ROLES,
+    .label_mark = " =",
+    .key_roles = ROLE(NAME) | ROLE(MEMORY) | ROLE(CPU_TIME),
+    .sufficient_roles = ROLE(MEMORY) | ROLE(STATE) | ROLE(ELAPSED),
     .take_row = take_row,
 };

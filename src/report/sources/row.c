@@ -1,4 +1,5 @@
 #include "peakmem/report/sources/row.h"
+#include "peakmem/base/words.h"
 
 #include <string.h>
 
@@ -58,13 +59,24 @@ double row_moment(struct row *row, int role)
     return why ? UNKNOWN : epoch_s;
 }
 
+/* A file that stops within "41943040K" would pass for one with a far smaller figure. */
+static bool may_be_cut(const struct row *row, int role, const char *text, int64_t bare_bytes)
+{
+    if (!row->unended_column || row->unended_column != row->column_of[role] ||
+        !ends_with(row_text(row, role), text) ||
+        text[strspn(text, bare_bytes == 1 ? "0123456789." : "0123456789")])
+        return false;
+    return !row->is_bare_usual || (bare_bytes == 1 && strlen(text) < strlen("1000000"));
+}
+
 static int64_t size_of(struct row *row, int role, const char *text, int64_t bare_bytes)
 {
     int64_t bytes = 0;
-    return is_given(row, role, text) && row_check(row, role, cell_size(text, bare_bytes, &bytes)) &&
-                   bytes > 0
-               ? bytes
-               : UNKNOWN;
+    if (!is_given(row, role, text) || !row_check(row, role, cell_size(text, bare_bytes, &bytes)) ||
+        bytes == 0)
+        return UNKNOWN;
+    return row_check(row, role, may_be_cut(row, role, text, bare_bytes) ? UNENDED : NULL) ? bytes
+                                                                                          : UNKNOWN;
 }
 
 int64_t row_size(struct row *row, int role, int64_t bare_bytes)

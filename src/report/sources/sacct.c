@@ -1,17 +1,20 @@
-/* Slurm's accounting: a row for each job, followed by one for each of its steps. */
+/* Slurm's accounting: a row for each job, followed by one for each of its steps. sstat prints the
+ * same columns for the steps that are running. */
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
 #include "peakmem/base/array.h"
 #include "peakmem/base/number.h"
+#include "peakmem/base/words.h"
+#include "peakmem/report/sources/placement.h"
 #include "peakmem/report/sources/slurm.h"
 
 // clang-format off
 enum {
     JOB_ID, JOB_ID_RAW, JOB_NAME, USER, ACCOUNT, PARTITION, STATE, EXIT_CODE, START, END, ELAPSED,
     ELAPSED_RAW, TIME_LIMIT, TIME_LIMIT_RAW, TOTAL_CPU, NODES, NODE_LIST, TASKS, CPUS, REQ_CPUS,
-    REQ_MEM, ALLOC_TRES, REQ_TRES, MAX_RSS, USAGE_TOTAL, USAGE_MAX, OTHER_TEXT, ROLES
+    REQ_MEM, ALLOC_TRES, REQ_TRES, MAX_RSS, USAGE_TOTAL, USAGE_MAX, OTHER_SIZE, SUBMIT_LINE, OTHER_TEXT, ROLES
 };
 // clang-format on
 
@@ -42,7 +45,9 @@ static const char *const COLUMNS[ROLES] = {
     [MAX_RSS] = "MaxRSS",
     [USAGE_TOTAL] = "TRESUsageInTot",
     [USAGE_MAX] = "TRESUsageInMax",
-    [OTHER_TEXT] = "SubmitLine|Comment|Constraints",
+    [OTHER_SIZE] = "MaxVMSize|AveVMSize|AveRSS",
+    [SUBMIT_LINE] = "SubmitLine",
+    [OTHER_TEXT] = "Comment|Constraints",
 };
 
 /* Past this many, the refusal asks for the same jobs again instead of listing them. */
@@ -79,30 +84,10 @@ static int64_t count_in(struct row *row, int role, const char *key)
     return positive_or_unknown(value ? take_integer(&value, INT32_MAX) : count);
 }
 
-/* "a1,b[01-03,07]" has five. */
-static int64_t count_hosts(const char *list)
-{
-    if (!*list || cell_is_cut(list) || strchr(list, ' '))
-        return UNKNOWN;
-    int64_t count = 1;
-    bool is_in_brackets = false;
-    for (const char *at = list; *at;) {
-        if (is_in_brackets && starts_with_digit(at)) {
-            int64_t first = take_integer(&at, INT32_MAX);
-            at += *at == '-';
-            count += starts_with_digit(at) ? excess(take_integer(&at, INT32_MAX), first) : 0;
-            continue;
-        }
-        is_in_brackets = *at == '[' || (is_in_brackets && *at != ']');
-        count += *at++ == ',';
-    }
-    return min_i64(count, INT32_MAX);
-}
-
 static int64_t nodes_in(struct row *row)
 {
     int64_t nodes = count_in(row, NODES, "node=");
-    return known(nodes) ? nodes : count_hosts(row_text(row, NODE_LIST));
+    return known(nodes) ? nodes : node_list_count(row_text(row, NODE_LIST));
 }
 
 static double elapsed_in(struct row *row, double start)
@@ -123,23 +108,63 @@ static double start_in(struct row *row)
     return elapsed_s >= 0 ? end - elapsed_s : UNKNOWN;
 }
 
-/* Up to Slurm 20.11 ReqMem ends in n (each node) or c (each CPU). Later it is the whole job's. */
-static void take_limit(struct row *row, struct record *record)
+/* Under --hint=nomultithread a job is given all the threads of each core, and memory for one. Its
+ * memory shows how many count; where it does not, the fewer are the safe choice. */
+static int64_t threads_in(struct row *row, int64_t asked_bytes, int64_t per_cpu_bytes)
 {
+    enum { THREADS_MAX = 8 };
+    int64_t given = count_in(row, CPUS, "cpu=");
+    int64_t counted = row_count(row, REQ_CPUS);
+    size_t length = 0;
+    const char *listed =
+        known(counted) ? NULL : resource_in(row_text(row, REQ_TRES), "cpu=", &length);
+    counted = listed ? take_integer(&listed, INT32_MAX) : counted;
+    int64_t given_bytes = resource_bytes(row, ALLOC_TRES);
+    if (known(given_bytes) && known(per_cpu_bytes))
+        counted = given_bytes / per_cpu_bytes;
+    else if (known(asked_bytes) && given_bytes > asked_bytes)
+        counted =
+            (int64_t)min_f64((double)counted * ratio(given_bytes, asked_bytes) + 0.5, INT32_MAX);
+    return counted > 0 && given > 0 && given % counted == 0 && given / counted <= THREADS_MAX
+               ? given / counted
+               : 1;
+}
+
+/* No column says that a job asked for each GPU, but then it gets memory that ReqMem does not show.
+ */
+static void take_gpus(struct row *row, struct record *record, bool shows_request)
+{
+    size_t length = 0;
+    const char *count =
+        resource_in(row_text(row, row_either(row, ALLOC_TRES, REQ_TRES)), "gres/gpu=", &length);
+    bool is_unshown = !shows_request && row_has(row, REQ_MEM) && known(record->limit_bytes);
+    if (count && (is_unshown || strstr(row_text(row, SUBMIT_LINE), "--mem-per-gpu")))
+        record->limit_gpus =
+            positive_or_unknown(take_integer(&count, INT32_MAX) / max_i64(record->nodes, 1));
+}
+
+/* Up to Slurm 20.11 ReqMem ends in n (each node) or c (each CPU). Later it is the whole job's. */
+static void take_limit(struct import *import, struct row *row)
+{
+    struct record *record = &import->record;
     const char *text = row_text(row, REQ_MEM);
     size_t length = strlen(text);
     int scope = length > 1 && starts_with_digit(text) ? text[length - 1] | 0x20 : 0;
-    record->limit_per_cpu = scope == 'c' ? 1 : UNKNOWN;
-    int64_t whole_bytes = resource_bytes(row, ALLOC_TRES);
-    if (!known(whole_bytes) && (scope == 'c' || scope == 'n')) {
-        int64_t bytes = row_size_in(row, REQ_MEM, text, length - 1);
-        record->limit_bytes = product_of(bytes, scope == 'c' ? record->cpus : 1);
-        return;
-    }
-    if (!known(whole_bytes) && scope != '?')
-        whole_bytes = row_size(row, REQ_MEM, 1);
+    bool has_scope = scope == 'c' || scope == 'n';
+    int64_t each_bytes = has_scope ? row_size_in(row, REQ_MEM, text, length - 1) : UNKNOWN;
+    int64_t asked_bytes = has_scope || scope == '?' ? UNKNOWN : row_size(row, REQ_MEM, 1);
+    asked_bytes = known(asked_bytes) ? asked_bytes : resource_bytes(row, REQ_TRES);
+    int64_t given_bytes = resource_bytes(row, ALLOC_TRES);
+    int64_t threads = threads_in(row, asked_bytes, scope == 'c' ? each_bytes : UNKNOWN);
+    import->sacct.threads = threads;
+
+    if (scope == 'c' || strstr(row_text(row, SUBMIT_LINE), "--mem-per-cpu"))
+        record->limit_per_cpu = 1;
     record->limit_bytes =
-        per_node(known(whole_bytes) ? whole_bytes : resource_bytes(row, REQ_TRES), record->nodes);
+        known(given_bytes) || !has_scope
+            ? per_node(known(given_bytes) ? given_bytes : asked_bytes, record->nodes)
+            : product_of(each_bytes, scope == 'c' ? record->cpus / threads : 1);
+    take_gpus(row, record, known(asked_bytes) || known(each_bytes));
 }
 
 static void take_outcome(struct import *import, struct row *row)
@@ -153,6 +178,7 @@ static void take_outcome(struct import *import, struct row *row)
     slurm_set_outcome(record, state);
     import->sacct.never_started =
         state == SLURM_PENDING || strcasecmp(row_text(row, START), "None") == 0;
+    import->waiting_jobs += state == SLURM_PENDING;
 }
 
 static const char *keep(struct import *import, const struct row *row, int role)
@@ -160,10 +186,31 @@ static const char *keep(struct import *import, const struct row *row, int role)
     return import_keep(import, row_text(row, role), strlen(row_text(row, role)));
 }
 
+/* Returns where the list is kept, or 0. */
+static size_t keep_hosts(struct sacct_job *job, const struct row *row)
+{
+    const char *list = row_text(row, NODE_LIST);
+    text_add_char(&job->host_lists, '\0');
+    size_t place = job->host_lists.length;
+    text_add(&job->host_lists, list);
+    return *list && !job->host_lists.failed ? place : 0;
+}
+
+/* sstat has no rows for jobs, and none of the columns that describe one. */
+static bool is_sstats(const struct import *import, const struct row *row)
+{
+    for (int role = JOB_NAME; role <= REQ_TRES; role++)
+        if (row_has(row, role) && role != NODE_LIST && role != TASKS && role != ALLOC_TRES)
+            return false;
+    bool has_ids = row_has(row, JOB_ID) || row_has(row, JOB_ID_RAW);
+    return !import->sacct_table.has_job_rows && (has_ids || !row->follows_blank);
+}
+
 /* From the job's own row, or until that comes from its first step's. */
 static void describe_job(struct import *import, struct row *row, bool is_own_row)
 {
-    struct record *record = import_begin(import, &SACCT);
+    bool is_live = !is_own_row && is_sstats(import, row);
+    struct record *record = import_begin(import, is_live ? &SSTAT : &SACCT);
     const char *raw_id = row_text(row, JOB_ID_RAW);
     if (strcspn(raw_id, ".") < strcspn(raw_id, "+") || !cell_is_cut(raw_id))
         record->job_id = import_keep(import, raw_id, strcspn(raw_id, "."));
@@ -173,11 +220,15 @@ static void describe_job(struct import *import, struct row *row, bool is_own_row
     record->account = keep(import, row, ACCOUNT);
     record->partition = keep(import, row, PARTITION);
     record->nodes = nodes_in(row);
-    if (record->nodes == 1 && known(count_hosts(row_text(row, NODE_LIST))))
+    if (record->nodes == 1 && known(node_list_count(row_text(row, NODE_LIST))))
         record->host = keep(import, row, NODE_LIST);
     record->cpus = per_node(count_in(row, row_either(row, CPUS, REQ_CPUS), "cpu="), record->nodes);
-    take_limit(row, record);
+    if (record->nodes > 1)
+        import->sacct.script_hosts = keep_hosts(&import->sacct, row);
+    take_limit(import, row);
     take_outcome(import, row);
+    if (is_live)
+        record->state = STATE_RUNNING;
 
     record->start = start_in(row);
     record->elapsed_s = elapsed_in(row, record->start);
@@ -204,7 +255,8 @@ static bool is_single_step(const char *name)
     return false;
 }
 
-static void add_step(struct sacct_job *job, struct row *row, const char *name)
+static void add_step(struct sacct_job *job, struct row *row, const char *name,
+                     struct record *record)
 {
     bool is_single = is_single_step(name);
     struct sacct_step step = {
@@ -220,7 +272,19 @@ static void add_step(struct sacct_job *job, struct row *row, const char *name)
         step.nodes = nodes_in(row);
         step.start = start_in(row);
         step.elapsed_s = elapsed_in(row, step.start);
+        step.is_mpi_daemon = is_listed(row_text(row, JOB_NAME), "orted prted");
+        step.hosts = step.nodes < record->nodes ? keep_hosts(job, row) : 0;
+    } else if (step.is_script && record->nodes > 1 && *row_text(row, NODE_LIST)) {
+        job->script_hosts = keep_hosts(job, row);
     }
+    /* Without a row of its own, a job is at least as wide and as long as each step. */
+    if (!job->has_own_row && !is_single) {
+        record->nodes = max_i64(record->nodes, step.nodes);
+        record->elapsed_s = max_f64(record->elapsed_s, step.elapsed_s);
+    }
+    if (row->unended_column == row->column_of[TASKS] && step.tasks > 0 &&
+        10 * step.tasks <= step.cpus && row->unended_column)
+        row_check(row, TASKS, UNENDED);
     int listed = row_either(row, USAGE_TOTAL, USAGE_MAX);
     if (!row_has(row, MAX_RSS) && !known(max_i64(step.total_bytes, step.largest_task_bytes)) &&
         cell_is_cut(row_text(row, listed)))
@@ -236,21 +300,48 @@ static void add_step(struct sacct_job *job, struct row *row, const char *name)
     }
 }
 
+static void refuse_job(struct import *import)
+{
+    struct sacct_table *table = &import->sacct_table;
+    const char *id = import->sacct.id;
+    table->refused_line = table->refused_line ? table->refused_line : import->sacct.line;
+    if (table->refused_ids.length <= LISTED_IDS_BYTES && *id && !id[strspn(id, "0123456789_")])
+        text_printf(&table->refused_ids, "%s%s", table->refused_ids.length ? "," : "", id);
+}
+
+static void deliver_job(struct import *import)
+{
+    struct sacct_job *job = &import->sacct;
+    struct record *record = &import->record;
+    sacct_add_up_steps(job, record);
+    if (job->threads > 1 && record->cpus >= job->threads) {
+        record->cpus /= job->threads;
+        record->step_per_cpu_bytes = product_of(record->step_per_cpu_bytes, job->threads);
+    }
+    if (job->has_oom_step)
+        record->killed_for = KILLED_FOR_OOM;
+    /* A kill for memory shows that the job needs more than its limit, even without a figure. */
+    if (job->has_memory_column ||
+        (record->killed_for == KILLED_FOR_OOM && known(record->limit_bytes)))
+        import_deliver(import);
+    else
+        refuse_job(import);
+}
+
 static void finish_job(struct import *import)
 {
     struct sacct_job *job = &import->sacct;
     bool is_due = job->is_open && !job->is_spoiled && !job->never_started;
-    if (is_due && !job->has_own_row && import->sacct_has_job_rows) {
+    if (is_due && !job->has_own_row && import->sacct_table.has_job_rows && job->has_memory_column) {
         import->on_fault(import->state, job->line,
                          "this step is apart from its job's row, so the job's figure may be too "
                          "low: sort the rows by JobID; skipped");
     } else if (is_due) {
-        sacct_add_up_steps(job->steps, job->step_count, &import->record);
-        if (job->has_oom_step)
-            import->record.killed_for = KILLED_FOR_OOM;
-        import_deliver(import);
+        deliver_job(import);
     }
-    *job = (struct sacct_job){.steps = job->steps, .step_capacity = job->step_capacity};
+    text_truncate(&job->host_lists, 0);
+    *job = (struct sacct_job){
+        .host_lists = job->host_lists, .steps = job->steps, .step_capacity = job->step_capacity};
 }
 
 /* An id that is cut, as in "1234567_10+", belongs with any that begins so. */
@@ -262,23 +353,11 @@ static bool is_same_job(const struct sacct_job *job, const char *id, size_t leng
     return own_length == length && memcmp(job->id, id, length) == 0;
 }
 
-static void list_id(struct import *import, const struct row *row, const char *id)
-{
-    struct text *ids = &import->sacct_refused_ids;
-    import->sacct.line = import->sacct.line ? import->sacct.line : row->line;
-    if (ids->length <= LISTED_IDS_BYTES && *id && !id[strspn(id, "0123456789_")])
-        text_printf(ids, "%s%s", ids->length ? "," : "", id);
-}
-
 static void take_row(struct import *import, struct row *row)
 {
     struct sacct_job *job = &import->sacct;
     int id_role = row_either(row, JOB_ID, JOB_ID_RAW);
     const char *id = row_text(row, id_role);
-    if (!row_has(row, MAX_RSS) && !row_has(row, USAGE_TOTAL) && !row_has(row, USAGE_MAX)) {
-        list_id(import, row, id);
-        return;
-    }
     size_t length = strcspn(id, ".");
     if (*id && (!starts_with_digit(id) || length >= sizeof job->id) &&
         !row_check(row, id_role, "is not a job's id"))
@@ -287,11 +366,14 @@ static void take_row(struct import *import, struct row *row)
     const char *step = id[length] ? id + length + 1 : "";
     bool is_told = id[length] || (*id && !cell_is_cut(id));
     step = *step && *step != '+' ? step : row_text(row, JOB_NAME);
-    bool has_memory = *row_text(row, row_either(row, MAX_RSS, USAGE_TOTAL));
-    bool is_step = is_told ? id[length] == '.' : has_memory || is_single_step(step);
+    bool has_memory =
+        *row_text(row, row_either(row, MAX_RSS, row_either(row, USAGE_TOTAL, USAGE_MAX)));
+    bool is_step = is_told ? id[length] == '.'
+                           : has_memory || *row_text(row, OTHER_SIZE) || is_single_step(step);
+    bool is_script = is_step && strcasecmp(step, "batch") == 0;
 
     if (!job->is_open || !is_same_job(job, id, length) || (!is_step && job->has_own_row) ||
-        (!*id && !job->has_own_row)) {
+        (!*id && !job->has_own_row && (!is_step || (is_script && job->has_script)))) {
         finish_job(import);
         job->line = row->line;
     }
@@ -302,39 +384,61 @@ static void take_row(struct import *import, struct row *row)
     }
     job->is_open = true;
     job->has_own_row |= !is_step;
-    import->sacct_has_job_rows |= !is_step;
+    job->has_script |= is_script;
+    job->has_memory_column =
+        row_has(row, MAX_RSS) || row_has(row, USAGE_TOTAL) || row_has(row, USAGE_MAX);
+    import->sacct_table.has_job_rows |= !is_step;
     if (is_step || has_memory)
-        add_step(job, row, is_step ? step : "");
+        add_step(job, row, is_step ? step : "", &import->record);
     job->is_spoiled |= row->fault.why != NULL;
 }
 
 static void finish(struct import *import)
 {
-    struct text *ids = &import->sacct_refused_ids;
-    if (import->sacct.line && !import->sacct.is_open) {
+    struct sacct_table *table = &import->sacct_table;
+    struct text *ids = &table->refused_ids;
+    finish_job(import);
+    if (table->refused_line) {
         bool is_listed = ids->length > 0 && ids->length <= LISTED_IDS_BYTES;
         char what[1024];
         snprintf(what, sizeof what,
-                 "this sacct output has no memory column, so it is skipped. %s: sacct -P%s%s -o %s",
-                 is_listed ? "Run" : "With the options that chose the jobs, run",
-                 is_listed ? " -j " : "", is_listed ? ids->data : "", SACCT_COLUMNS);
-        import->on_fault(import->state, import->sacct.line, what);
+                 "this output has no MaxRSS column, so its jobs have no figure. %s%s%s",
+                 is_listed ? "Run: peakmem-report --job="
+                           : "Run peakmem-report --since=DATE, or sacct -P -o ",
+                 is_listed ? ids->data : "", is_listed ? "" : SACCT_COLUMNS);
+        import_refuse(import, table->refused_line, what);
     }
     text_truncate(ids, 0);
-    finish_job(import);
-    import->sacct_has_job_rows = false;
+    *table = (struct sacct_table){.refused_ids = *ids};
 }
+
+#define NO_TASK_COUNT                                                                              \
+    "The number of tasks is unknown, so a node may have held many times this: peakmem-report "     \
+    "--job=ID asks for it."
+
+const struct source SSTAT = {
+    .name = "sstat",
+    .syntax = "slurm",
+    .when_partial = NO_TASK_COUNT,
+    .is_accounting = true,
+    .is_sampled = true,
+};
 
 const struct source SACCT = {
     .name = "sacct",
     .syntax = "slurm",
     .can_hide = "sacct samples, usually every 30 s, so it can miss a peak.",
+    .when_partial = NO_TASK_COUNT,
+    .when_unknown =
+        "sacct has no figure: the work was too brief, or -X hid the steps. Run it under peakmem.",
     .is_accounting = true,
+    .is_sampled = true,
     .columns = COLUMNS,
     .role_count = ROLES,
-    .key_roles = ROLE(JOB_ID) | ROLE(JOB_ID_RAW) | ROLE(MAX_RSS),
-    .sufficient_roles = ROLE(MAX_RSS),
-    .free_text_roles = ROLE(JOB_NAME) | ROLE(OTHER_TEXT),
+    .key_roles = ROLE(JOB_ID) | ROLE(JOB_ID_RAW) | ROLE(MAX_RSS) | ROLE(REQ_MEM) |
+                 ROLE(USAGE_TOTAL) | ROLE(OTHER_SIZE),
+    .sufficient_roles = ROLE(MAX_RSS) | ROLE(USAGE_TOTAL) | ROLE(OTHER_SIZE),
+    .free_text_roles = ROLE(JOB_NAME) | ROLE(SUBMIT_LINE) | ROLE(OTHER_TEXT),
     .take_row = take_row,
     .finish = finish,
 };

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "peakmem/base/array.h"
+#include "peakmem/report/sources/placement.h"
 #include "peakmem/report/sources/source.h"
 #include "peakmem/report/sources/trust.h"
 
@@ -52,51 +53,68 @@ static int64_t narrow_step_per_cpu_bytes(const struct sacct_step *step, const st
                                            : UNKNOWN;
 }
 
-static double end_of(const struct sacct_step *step)
-{
-    return step->start + step->elapsed_s - ROUNDING_S;
-}
-
-static int by_start(const void *a, const void *b)
-{
-    return ORDER_OF(((const struct sacct_step *)a)->start, ((const struct sacct_step *)b)->start);
-}
-
 static int largest_first(const void *a, const void *b)
 {
-    return ORDER_OF(((const struct sacct_step *)b)->total_bytes,
-                    ((const struct sacct_step *)a)->total_bytes);
-}
-
-/* Those that have ended are moved to the front, so only the running ones are looked at again. */
-static int64_t most_at_once_by_clock(struct sacct_step *steps, size_t count)
-{
-    qsort(steps, count, sizeof *steps, by_start);
-    int64_t most_bytes = 0;
-    for (size_t latest = 0, first = 0; latest < count; latest++) {
-        int64_t bytes = steps[latest].total_bytes;
-        for (size_t i = first; i < latest; i++) {
-            if (end_of(&steps[i]) > steps[latest].start)
-                bytes = min_i64(bytes + steps[i].total_bytes, QUANTITY_MAX);
-            else
-                steps[i] = steps[first++];
-        }
-        most_bytes = max_i64(most_bytes, bytes);
-    }
-    return most_bytes;
+    return ORDER_OF(((const struct load *)b)->bytes, ((const struct load *)a)->bytes);
 }
 
 /* Steps whose times add up to three times the job's ran three at once, and any three may have. */
-static int64_t most_at_once_by_length(struct sacct_step *steps, size_t count, double elapsed_s)
+static size_t keep_those_at_once(struct load *loads, size_t count, double elapsed_s)
 {
     double total_s = 0;
-    for (size_t i = 0; i < count; i++)
-        total_s += max_f64(steps[i].elapsed_s - 2 * ROUNDING_S, 0);
-    size_t at_once = elapsed_s > 0 ? (size_t)round_up(total_s / elapsed_s) : 1;
-    qsort(steps, count, sizeof *steps, largest_first);
-    int64_t bytes = 0;
-    for (size_t i = 0; i < at_once && i < count; i++)
-        bytes = min_i64(bytes + steps[i].total_bytes, QUANTITY_MAX);
+    for (size_t i = 0; i < count; i++) {
+        total_s += max_f64(loads[i].end - loads[i].start - ROUNDING_S, 0);
+        loads[i] = (struct load){0, 1, loads[i].bytes, loads[i].cpus, loads[i].nodes};
+    }
+    qsort(loads, count, sizeof *loads, largest_first);
+    return (size_t)clamp_f64(elapsed_s > 0 ? total_s / elapsed_s + 0.999 : 1, 1, (double)count);
+}
+
+static bool is_beside_script(const struct sacct_step *step, struct node_set on, bool is_placed,
+                             const struct record *record)
+{
+    for (size_t i = 0; i < on.count && is_placed; i++)
+        if (on.nodes[i] == 0)
+            return true;
+    return !(on.count && is_placed) &&
+           !(step->is_mpi_daemon && nodes_of(step, record) < record->nodes);
+}
+
+/* The most that launched steps held on one node: on any, or only on the script's. */
+static int64_t launched_bytes(const struct sacct_job *job, const struct record *record,
+                              bool beside_script)
+{
+    struct load few[4];
+    struct load *loads =
+        job->step_count <= COUNT_OF(few) ? few : calloc(job->step_count, sizeof *loads);
+    if (!loads)
+        return QUANTITY_MAX;
+    struct node_numbers numbers = {0};
+    size_t count = 0;
+    bool has_clock = true;
+    for (const struct sacct_step *step = job->steps; step < job->steps + job->step_count; step++) {
+        int64_t nodes = nodes_of(step, record);
+        struct load load = {step->start, step->start + max_f64(step->elapsed_s - ROUNDING_S, 1e-3),
+                            heaviest_node_bytes(step, record),
+                            max_i64(per_node(max_i64(step->cpus, step->tasks), nodes), 1), nodes};
+        if (step->is_single || !known(load.bytes))
+            continue;
+        bool is_placed = step->hosts && job->script_hosts &&
+                         node_set_of(&numbers, job->host_lists.data + job->script_hosts).count;
+        if (step->hosts)
+            load.on = node_set_of(&numbers, job->host_lists.data + step->hosts);
+        if (beside_script && !is_beside_script(step, load.on, is_placed, record))
+            continue;
+        has_clock = has_clock && step->start >= 0 && step->elapsed_s >= 0;
+        loads[count++] = load;
+    }
+    if (!has_clock && count > 1)
+        count = keep_those_at_once(loads, count, record->elapsed_s);
+    int64_t bytes =
+        placement_most_bytes(loads, count, &numbers, max_i64(record->nodes, 1), record->cpus);
+    node_numbers_free(&numbers);
+    if (loads != few)
+        free(loads);
     return bytes;
 }
 
@@ -126,54 +144,57 @@ static bool has_unsampled_work(const struct sacct_step *steps, size_t count, dou
            unsampled_s > NOTABLE_SHARE * max_f64(elapsed_s, 0);
 }
 
-void sacct_add_up_steps(struct sacct_step *steps, size_t count, struct record *record)
+/* Slurm fills the first node first, so the script's may have more CPUs than the mean. */
+static void take_first_nodes_cpus(const struct sacct_step *script, struct record *record)
 {
-    int64_t launched_bytes = UNKNOWN;
-    int64_t single_bytes = 0;
+    if (record->nodes <= 1 || record->cpus <= 0 || script->cpus <= record->cpus)
+        return;
+    if (record->limit_per_cpu == 1)
+        record->limit_bytes = product_of(record->limit_bytes / record->cpus, script->cpus);
+    record->cpus = script->cpus;
+}
+
+void sacct_add_up_steps(const struct sacct_job *job, struct record *record)
+{
+    const struct sacct_step *end = job->steps ? job->steps + job->step_count : NULL;
+    for (const struct sacct_step *step = job->steps; step != end; step++)
+        if (step->is_script)
+            take_first_nodes_cpus(step, record);
+    int64_t script_bytes = 0;
+    int64_t extern_bytes = 0;
     int64_t per_cpu_bytes = UNKNOWN;
-    size_t launched = 0;
-    bool has_clock = true;
-    bool is_unsampled = has_unsampled_work(steps, count, record->elapsed_s);
-    for (size_t i = 0; i < count && record->nodes > 1; i++) {
-        if (steps[i].is_script && steps[i].cpus > record->cpus && record->cpus > 0) {
-            if (record->limit_per_cpu == 1)
-                record->limit_bytes = product_of(record->limit_bytes / record->cpus, steps[i].cpus);
-            record->cpus = steps[i].cpus;
-        }
-    }
-    for (size_t i = 0; i < count; i++) {
-        struct sacct_step step = steps[i];
-        int64_t bytes = heaviest_node_bytes(&step, record);
+    bool has_launched = false;
+    for (const struct sacct_step *step = job->steps; step != end; step++) {
+        int64_t bytes = heaviest_node_bytes(step, record);
+        int64_t *sum_bytes = step->is_script ? &script_bytes : &extern_bytes;
         record->peak_bytes = max_i64(record->peak_bytes, bytes);
-        if (has_unknown_tasks(&step, record))
+        if (has_unknown_tasks(step, record))
             record->coverage = COVERAGE_ONE_TASK;
-        if (step.is_single) {
-            single_bytes = min_i64(single_bytes + or_zero(bytes), QUANTITY_MAX);
-        } else if (known(bytes)) {
-            launched_bytes = max_i64(launched_bytes, bytes);
-            per_cpu_bytes = max_i64(per_cpu_bytes, narrow_step_per_cpu_bytes(&step, record));
-            has_clock = has_clock && step.start >= 0 && step.elapsed_s >= 0;
-            if (!known(step.total_bytes))
-                step.total_bytes = max_i64(product_of(bytes, nodes_of(&step, record)), bytes);
-            steps[launched++] = step;
-        }
+        if (step->is_single)
+            *sum_bytes = min_i64(*sum_bytes + or_zero(bytes), QUANTITY_MAX);
+        else if (known(bytes))
+            per_cpu_bytes = max_i64(per_cpu_bytes, narrow_step_per_cpu_bytes(step, record));
+        has_launched |= !step->is_single && known(bytes);
     }
-    if (launched > 1) {
-        int64_t bytes = has_clock ? most_at_once_by_clock(steps, launched)
-                                  : most_at_once_by_length(steps, launched, record->elapsed_s);
-        launched_bytes = max_i64(launched_bytes, per_node(bytes, record->nodes));
-        record->peak_bytes = max_i64(record->peak_bytes, launched_bytes);
-    }
+    int64_t any_node_bytes = has_launched ? launched_bytes(job, record, false) : 0;
+    int64_t beside_script_bytes =
+        has_launched && record->nodes > 1 ? launched_bytes(job, record, true) : any_node_bytes;
+    if (has_launched)
+        record->peak_bytes = max_i64(record->peak_bytes, any_node_bytes);
+
+    bool is_unsampled = has_unsampled_work(job->steps, job->step_count, record->elapsed_s);
     if (is_unsampled && record->peak_bytes < IDLE_JOB_BYTES)
         record->peak_bytes = UNKNOWN;
     else if (is_unsampled && record->coverage != COVERAGE_ONE_TASK)
         record->coverage = COVERAGE_UNSAMPLED;
+    if (!known(record->peak_bytes))
+        return;
+
     /* The script may have been at its largest while a step was, or at another time. */
-    if (known(record->peak_bytes))
-        record->ceiling_bytes = min_i64(single_bytes + or_zero(launched_bytes), QUANTITY_MAX);
+    record->ceiling_bytes = min_i64(
+        extern_bytes + max_i64(script_bytes + beside_script_bytes, any_node_bytes), QUANTITY_MAX);
     if (record->ceiling_bytes > record->peak_bytes)
         record->ceiling_cause = DOUBT_STEPS;
-    if (known(record->peak_bytes) &&
-        product_of(per_cpu_bytes, record->cpus) > record->ceiling_bytes)
+    if (product_of(per_cpu_bytes, record->cpus) > record->ceiling_bytes)
         record->step_per_cpu_bytes = per_cpu_bytes;
 }

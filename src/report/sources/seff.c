@@ -47,7 +47,7 @@ static void take_row(struct import *import, struct row *row)
         record->exit_code = take_integer(&code, INT32_MAX);
     }
     slurm_set_outcome(record, state);
-    record->job_id = row_text(row, JOB_ID);
+    record->job_id = row_string(row, JOB_ID);
     slurm_set_id(import, row_text(row, ARRAY_ID), strlen(row_text(row, ARRAY_ID)));
     record->user = import_keep(import, row_text(row, USER), strcspn(row_text(row, USER), "/"));
     record->nodes = max_i64(row_count(row, NODES), 1);
@@ -66,6 +66,7 @@ static void take_row(struct import *import, struct row *row)
     } else if (starts_with_digit(row_text(row, EFFICIENCY))) {
         row_check(row, EFFICIENCY, "lacks the limit, as in \"50% of 8.00 GB\"");
     }
+    import->waiting_jobs += state == SLURM_PENDING;
     if (!row->fault.why && state != SLURM_PENDING)
         import_deliver(import);
 }
@@ -75,8 +76,12 @@ const struct source SEFF = {
     .syntax = "slurm",
     .can_hide = "seff rests on samples, usually 30 s apart, so it can miss a peak.",
     .is_accounting = true,
+    .is_sampled = true,
     .is_mean_of_nodes = true,
     .columns = COLUMNS,
     .role_count = ROLES,
+    .label_mark = ":",
+    .key_roles = ROLE(MEMORY),
+    .sufficient_roles = ROLE(MEMORY) | ROLE(CPU_TIME) | ROLE(USER),
     .take_row = take_row,
 };

@@ -11,13 +11,17 @@
 
 enum { KEPT_BYTES_MAX = 512, SHOWN_COLUMNS = 40 };
 
-const struct source *const SOURCES[] = {&SACCT,     &SEFF,        &QSTAT, &NEXTFLOW,
-                                        &SNAKEMAKE, &PLAIN_TABLE, NULL};
+const struct source *const SOURCES[] = {&OWN_REPORT,   &SACCT,         &SEFF,        &SSTAT,
+                                        &QSTAT,        &QHIST,         &QACCT,       &LSF,
+                                        &OWN_COMMANDS, &PEAK_MEMUSAGE, &GNU_TIME,    &SLURM_KILL,
+                                        &NEXTFLOW,     &SNAKEMAKE,     &PLAIN_TABLE, NULL};
+
+_Static_assert(COUNT_OF(SOURCES) <= SOURCES_MAX, "a job's output has room for each source");
 
 const struct source *source_named(const char *name)
 {
     const struct source *const *source = SOURCES;
-    while (*source && (!name || strcmp((*source)->name, name) != 0))
+    while (*source && (*source)->name != name && (!name || strcmp((*source)->name, name) != 0))
         source++;
     return *source;
 }
@@ -112,9 +116,18 @@ void import_deliver(struct import *import)
     if (record->state == STATE_RUNNING && record->updated < 0)
         record->updated = import->now;
     const struct source *source = source_named(record->source);
-    if (source && source->is_accounting)
+    if (source && source->is_sampled)
         trust_mark_brief_job(record);
+    import->runs++;
     import->on_record(import->state, record);
+}
+
+void import_refuse(struct import *import, int64_t line, const char *remedy)
+{
+    if (import->refusal.length == 0) {
+        text_add(&import->refusal, remedy);
+        import->refusal_line = line;
+    }
 }
 
 void import_name_fault(struct import *import, const struct source *source, int64_t line, int column,

@@ -57,6 +57,24 @@ static int match_names(const struct source *source, const struct row *names, str
     return suffices || matches >= 2 ? matches : 0;
 }
 
+/* Joins the words of each of the source's names, as in "Used Mem (GB)". Returns the new count. */
+static int join_names(const struct source *source, struct row *names, int count)
+{
+    int joined = 0;
+    for (int first = 1, last = 1; first <= count; first = ++last) {
+        for (int end = first + 1; end <= count && end < first + 3; end++) {
+            struct phrase name = phrase_of("%s%s%s", names->cells[first], names->cells[first + 1],
+                                           end > first + 1 ? names->cells[end] : "");
+            last = known(source_role_of(source, name.text, strlen(name.text))) ? end : last;
+        }
+        char *name = (char *)names->cells[first];
+        for (int i = first + 1; i <= last; i++)
+            memmove(name + strlen(name), names->cells[i], strlen(names->cells[i]) + 1);
+        names->cells[++joined] = name;
+    }
+    return joined;
+}
+
 static bool is_ruler_next(const struct line *line)
 {
     return line->last > line->end && starts_with(line->end + strspn(line->end, BLANKS), "--");
@@ -71,15 +89,27 @@ bool table_find_header(struct table *table, struct line line, struct header *hea
             !memchr(line.start, *separator, (size_t)(line.end - line.start)))
             continue;
         struct line alone = {line.start, line.end, line.end};
-        int count = *separator == ' ' ? split_at_blanks(&line, 1, &table->store, &table->row)
-                                      : split_at(&alone, *separator, &table->store, &table->row);
+        int count = 0;
         for (size_t i = 0; SOURCES[i]; i++) {
-            if (!has_key_name(SOURCES[i], &table->row, count))
+            if (!SOURCES[i]->key_roles || SOURCES[i]->label_mark)
                 continue;
-            struct header tried = {.separator = *separator, .columns = count};
+            bool joins = *separator == ' ' && SOURCES[i]->has_blanks_in_names;
+            if (joins && !line_has(&line, "Mem") && !line_has(&line, "MEM"))
+                continue;
+            if (count == 0)
+                count = *separator == ' '
+                            ? split_at_blanks(&line, 1, &table->store, &table->row)
+                            : split_at(&alone, *separator, &table->store, &table->row);
+            struct header tried = {.separator = *separator,
+                                   .columns =
+                                       joins ? join_names(SOURCES[i], &table->row, count) : count};
+            count = joins ? 0 : count;
+            if (!has_key_name(SOURCES[i], &table->row, tried.columns))
+                continue;
             int matches = match_names(SOURCES[i], &table->row, &tried);
             /* A sentence may well use two of the names. */
-            bool is_prose = *separator == ' ' && 2 * matches <= count && !is_ruler_next(&line);
+            bool is_prose =
+                *separator == ' ' && 2 * matches <= tried.columns && !is_ruler_next(&line);
             if (matches > most && !is_prose) {
                 most = matches;
                 *header = tried;
@@ -97,6 +127,8 @@ void table_begin(struct table *table, const struct header *header, int64_t line_
     table->rows = 0;
     table->has_named_date_fault = table->last_column_has_units = false;
     table->row.cells[0] = "";
+    table->row.is_bare_usual = header->source == &PLAIN_TABLE;
+    table->row.follows_blank = false;
     table->row.may_mark_thousands_with_points = header->separator == ';';
     memcpy(table->row.column_of, header->column_of, sizeof header->column_of);
 }
@@ -153,17 +185,21 @@ static bool fits(const struct header *header, int count)
     return count >= header->named_columns && count <= header->columns;
 }
 
-/* A file that stops within "2097152K" would pass for one with a smaller figure. */
+/* The rows before show what a whole cell looks like in the last column. */
 static void check_last_cell(struct table *table, const struct line *line)
 {
-    int column = table->header.named_columns;
-    const char *text = table->row.cells[column];
-    if (!starts_with_digit(text) || !text[1])
+    struct row *row = &table->row;
+    const char *text = row->cells[table->header.named_columns];
+    row->unended_column = line->end == line->last ? table->header.named_columns : 0;
+    if (!starts_with_digit(text) || !strcmp(text, "0"))
         return;
     bool has_unit = isalpha((unsigned char)text[strlen(text) - 1]);
-    if (!has_unit && table->last_column_has_units && line->end == line->last)
-        table->row.fault.why = "the file ends within the last cell, which has lost its unit";
-    table->last_column_has_units = has_unit;
+    if (!row->unended_column) {
+        row->is_bare_usual |= !has_unit && !text[strspn(text, "0123456789")];
+        table->last_column_has_units = has_unit;
+    } else if (!has_unit && table->last_column_has_units) {
+        row->fault.why = "the file ends within the last cell, which has lost its unit";
+    }
 }
 
 /* A spreadsheet's last row would pass for the heaviest run. It has only figures after its name. */
@@ -183,11 +219,9 @@ static void hand_over(struct table *table, struct import *import, int64_t line_n
 {
     const struct source *source = table->header.source;
     struct row *row = &table->row;
-    if (is_total(table))
-        return;
     bool is_refused = source->remedy && !(table->header.roles & source->memory_roles);
     if (is_refused && table->rows == 0)
-        import->on_fault(import->state, table->header_line, source->remedy);
+        import_refuse(import, table->header_line, source->remedy);
     table->rows++;
     row->line = line_number;
     row->date_fault.why = NULL;
@@ -203,14 +237,29 @@ static void hand_over(struct table *table, struct import *import, int64_t line_n
     }
 }
 
+/* Another row has come, so the one that was held is a run with the name of a total. */
+static void release_total(struct table *table, struct import *import)
+{
+    struct text *held = &table->held_total;
+    struct line line = {held->data, held->data + held->length - 1, held->data + held->length};
+    split_row(table, &line);
+    table->row.fault = (struct fault){0};
+    table->row.unended_column = 0;
+    hand_over(table, import, table->held_line);
+    text_truncate(held, 0);
+}
+
 bool table_take_row(struct table *table, struct import *import, struct line *line,
                     int64_t line_number)
 {
     const struct header *header = &table->header;
     if (!header->source || header->columns > COLUMNS_MAX)
         return false;
+    if (table->rows == 0 && line->start + strspn(line->start, " \t\r") >= line->end)
+        table->row.follows_blank = true;
     if (header->separator == ' ' && table->rows == 0 && !table->ruler.count) {
-        if (split_find_ruler(line, &table->ruler) && table->ruler.count == header->columns)
+        if (split_find_ruler(line, &table->ruler) && table->ruler.count == header->columns &&
+            !header->source->has_blanks_in_names)
             return true;
         table->ruler.count = 0;
     }
@@ -218,7 +267,18 @@ bool table_take_row(struct table *table, struct import *import, struct line *lin
     int count = split_row(table, &whole);
     if (!fits(header, count) || !has_figure(&table->row, count))
         return false;
+    if (table->held_total.length) {
+        release_total(table, import);
+        whole = *line;
+        split_row(table, &whole);
+    }
     *line = whole;
+    if (is_total(table)) {
+        text_add_bytes(&table->held_total, line->start, (size_t)(line->end - line->start));
+        text_add_char(&table->held_total, '\n');
+        table->held_line = line_number;
+        return true;
+    }
     table->row.fault = (struct fault){0};
     check_last_cell(table, line);
     hand_over(table, import, line_number);
@@ -261,7 +321,9 @@ void table_take_other(struct table *table, struct import *import, struct line li
         return;
     while (count < header->columns)
         row->cells[++count] = "";
-    hand_over(table, import, line_number);
+    row->unended_column = 0;
+    if (!is_total(table))
+        hand_over(table, import, line_number);
 }
 
 void table_finish(struct table *table, struct import *import)
@@ -275,4 +337,5 @@ void table_finish(struct table *table, struct import *import)
     if (source && source->finish)
         source->finish(import);
     table->header.source = NULL;
+    text_truncate(&table->held_total, 0);
 }

@@ -27,21 +27,21 @@ const char *trust_caveat(const struct record *record)
     if (!source)
         return NULL;
     if (!known(record->peak_bytes))
-        return source == &SACCT
-                   ? "sacct has no figure: the work was too brief, or -X hid the steps. Run it "
-                     "under peakmem."
+        return source->when_unknown
+                   ? source->when_unknown
                    : "There is no figure, so the peak is unknown: run it under peakmem.";
-    if (record->coverage == COVERAGE_ONE_TASK)
-        return "The number of tasks is unknown, so a node may have held many times this: add "
-               "NTasks and NNodes to sacct's columns.";
+    if (record->coverage == COVERAGE_ONE_TASK || record->coverage == COVERAGE_GAPS)
+        return source->when_partial ? source->when_partial
+                                    : "Part of the job has no figure, so it may need more.";
     if (record->coverage == COVERAGE_UNSAMPLED)
         return "The samples missed much of the work, so the figure may be far too low: run it "
                "under peakmem.";
     if (trust_is_mean_of_nodes(source, record->nodes))
         return "The total is spread evenly over the nodes here, and one may have held more.";
-    if (record_failed(record))
+    if (record_failed(record) || !source->can_hide)
         return NULL;
-    if (source->is_accounting && ratio(need_of(record), record->limit_bytes) >= AT_LIMIT)
+    if (source->is_sampled && known(record->exit_code) &&
+        ratio(need_of(record), record->limit_bytes) >= AT_LIMIT)
         return "A figure at the limit, in a job that finished, may be mostly page cache: run it "
                "under peakmem.";
     if (record->state == STATE_EXITED && !known(record->exit_code))

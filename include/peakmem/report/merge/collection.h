@@ -11,8 +11,9 @@ struct collection {
     /* Only jobs that started from `since` and before `until` are added. 0 sets no bound. */
     double since;
     double until;
-    int64_t undated; /* records left out since they have no start */
-    int64_t skipped; /* inputs that could not be read, for the report to say */
+    bool keeps_undated; /* a scheduler has chosen the jobs of the period */
+    int64_t undated;    /* records left out since they have no start */
+    int64_t skipped;    /* inputs that could not be read, for the report to say */
 
     struct arena arena;
     struct entry_store store;

@@ -6,6 +6,8 @@
 
 enum { COLUMNS_MAX = 500, ROLES_MAX = 64 };
 
+#define UNENDED "may be cut short, since the file ends within it"
+
 struct fault {
     const char *why;  /* NULL for none */
     const char *text; /* NULL if the fault is not one cell's */
@@ -18,6 +20,9 @@ struct row {
     uint16_t column_of[ROLES_MAX];
     int64_t line;
     bool may_mark_thousands_with_points; /* as the spreadsheets do that save with semicolons */
+    int unended_column;                  /* that the file ends within, or 0 */
+    bool is_bare_usual; /* in that column, a size in whole digits and without a unit */
+    bool follows_blank; /* an empty line comes before the table's first row */
     struct fault fault;
     struct fault date_fault; /* costs only the date */
 };

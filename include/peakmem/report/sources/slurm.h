@@ -7,7 +7,9 @@
 /* The name comes last, since it may hold a bar. */
 #define SACCT_COLUMNS                                                                              \
     "JobID,JobIDRaw,State,ExitCode,Start,Elapsed,Timelimit,TotalCPU,NNodes,NTasks,AllocCPUS,"      \
-    "ReqMem,AllocTRES,MaxRSS,TRESUsageInTot,NodeList,User,Account,Partition,JobName"
+    "ReqCPUS,ReqMem,AllocTRES,MaxRSS,TRESUsageInTot,NodeList,User,Account,Partition,JobName"
+
+#define SSTAT_COLUMNS "JobID,NTasks,NodeList,MaxRSS,TRESUsageInTot"
 
 enum slurm_state {
     SLURM_UNKNOWN,

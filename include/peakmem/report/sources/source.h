@@ -1,8 +1,12 @@
 /* What each tool's output is to the readers: its columns, and how a row becomes a run. */
 #pragma once
 
+#include <string.h>
+
 #include "peakmem/base/arena.h"
+#include "peakmem/base/number.h"
 #include "peakmem/record/record.h"
+#include "peakmem/report/sources/job_log.h"
 #include "peakmem/report/sources/sacct_job.h"
 
 /* The label of a run that has neither a name nor an id. */
@@ -21,32 +25,52 @@ struct import {
 
     struct record record; /* the run being made */
     struct record blank;
+    int64_t runs;         /* delivered from the present file */
+    int64_t waiting_jobs; /* in it that have not started */
+    struct text refusal;  /* of its first table that has no memory column */
+    int64_t refusal_line;
+
+    struct job_log log;
     struct sacct_job sacct;
-    bool sacct_has_job_rows;       /* a table of steps alone is read too */
-    struct text sacct_refused_ids; /* of the jobs in a table that has no memory column */
-    struct arena seen_tasks;       /* of Nextflow, which lists a task again on each resume */
+    struct sacct_table sacct_table;
+    struct arena seen_tasks; /* of Nextflow, which lists a task again on each resume */
 };
 
+/* A source is lines in a job's output if it has `take_line`, blocks of labelled lines if it has
+ * `label_mark`, and otherwise a table. */
 struct source {
-    const char *name;     /* a record's `source` */
-    const char *syntax;   /* of its users' requests, or NULL if it does not tell */
-    const char *can_hide; /* one short sentence */
-    bool is_accounting;   /* a scheduler's account of a whole job, which may count page cache */
+    const char *name;   /* a record's `source` */
+    const char *syntax; /* of its users' requests, or NULL if it does not tell */
+
+    /* One short sentence each, or NULL. */
+    const char *can_hide;
+    const char *when_partial;
+    const char *when_unknown;
+
+    bool is_accounting; /* it tells of a whole job, so only one such source counts for each */
+    bool is_sampled;    /* by a scheduler, which may count page cache */
     bool is_mean_of_nodes;
 
-    /* By role. A bar parts the spellings of one name. */
+    /* Gets each line that is not blank, terminated, and returns whether it was the source's. */
+    bool (*take_line)(struct import *import, const char *line);
+
+    const char *label_mark; /* what stands between a label and its value */
+
+    /* Headings or labels, by role. A bar parts the spellings of one name. */
     const char *const *columns;
     int role_count;
+    bool has_blanks_in_names; /* but none in its cells */
 
     /* Sets of ROLE()s. A header is this source's if it has a key column and one more that it
-     * knows, or a sufficient one. In free text a bar may be part of the cell. */
+     * knows, or a sufficient one. A block begins at a key label, and counts if it has a sufficient
+     * one. In free text a bar may be part of the cell. */
     uint64_t key_roles;
     uint64_t sufficient_roles;
     uint64_t free_text_roles;
 
     /* A row may come with a fault already, and then yields no run. */
     void (*take_row)(struct import *import, struct row *row);
-    void (*finish)(struct import *import); /* after a table's last row; may be NULL */
+    void (*finish)(struct import *import); /* after the last row or line; may be NULL */
 
     /* Without one of these columns a table is refused, with this remedy. */
     uint64_t memory_roles;
@@ -55,7 +79,8 @@ struct source {
 
 #define ROLE(role) ((uint64_t)1 << (role))
 
-extern const struct source SACCT, SEFF, QSTAT, NEXTFLOW, SNAKEMAKE, PLAIN_TABLE;
+extern const struct source OWN_REPORT, OWN_COMMANDS, SACCT, SEFF, SSTAT, QSTAT, QHIST, QACCT, LSF,
+    PEAK_MEMUSAGE, GNU_TIME, SLURM_KILL, NEXTFLOW, SNAKEMAKE, PLAIN_TABLE;
 
 /* From the most trusted, ending with NULL. */
 extern const struct source *const SOURCES[];
@@ -81,9 +106,31 @@ const char *import_keep(struct import *import, const char *string, size_t length
 /* Hands the run over. One without a name is called after its job. */
 void import_deliver(struct import *import);
 
+/* Says once for each file that a table has no memory column. */
+void import_refuse(struct import *import, int64_t line, const char *remedy);
+
 /* Names the row's fault, if it has one, by its column: by number too unless `column` is 0. */
 void import_name_fault(struct import *import, const struct source *source, int64_t line, int column,
                        const struct fault *fault, const char *outcome);
+
+/* What follows `words` at the start of the text, or anywhere in it. NULL if they are not there. */
+static inline const char *text_past(const char *text, const char *words)
+{
+    return *text == *words && strncmp(text, words, strlen(words)) == 0 ? text + strlen(words)
+                                                                       : NULL;
+}
+
+static inline const char *text_after(const char *text, const char *words)
+{
+    const char *at = strstr(text, words);
+    return at ? at + strlen(words) : NULL;
+}
+
+static inline int64_t count_after(const char *text, const char *words)
+{
+    const char *at = text_after(text, words);
+    return at ? take_integer(&at, INT32_MAX) : UNKNOWN;
+}
 
 /* One node's part of what the whole job has. Without a count of nodes, that is all of it. */
 static inline int64_t per_node(int64_t total, int64_t nodes)

@@ -23,6 +23,8 @@ struct table {
     int64_t rows;
     bool has_named_date_fault;
     bool last_column_has_units;
+    struct text held_total; /* a row that is a total only if no other follows */
+    int64_t held_line;
     struct row row;
     struct cell_store store;
 };

@@ -1,0 +1,129 @@
+/* Grid Engine's qacct -j: a block of "label value" for each job or array task. */
+#include <string.h>
+#include <time.h>
+
+#include "peakmem/base/number.h"
+#include "peakmem/base/words.h"
+#include "peakmem/report/sources/block.h"
+#include "peakmem/report/sources/cell.h"
+
+// clang-format off
+enum {
+    JOB_ID = BLOCK_JOB_ID, TASK, NAME, OWNER, ACCOUNT, QUEUE, HOST, START, ENVIRONMENT, SLOTS,
+    FAILED, EXIT_STATUS, ELAPSED, CPU_TIME, PROCESS_RSS, RSS, VIRTUAL, REQUESTS, ROLES
+};
+// clang-format on
+
+static const char *const COLUMNS[ROLES] = {
+    [JOB_ID] = "jobnumber",     [TASK] = "taskid",      [NAME] = "jobname",
+    [OWNER] = "owner",          [ACCOUNT] = "project",  [QUEUE] = "qname",
+    [HOST] = "hostname",        [START] = "start_time", [ENVIRONMENT] = "granted_pe",
+    [SLOTS] = "slots",          [FAILED] = "failed",    [EXIT_STATUS] = "exit_status",
+    [ELAPSED] = "ru_wallclock", [CPU_TIME] = "cpu",     [PROCESS_RSS] = "ru_maxrss",
+    [RSS] = "maxrss",           [VIRTUAL] = "maxvmem",  [REQUESTS] = "category|hard_resources",
+};
+
+/* The one code for every limit that Grid Engine enforces, and what a shell adds to a signal. */
+enum { OVER_A_LIMIT = 37, SIGNALLED = 128 };
+
+/* From "-l h_rt=3600,h_vmem=4G -pe smp 4". Empty where it is missing. */
+static struct phrase request_in(const struct row *row, const char *key)
+{
+    const char *value = text_after(row_text(row, REQUESTS), key);
+    bool is_figure = value && starts_with_digit(value);
+    return phrase_of("%.*s", is_figure ? (int)strcspn(value, ", ") : 0, is_figure ? value : "");
+}
+
+/* Univa's and Altair's builds put the month first. */
+static double start_in(struct row *row)
+{
+    struct tm local = {.tm_isdst = -1};
+    if (strptime(row_text(row, START), "%m/%d/%Y %T", &local))
+        return max_f64((double)mktime(&local), UNKNOWN);
+    return starts_with(row_text(row, START), "-/-") ? UNKNOWN : row_moment(row, START);
+}
+
+static void take_memory(struct row *row, struct record *record)
+{
+    struct phrase limit = request_in(row, "h_vmem=");
+    record->limit_bytes = product_of(row_size_in(row, REQUESTS, limit.text, strlen(limit.text)),
+                                     max_i64(record->cpus, 1));
+    record->virtual_bytes = row_size(row, VIRTUAL, 1);
+    /* Some builds add a unit to ru_maxrss as if its KiB were bytes. */
+    int64_t process_bytes = product_of(row_size(row, PROCESS_RSS, 1), KIB);
+    record->largest_process_bytes = process_bytes;
+    record->peak_bytes = max_i64(row_size(row, RSS, 1), process_bytes);
+
+    /* Without maxrss only maxvmem, which is no smaller, covers several processes. */
+    bool is_one_process = record->cpus <= 1 && record->user_s <= 1.2 * record->elapsed_s + 1;
+    if (!known(record->peak_bytes))
+        record->peak_bytes = record->virtual_bytes;
+    else if (!known(row_size(row, RSS, 1)) && (!is_one_process || record_failed(record)))
+        record->ceiling_bytes = max_i64(record->virtual_bytes, record->peak_bytes);
+    const char *environment = row_text(row, ENVIRONMENT);
+    if (record->cpus > 1 && (strcasestr(environment, "mpi") || strstr(environment, "orte")))
+        record->coverage = COVERAGE_ONE_TASK;
+}
+
+static void take_outcome(struct row *row, struct record *record)
+{
+    const char *why = row_text(row, FAILED);
+    const char *status = row_text(row, EXIT_STATUS);
+    int64_t failure = take_integer(&why, INT32_MAX);
+    int64_t code = take_integer(&status, INT32_MAX);
+    record->state = failure > 0 ? STATE_SIGNALLED : STATE_EXITED;
+    record->exit_code = failure > 0 ? UNKNOWN : code;
+    record->signal =
+        failure > 0 && code > SIGNALLED && code <= SIGNALLED + 64 ? code - SIGNALLED : UNKNOWN;
+
+    bool is_late = record->time_limit_s > 0 && record->elapsed_s >= (double)record->time_limit_s;
+    bool names_time = strstr(why, "h_rt");
+    bool names_memory = strstr(why, "mem");
+    if (failure > 0 && (is_late || (names_time && !names_memory)))
+        record->killed_for = KILLED_FOR_TIME_LIMIT;
+    else if (failure == OVER_A_LIMIT ? record->time_limit_s > 0 && !*request_in(row, "h_cpu=").text
+                                     : names_memory)
+        record->killed_for = KILLED_FOR_OOM;
+}
+
+static void take_row(struct import *import, struct row *row)
+{
+    struct record *record = import_begin(import, &QACCT);
+    record->job_id = row_string(row, JOB_ID);
+    record->array_task_id = positive_or_unknown(parse_count(row_text(row, TASK)));
+    record->array_job_id = known(record->array_task_id) ? record->job_id : NULL;
+    record->job_name = row_string(row, NAME);
+    record->user = row_string(row, OWNER);
+    record->account = cell_is_missing(row_text(row, ACCOUNT)) ? NULL : row_text(row, ACCOUNT);
+    record->partition = row_string(row, QUEUE);
+    record->host = row_string(row, HOST);
+    record->cpus = positive_or_unknown(row_count(row, SLOTS));
+    record->start = start_in(row);
+    record->elapsed_s = row_duration(row, ELAPSED, 1);
+    record->user_s = row_duration(row, CPU_TIME, 1);
+    record->time_limit_s =
+        positive_or_unknown((int64_t)job_log_duration(request_in(row, "h_rt=").text));
+    take_outcome(row, record);
+    take_memory(row, record);
+    if (record->state == STATE_SIGNALLED && !record->killed_for && known(record->limit_bytes) &&
+        record->virtual_bytes >= record->limit_bytes)
+        record->killed_for = KILLED_FOR_OOM;
+    if (!row->fault.why)
+        import_deliver(import);
+}
+
+const struct source QACCT = {
+    .name = "qacct",
+    .syntax = "sge",
+    .can_hide = "qacct samples, and its maxvmem is virtual size or use, as the site chose.",
+    .when_partial = "qacct may show only one host of a parallel job, so a slot may need more.",
+    .is_accounting = true,
+    .is_sampled = true,
+    .columns = COLUMNS,
+    .role_count = ROLES,
+    .label_mark = " ",
+    .key_roles =
+        ROLE(QUEUE) | ROLE(NAME) | ROLE(JOB_ID) | ROLE(ELAPSED) | ROLE(PROCESS_RSS) | ROLE(VIRTUAL),
+    .sufficient_roles = ROLE(ELAPSED) | ROLE(PROCESS_RSS) | ROLE(VIRTUAL),
+    .take_row = take_row,
+};
