@@ -101,8 +101,10 @@ struct offer findings_record(const struct findings *findings, const struct recor
     summary_report(&findings->observation.summary, record);
     parts_report(&findings->parts.parts, &findings->observation.summary.estimate, record);
     gpu_peaks_report(&findings->gpus, record);
-    input_sum_report(&findings->input, record);
     report_trends(&findings->observation, record);
     record->tool = record_keep(record, "%s", record_tool(record, &tool));
-    return advise(record, &findings->job, policy);
+    struct offer offer = advise(record, &findings->job, policy);
+    /* Last, since it may add a note, and advise starts the notes afresh. */
+    input_sum_report(&findings->input, record);
+    return offer;
 }
