@@ -1,6 +1,7 @@
 #include "peakmem/advice/heap.h"
 
 #include "peakmem/base/size.h"
+#include "peakmem/base/words.h"
 #include "peakmem/env/runtime.h"
 #include "peakmem/job/ending.h"
 #include "peakmem/job/need.h"
@@ -21,15 +22,36 @@ static const int64_t HEAP_STEP_BYTES = 10 * MIB;
 static const double FULL_SHARE = 0.8;
 static const double MEANEST_DEFAULT_SHARE = 0.25;
 
-/* With less than this, or one CPU, Java picks a collector under which one array can fill only two
- * thirds of the heap. */
-static const int64_t JAVA_SERVER_BYTES = 1792 * MIB;
+/* With a limit below 1792 MiB, or one CPU, Java picks a collector whose young generation is a third
+ * of the heap. A heap of this size or more comes with a larger request than that. */
+static const int64_t JAVA_SERVER_HEAP_BYTES = 1700 * MIB;
+
+static int64_t rounded(int64_t heap_bytes)
+{
+    return divide_up(max_i64(heap_bytes, SMALLEST_HEAP_BYTES), HEAP_STEP_BYTES) * HEAP_STEP_BYTES;
+}
 
 static int64_t heap_within(const struct record *record, int64_t bytes)
 {
-    int64_t heap_bytes = excess(bytes, max_i64(BESIDE_HEAP_BYTES + scale(bytes, BESIDE_HEAP_SHARE),
-                                               record->beside_heap_bytes));
-    return divide_up(max_i64(heap_bytes, SMALLEST_HEAP_BYTES), HEAP_STEP_BYTES) * HEAP_STEP_BYTES;
+    return rounded(excess(bytes, max_i64(BESIDE_HEAP_BYTES + scale(bytes, BESIDE_HEAP_SHARE),
+                                         record->beside_heap_bytes)));
+}
+
+/* Sets request_heap_bytes to a heap that holds all that a process of `bytes` can have had in it. */
+static struct phrase settings_for(struct record *record, int64_t bytes, int64_t cpus)
+{
+    const char *others = record->heap_options ? record->heap_options : "";
+    int64_t heap_bytes = heap_within(record, bytes);
+    bool sets_young = record->runtime == RUNTIME_JVM && (is_listed("-Xmn", others) || cpus == 1 ||
+                                                         heap_bytes < JAVA_SERVER_HEAP_BYTES);
+    int64_t old_bytes = excess(bytes, max_i64(BESIDE_HEAP_BYTES, record->beside_heap_bytes));
+    if (sets_young)
+        heap_bytes = rounded(old_bytes + old_bytes / (JAVA_YOUNG_PARTS - 1));
+    else if (runtime_facts(record->runtime)->limit_covers_all)
+        heap_bytes = rounded(bytes);
+    record->request_heap_bytes = heap_bytes;
+    return runtime_settings(record->runtime, heap_bytes,
+                            phrase_of("%s%s", sets_young ? "-Xmn " : "", others).text);
 }
 
 /* A full heap looks like any other failure far from the limit. */
@@ -41,28 +63,11 @@ static void advise_after_failure(struct record *record, const struct runtime_fac
                              : scale(record->limit_bytes, MEANEST_DEFAULT_SHARE);
     if (heap_bytes <= 0 || ratio(record->runtime_bytes, heap_bytes) < FULL_SHARE)
         return;
-    int64_t doubled_bytes = 2 * record->runtime_bytes;
-    record->request_heap_bytes = heap_within(record, doubled_bytes);
+    struct phrase settings = settings_for(record, 2 * record->runtime_bytes, record->cpus);
     NOTE(record, "runtime_heap",
-         "%s may have filled its heap, which was limited to %s%s: if it says that it ran out of "
-         "memory, try %s in a job of at least %s.",
-         facts->title,
-         known(record->heap_limit_bytes) ? round_size_phrase(heap_bytes).text
-                                         : facts->default_share,
-         known(record->heap_limit_bytes) ? "" : " of the limit",
-         runtime_setting(record->runtime, record->request_heap_bytes).text,
+         "%s may have filled its heap. If it ran out of memory, try %s in a job of %s.",
+         facts->title, settings.text,
          round_size_phrase(request_size(need_of(record) + record->runtime_bytes, policy)).text);
-}
-
-static const char *collector_hint(const struct record *record, const struct advice *offered)
-{
-    bool was_server = record->cpus != 1 &&
-                      (!known(record->limit_bytes) || record->limit_bytes >= JAVA_SERVER_BYTES);
-    bool will_be = offered->cpus != 1 && offered->request.bytes >= JAVA_SERVER_BYTES;
-    return record->runtime == RUNTIME_JVM && was_server && !will_be
-               ? " Unless you choose a garbage collector yourself, add -XX:+UseG1GC to keep the "
-                 "one that was measured."
-               : "";
 }
 
 void heap_advise(struct record *record, const struct advice *offered)
@@ -83,29 +88,29 @@ void heap_advise(struct record *record, const struct advice *offered)
         record->request_basis == BASIS_MEASURED || record->request_basis == BASIS_CEILING
             ? 0
             : excess(spare_bytes, margin_bytes);
-    int64_t heap_bytes = heap_within(record, record->runtime_bytes + extra_bytes);
-    struct phrase setting = runtime_setting(record->runtime, heap_bytes);
-    if (record->heap_limit_bytes > heap_within(record, record->runtime_bytes + spare_bytes))
+    int64_t cpus = known(offered->cpus) ? offered->cpus : record->cpus;
+    struct phrase settings = settings_for(record, record->runtime_bytes + extra_bytes, cpus);
+    if (record->heap_limit_bytes >
+        max_i64(record->request_heap_bytes,
+                heap_within(record, record->runtime_bytes + spare_bytes)))
         NOTE(record, "runtime_heap",
-             "%s was allowed a heap of %s, which could outgrow the request: lower that to %s with "
-             "it.%s",
-             facts->title, round_size_phrase(record->heap_limit_bytes).text, setting.text,
-             collector_hint(record, offered));
+             "%s's heap of %s could outgrow this request: lower it with %s.", facts->title,
+             round_size_phrase(record->heap_limit_bytes).text, settings.text);
     else if (!known(record->heap_limit_bytes) &&
              ratio(record->runtime_bytes, offered->request.bytes) >= REAL_SHARE)
         NOTE(record, "runtime_heap",
-             "%s takes %s of the memory limit for its heap, which under this request may be too "
-             "little: give it %s too.%s",
-             facts->title, facts->default_share, setting.text, collector_hint(record, offered));
+             "%s's heap is %s of the job's memory, which may be too little: give it %s too.",
+             facts->title, facts->default_share, settings.text);
     else
-        return;
-    record->request_heap_bytes = heap_bytes;
+        record->request_heap_bytes = UNKNOWN;
 }
 
+/* That command's own options are no longer known, so this overrides the usual ones. */
 void heap_recall(struct record *record, enum runtime runtime, int64_t heap_bytes)
 {
     if (heap_bytes > (record->runtime == runtime ? or_zero(record->request_heap_bytes) : 0))
         NOTE(record, "runtime_heap",
              "%s ran earlier in this job, and under this request it needs %s there.",
-             runtime_facts(runtime)->title, runtime_setting(runtime, heap_bytes).text);
+             runtime_facts(runtime)->title,
+             runtime_settings(runtime, heap_bytes, "-Xms -Xmn").text);
 }

@@ -14,9 +14,6 @@
 /* Counters lag, so a little more than the limit needs no explaining. */
 static const double ABOVE_LIMIT = 1.02;
 
-static const double LAZY_FREE_SHARE = 0.1;
-static const int64_t LAZY_FREE_BYTES = 16 * MIB;
-
 static void note_coverage(struct record *record)
 {
     const char *effect =
@@ -42,7 +39,7 @@ static void note_coverage(struct record *record)
     if (record->unread_processes > 0)
         NOTE(record, "unreadable",
              "%" PRId64 " process%s could not be read, so the real peak may be higher: allow for "
-                        "what set-uid programs hold.",
+             "what set-uid programs hold.",
              record->unread_processes, plural(record->unread_processes, "es"));
 }
 
@@ -167,11 +164,12 @@ void notes_add(struct record *record, const struct advice *offered)
              "Up to %s was swapped out, which counts in the peak and slows the run: measure its "
              "time again with enough memory.",
              size_phrase(record->swap_high_bytes).text);
-    if (record->lazy_free_bytes >=
-        max_i64(scale(record->peak_bytes, LAZY_FREE_SHARE), LAZY_FREE_BYTES))
+    /* Without a cgroup to reclaim them, a scheduler that enforces its limit goes by RSS. */
+    if (record->limit_source == LIMIT_SCHEDULER &&
+        record->lazy_free_bytes > record->peak_bytes / 10)
         NOTE(record, "lazy_free",
-             "The program had freed up to %s that the kernel takes back only when memory is short, "
-             "and the peak counts it: less may do, so measure again under a lower limit.",
+             "The peak leaves out %s that the program gave back but RSS still shows: add that if "
+             "your cluster kills by RSS.",
              size_phrase(record->lazy_free_bytes).text);
     heap_advise(record, offered);
     if (advice_has_line(offered))

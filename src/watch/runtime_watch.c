@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "peakmem/base/words.h"
-#include "peakmem/env/runtime.h"
 
 /* Each of these runtimes has threads of its own, and holds more than this before it does any work.
  */
@@ -24,19 +23,20 @@ static char **read_strings(struct procfs *procfs, pid_t pid, const char *name, s
     return split_strings(content->data, content->length, NULL);
 }
 
-static int64_t read_heap_limit(struct procfs *procfs, pid_t pid, enum runtime runtime)
+static struct heap_options read_heap_options(struct procfs *procfs, pid_t pid, enum runtime runtime)
 {
     struct text cmdline = {0};
     struct text environ_text = {0};
     char **arguments = read_strings(procfs, pid, "cmdline", &cmdline);
     char **variables = read_strings(procfs, pid, "environ", &environ_text);
-    int64_t bytes =
-        arguments && variables ? runtime_heap_limit(runtime, arguments, variables) : UNKNOWN;
+    struct heap_options options = {UNKNOWN};
+    if (arguments && variables)
+        options = runtime_heap_options(runtime, arguments, variables);
     free((void *)arguments);
     free((void *)variables);
     text_free(&cmdline);
     text_free(&environ_text);
-    return bytes;
+    return options;
 }
 
 static void examine(struct procfs *procfs, const struct tracked *tracked, struct runtime_use *use)
@@ -45,10 +45,9 @@ static void examine(struct procfs *procfs, const struct tracked *tracked, struct
     bool is_read = procfs_maps(procfs, tracked->pid, tracked->thread, &maps);
     enum runtime runtime = is_read ? runtime_in_maps(text_string(&maps)) : RUNTIME_NONE;
     if (runtime != RUNTIME_NONE && use->runtime == RUNTIME_NONE)
-        *use =
-            (struct runtime_use){.runtime = runtime,
-                                 .heap_limit_bytes = read_heap_limit(procfs, tracked->pid, runtime),
-                                 .heap_bound_bytes = UNKNOWN};
+        *use = (struct runtime_use){.runtime = runtime,
+                                    .heap = read_heap_options(procfs, tracked->pid, runtime),
+                                    .heap_bound_bytes = UNKNOWN};
     /* The maps of a process that is exiting are empty, and say nothing of its heap. */
     if (runtime == use->runtime) {
         use->examined_bytes =
@@ -103,7 +102,9 @@ void runtime_findings_report(const struct runtime_findings *findings, struct rec
     if (use->runtime == RUNTIME_NONE)
         return;
     record->runtime = use->runtime;
-    record->heap_limit_bytes = use->heap_limit_bytes;
+    record->heap_limit_bytes = use->heap.limit_bytes;
+    record->heap_options =
+        *use->heap.others.text ? record_keep(record, "%s", use->heap.others.text) : NULL;
     /* Its last growth may have come after the last sample, and then shows only in ru_maxrss. */
     bool was_largest = use->bytes >= findings->largest_process_bytes;
     record->runtime_bytes = max_i64(use->bytes, was_largest ? record->max_rss_bytes : 0);

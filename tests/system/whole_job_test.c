@@ -309,6 +309,39 @@ TEST(java_survives_its_request_only_with_the_advised_heap)
     assert_false(has_note(again, "runtime_heap"));
 }
 
+TEST(java_starts_and_finishes_with_the_advised_settings_after_those_that_it_had)
+{
+    static const struct {
+        const char *variable, *options;
+    } CASES[] = {
+        {"X=", "-Xms2g -Xmx2g"},
+        {"X=", "-XX:+UseSerialGC"},
+        {"X=", "-XX:+UseParallelGC -Xmx2g -Xmn1g -XX:SoftMaxHeapSize=1g"},
+        {"X=", "@options"},
+        {"JAVA_TOOL_OPTIONS=-Xms2g", ""},
+        {"JDK_JAVA_OPTIONS=-XX:MinHeapSize=1g", "-Xmx2g"},
+        {"_JAVA_OPTIONS=-Xms2g", ""},
+    };
+    require("javac -version");
+    write_file("options", "-Xms2g -Xmx2g");
+    write_file("One.java", "class One { public static void main(String[] a) throws Exception {\n"
+                           "  byte[] all = new byte[300 << 20]; Thread.sleep(200);\n"
+                           "  System.exit(all[0]); } }");
+    assert_int_equal(sh("javac One.java").status, 0);
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        struct ran ran = sh(
+            "export %s; options='%s'; peakmem --json -o first java $options One\n"
+            "note=$(jq -r '.notes[].text' first); advised=$(grep -Eo -- '-X[^ ]*[0-9]m' <<<$note)\n"
+            "[[ $advised ]] || exit 9\n"
+            "[[ $note == *_JAVA_OPTIONS* ]] && _JAVA_OPTIONS+=\" $advised\" || options+=\" "
+            "$advised\"\n"
+            "peakmem --json -o again java -XX:MaxRAM=$(jq -r .request first) $options One &&\n"
+            "jq -se '.[1].peak_bytes <= .[0].request_bytes' first again",
+            CASES[i].variable, CASES[i].options);
+        assert_string_equal(format("%zu: %d", i, ran.status), format("%zu: 0", i));
+    }
+}
+
 TEST(node_survives_the_advised_heap)
 {
     require("node --version");
@@ -322,23 +355,27 @@ TEST(node_survives_the_advised_heap)
     assert_int_equal(again->heap_limit_bytes, first->request_heap_bytes);
 }
 
-RUN_TESTS(
-    T(the_last_request_covers_commands_in_turn_and_no_other_jobs),
-    T(commands_at_once_add_up_and_one_that_was_killed_is_not_added_for_ever),
-    T(no_line_leaves_out_a_command_that_ran_without_peakmem),
-    T(a_job_id_that_is_used_again_starts_afresh), T(a_command_counts_on_when_its_peakmem_is_killed),
-    T(emptying_the_jobs_file_harms_no_command_and_lowers_no_request),
-    T(a_command_that_outlives_the_peakmem_around_it_still_counts),
-    T(the_time_runs_from_the_start_of_the_script),
-    T(a_wrapped_script_ends_with_one_request_in_a_job_or_not),
-    T(a_wrapped_script_tells_of_a_command_that_failed_inside),
-    T(a_wrapped_script_guesses_when_a_command_inside_was_killed_at_the_limit),
-    T(a_requeued_job_starts_afresh), T(a_peakmem_that_was_killed_is_told_of_whichever_slot_it_had),
-    T(a_first_line_without_a_shell_is_refused), T(a_step_leaves_the_request_to_the_wrapped_script),
-    T(a_wrapped_script_that_is_stopped_gives_one_request),
-    T(slurms_notice_tells_the_time_limit_from_a_cancellation),
-    T(a_folder_that_is_not_private_is_left_alone), T(a_damaged_job_file_harms_nothing),
-    T(old_jobs_leave_no_pile_and_a_running_one_keeps_its_file),
-    T(a_leak_on_one_cpu_is_warned_of_once_and_named_at_the_end),
-    T(watching_from_the_first_second_is_whole_and_follows_an_exec),
-    T(java_survives_its_request_only_with_the_advised_heap), T(node_survives_the_advised_heap))
+RUN_TESTS(T(the_last_request_covers_commands_in_turn_and_no_other_jobs),
+          T(commands_at_once_add_up_and_one_that_was_killed_is_not_added_for_ever),
+          T(no_line_leaves_out_a_command_that_ran_without_peakmem),
+          T(a_job_id_that_is_used_again_starts_afresh),
+          T(a_command_counts_on_when_its_peakmem_is_killed),
+          T(emptying_the_jobs_file_harms_no_command_and_lowers_no_request),
+          T(a_command_that_outlives_the_peakmem_around_it_still_counts),
+          T(the_time_runs_from_the_start_of_the_script),
+          T(a_wrapped_script_ends_with_one_request_in_a_job_or_not),
+          T(a_wrapped_script_tells_of_a_command_that_failed_inside),
+          T(a_wrapped_script_guesses_when_a_command_inside_was_killed_at_the_limit),
+          T(a_requeued_job_starts_afresh),
+          T(a_peakmem_that_was_killed_is_told_of_whichever_slot_it_had),
+          T(a_first_line_without_a_shell_is_refused),
+          T(a_step_leaves_the_request_to_the_wrapped_script),
+          T(a_wrapped_script_that_is_stopped_gives_one_request),
+          T(slurms_notice_tells_the_time_limit_from_a_cancellation),
+          T(a_folder_that_is_not_private_is_left_alone), T(a_damaged_job_file_harms_nothing),
+          T(old_jobs_leave_no_pile_and_a_running_one_keeps_its_file),
+          T(a_leak_on_one_cpu_is_warned_of_once_and_named_at_the_end),
+          T(watching_from_the_first_second_is_whole_and_follows_an_exec),
+          T(java_survives_its_request_only_with_the_advised_heap),
+          T(java_starts_and_finishes_with_the_advised_settings_after_those_that_it_had),
+          T(node_survives_the_advised_heap))

@@ -317,15 +317,23 @@ static struct record *java_of(int64_t heap_limit_mib)
 
 TEST(a_heap_goes_with_the_request_unless_the_given_one_suits_it)
 {
-    assert_contains(report_of(java_of(0)), "give it -Xmx590m too");
-    assert_contains(report_of(java_of(3000)), "lower that to -Xmx590m");
-    assert_lacks(report_of(java_of(590)), "-Xmx");
-    assert_contains(report_in(run_of(60), after(java_of(0)), NULL), "needs -Xmx590m");
+    assert_contains(report_of(java_of(0)), "-Xmx640m -Xmn40m too");
+    assert_contains(report_of(java_of(3000)), "lower it with -Xmx640m");
+    assert_lacks(report_of(java_of(640)), "-Xmx");
+    assert_contains(report_in(run_of(60), after(java_of(0)), NULL), "needs -Xmx640m -Xms640m");
 
     struct record *native = java_of(0);
     native->beside_heap_bytes = 300 * MIB;
-    assert_contains(report_of(native),
-                    "give it -Xmx330m too. Unless you choose a garbage collector");
+    assert_contains(report_of(native), "-Xmx360m");
+    struct record *large = run_of(4000);
+    large->runtime = RUNTIME_JVM;
+    large->runtime_bytes = 4000 * MIB;
+    large->heap_options = "-Xms _JAVA_OPTIONS";
+    assert_contains(report_of(large), "-Xmx3890m -Xms3890m in _JAVA_OPTIONS");
+    struct record *dotnet = java_of(0);
+    dotnet->runtime = RUNTIME_DOTNET;
+    report_of(dotnet);
+    assert_int_equal(dotnet->request_heap_bytes, dotnet->runtime_bytes);
     struct record *minor = java_of(0);
     minor->runtime_bytes = 40 * MIB;
     assert_lacks(report_of(minor), "-Xmx");
@@ -340,14 +348,19 @@ TEST(heap_limits_are_read_as_each_runtime_reads_them)
     char *java[] = {"java", "-Xmx1g", "-Xmx2G", NULL};
     char *before[] = {"JAVA_TOOL_OPTIONS=-ea -Xmx300m", NULL};
     char *later[] = {"_JAVA_OPTIONS=-XX:MaxHeapSize=1048576", NULL};
-    assert_int_equal(runtime_heap_limit(RUNTIME_JVM, none, none), UNKNOWN);
-    assert_int_equal(runtime_heap_limit(RUNTIME_JVM, none, before), 300 * MIB);
-    assert_int_equal(runtime_heap_limit(RUNTIME_JVM, java, before), 2 * GIB);
-    assert_int_equal(runtime_heap_limit(RUNTIME_JVM, java, later), MIB);
+    assert_int_equal(runtime_heap_options(RUNTIME_JVM, none, none).limit_bytes, UNKNOWN);
+    assert_int_equal(runtime_heap_options(RUNTIME_JVM, none, before).limit_bytes, 300 * MIB);
+    assert_int_equal(runtime_heap_options(RUNTIME_JVM, java, before).limit_bytes, 2 * GIB);
+    assert_int_equal(runtime_heap_options(RUNTIME_JVM, java, later).limit_bytes, MIB);
+    char *jar[] = {"java", "-cp", "lib", "-Xmn1g", "-jar", "a.jar", "-Xmx2g", NULL};
+    char *quoted[] = {"JDK_JAVA_OPTIONS='-Xmx3g' \"-Xms1g\"", NULL};
+    assert_int_equal(runtime_heap_options(RUNTIME_JVM, jar, quoted).limit_bytes, 3 * GIB);
+    struct heap_options options = runtime_heap_options(RUNTIME_JVM, jar, later);
+    assert_string_equal(options.others.text, "-Xmn _JAVA_OPTIONS");
     char *others[] = {"NODE_OPTIONS=--max-old-space-size=512", "DOTNET_GCHeapHardLimit=C800000",
                       NULL};
-    assert_int_equal(runtime_heap_limit(RUNTIME_NODE, none, others), 512 * MIB);
-    assert_int_equal(runtime_heap_limit(RUNTIME_DOTNET, none, others), 200 * MIB);
+    assert_int_equal(runtime_heap_options(RUNTIME_NODE, none, others).limit_bytes, 512 * MIB);
+    assert_int_equal(runtime_heap_options(RUNTIME_DOTNET, none, others).limit_bytes, 200 * MIB);
     assert_string_equal(runtime_setting(RUNTIME_DOTNET, 200 * MIB).text,
                         "DOTNET_GCHeapHardLimit=0xC800000");
 }
@@ -390,6 +403,7 @@ TEST(lazy_frees_shared_gpus_workflows_and_kernel_memory_are_pointed_out)
     static const char *const WORDS[] = {"snakemake", "-j4"};
     struct record *record = run_of(800);
     record->lazy_free_bytes = 600 * MIB;
+    record->limit_source = LIMIT_SCHEDULER;
     record->kernel_bytes = 20 * MIB;
     record->command = (struct word_list){2, WORDS};
     record->gpus[record->gpu_count++] = (struct gpu_use){"0", "NVIDIA GB10", GIB, GIB, UNKNOWN};

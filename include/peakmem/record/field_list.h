@@ -80,6 +80,7 @@ CHOICE(runtime, runtime, "jvm", "node", "dotnet")
 SCALAR(BYTES, runtime_bytes)
 SCALAR(BYTES, beside_heap_bytes)
 SCALAR(BYTES, heap_limit_bytes)
+SCALAR(STRING, heap_options)
 
 SCALAR(STRING, scheduler)
 SCALAR(STRING, job_id)

@@ -1,14 +1,14 @@
 /* Finds the runtimes in the tree that size their heap by the memory limit. */
 #pragma once
 
-#include "peakmem/record/record.h"
+#include "peakmem/env/runtime.h"
 #include "peakmem/tree/scan.h"
 
 /* One such process. Start one as {0}. */
 struct runtime_use {
     enum runtime runtime;
     int64_t bytes; /* the most that it has held */
-    int64_t heap_limit_bytes;
+    struct heap_options heap;
     int64_t examined_bytes;   /* the most that it held when its maps were read */
     int64_t heap_bound_bytes; /* the most that those allowed its heap, or UNKNOWN */
 };
