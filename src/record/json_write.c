@@ -65,6 +65,12 @@ void json_add_fields(struct text *out, const struct field_table *table, const vo
 }
 /* NOLINTEND(misc-no-recursion) */
 
+void json_add_value(struct text *out, const char *name, enum field_type type, const void *value)
+{
+    json_add_fields(out, &(struct field_table){&(struct field){name, .type = type}, 1}, value);
+    text_add_char(out, ',');
+}
+
 void json_add_record(struct text *out, const struct record *record, bool with_timeline)
 {
     text_add_char(out, '{');
