@@ -81,6 +81,7 @@ void inputs_close(struct inputs *inputs)
 {
     if (inputs->skipped > NAMED_FAULTS_MAX)
         complain("%" PRId64 " more could not be read", inputs->skipped - NAMED_FAULTS_MAX);
+    collection_close(inputs->collection);
     history_free(&inputs->history);
     text_free(&inputs->path);
 }

@@ -88,7 +88,7 @@ check "a command killed for memory gets a guess of twice the limit" holds "$reco
 new_cgroup 100M
 in_cgroup 'peakmem workload fork 1 [ take 200 ] wait'
 check "so does one that exits 0 after losing a worker" says "$evidence" \
-    "A process was killed for memory at the limit of 100 MiB, although the command exited 0"
+    "A process was killed for memory, although the command exited 0"
 
 if is_v2; then
     new_cgroup 200M

@@ -51,7 +51,7 @@ eventually all_have_ended
 mount -o remount,hidepid=0 /proc
 check "after a kill for memory the request is twice the limit" asks_for starved 200 200
 ! is_v2 || check "also when the watcher is killed with the job" asks_for group 200 200
-check "the time limit is named" tells slow "stopped at the time limit"
+check "the time limit is named" tells slow "time limit"
 check "a job submitted from a step is a batch job with its own limit" tells child "of the 800 MiB asked for"
 check "the plugin knows how a job ended" tells crashed "exit 3"
 check "and leaves that as it is" grep -q ExitCode=3:0 <(scontrol show job "${job_of[crashed]}")

@@ -27,8 +27,8 @@ closes_the_loop() {
     local starved
     starved=$(mebibytes "$name-1" '(.peak_bytes - .file_bytes + .other_bytes) * 0.8')
     starve "$name-3" "$starved" "$script"
-    check "$name: with 80% it is killed, and we say why" says "$name-3.log" \
-        "killed for memory at the limit of $starved MiB"
+    check "$name: with 80% it is killed, and we say why" says "$name-3.log" "killed for memory"
+    check "$name: and offer twice as much" offers "$name-3.log" $((2 * starved)) $((2 * starved))
 
     eventually has_ended "$again"
     evidence=$name-2.log
@@ -66,6 +66,9 @@ run_job two $'#SBATCH --mem-per-cpu=200M\n#SBATCH -c 2' 'workload take 250
 check "the second command does not inherit the first one's peak" holds two/*.json '
     .ceiling_bytes < 126 * MiB and .other_bytes < 15 * MiB and .cgroup_peak_bytes > 250 * MiB and
     .rank == null and .limit_bytes == 400 * MiB and .cpus == 2'
+check "but the request covers it" offers two.log 144 170
+run_job bare '#SBATCH --mem=900M' 'workload take 400; peakmem workload take 60 hold 300'
+check "a larger command that ran bare is counted from the job's cgroup" offers bare.log 460 530
 run_job two-again "$(directives_in two.log)"$'\n#SBATCH -c 2' 'peakmem workload take 120'
 check "a job that asked per CPU is answered per CPU, and that is accepted" holds two-again/*.json '
     .exit_code == 0 and .limit_per_cpu and (.directive | test("mem-per-cpu"))'

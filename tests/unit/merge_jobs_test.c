@@ -428,10 +428,30 @@ TEST(a_job_belongs_to_the_period_in_which_it_began)
     }
     draft(100, 0, 10)->start = UNKNOWN;
     keep();
+    collection_close(&collection);
     assert_int_equal(collection.entry_count, 2);
     assert_string_equal(collection.entries[0]->job_id, "1");
     assert_string_equal(collection.entries[1]->job_id, "2");
     assert_int_equal(collection.undated, 1);
+}
+
+TEST(a_job_that_spans_a_bound_is_not_cut_in_two)
+{
+    /* Job, start and the job's start. Only jobs 2 and 4 began in the period. */
+    static const int COMMANDS[][3] = {{1, 150, -1}, {1, 50, -1}, {2, 250, -1}, {2, 150, -1},
+                                      {3, 150, -1}, {3, 160, 50}, {4, 250, -1}, {4, 260, 150}};
+    begin();
+    collection.since = EPOCH + 100;
+    collection.until = EPOCH + 200;
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
+        command(format("%d", COMMANDS[i][0]), "x", 100, COMMANDS[i][1], 5)->job_start =
+            known(COMMANDS[i][2]) ? EPOCH + COMMANDS[i][2] : UNKNOWN;
+        keep();
+    }
+    collection_close(&collection);
+    assert_int_equal(collection.entry_count, 4);
+    for (size_t i = 0; i < 4; i++)
+        assert_string_equal(collection.entries[i]->job_id, i < 2 ? "2" : "4");
 }
 
 TEST(a_period_ends_with_the_whole_of_its_last_day_or_month)
@@ -483,7 +503,7 @@ TEST(commands_at_once_do_not_stand_for_the_cpus_of_time_that_was_not_measured)
     assert_int_equal(group_record(0)->request_cpus, UNKNOWN);
 }
 
-RUN_TESTS(T(commands_at_once_add_up_and_the_jobs_request_comes_last),
+RUN_TESTS(T(a_job_that_spans_a_bound_is_not_cut_in_two),T(commands_at_once_add_up_and_the_jobs_request_comes_last),
           T(brief_commands_in_turn_do_not_add_up_in_a_long_job),
           T(a_jobs_peak_is_the_highest_sum_of_its_timelines),
           T(timelines_decide_unless_the_commands_added_all_of_themselves_up),

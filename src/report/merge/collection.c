@@ -24,23 +24,62 @@ static uint32_t job_number_of(struct collection *collection, const struct record
     return *number;
 }
 
-/* A job belongs to the period in which it began, so that no two periods count it. */
-static bool is_in_period(struct collection *collection, const struct record *record)
+/* When a job began, as all of its records tell it. */
+struct job_dates {
+    double first_command;
+    double last_stated; /* an id is used again for a job that is requeued */
+};
+
+static struct job_dates *dates_of(struct collection *collection, const char *job_id)
+{
+    return lookup_value(&collection->job_dates, job_id, strlen(job_id), sizeof(struct job_dates));
+}
+
+static bool is_in_period(const struct collection *collection, double start)
+{
+    return start >= collection->since && (collection->until == 0 || start < collection->until);
+}
+
+/* A job belongs to the period in which it began, so that no two periods count it. A command that
+ * does not know when that was is kept until the rest of its job has been read. */
+static bool may_be_in_period(struct collection *collection, const struct record *record)
 {
     if (collection->since == 0 && collection->until == 0)
         return true;
     double start = record->job_start >= 0 ? record->job_start : record->start;
     if (start < 0 && collection->keeps_undated)
         return true;
-    bool is_in =
-        start >= collection->since && (collection->until == 0 || start < collection->until);
     collection->undated += start < 0;
-    return is_in;
+    if (start <= 0 || !record->job_id || source_named(record->source))
+        return is_in_period(collection, start);
+    struct job_dates *dates = dates_of(collection, record->job_id);
+    dates->first_command = dates->first_command > 0 ? min_f64(dates->first_command, start) : start;
+    dates->last_stated = max_f64(dates->last_stated, record->job_start);
+    return record->job_start < 0 || is_in_period(collection, start);
+}
+
+void collection_close(struct collection *collection)
+{
+    if (collection->job_dates.count == 0)
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < collection->entry_count; i++) {
+        struct entry *entry = collection->entries[i];
+        if (entry->job_id && entry_is_own(entry) && entry->start > 0 && entry->detail->job_start < 0) {
+            const struct job_dates *dates = dates_of(collection, entry->job_id);
+            bool is_stated = dates->last_stated > 0 && dates->last_stated <= entry_end(entry);
+            if (!is_in_period(collection, is_stated ? dates->last_stated : dates->first_command))
+                continue;
+        }
+        collection->entries[kept++] = entry;
+    }
+    collection->entry_count = kept;
+    lookup_free(&collection->job_dates);
 }
 
 void collection_add(struct collection *collection, const struct record *record)
 {
-    if (!is_in_period(collection, record))
+    if (!may_be_in_period(collection, record))
         return;
     if (collection->entry_count == collection->entry_capacity) {
         collection->entry_capacity = 4 * collection->entry_capacity + 64;

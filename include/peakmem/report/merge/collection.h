@@ -18,6 +18,7 @@ struct collection {
     struct arena arena;
     struct entry_store store;
     struct lookup job_numbers;
+    struct lookup job_dates;
     struct entry **entries;
     size_t entry_count;
     size_t entry_capacity;
@@ -36,6 +37,9 @@ struct collection {
 };
 
 void collection_add(struct collection *collection, const struct record *record);
+
+/* After the last record: drops the commands whose job turned out to begin in another period. */
+void collection_close(struct collection *collection);
 
 /* Once, after at least one record. */
 void collection_merge(struct collection *collection, const struct policy *advice);
