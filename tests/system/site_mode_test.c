@@ -230,9 +230,10 @@ TEST(the_plugins_word_on_how_a_task_ended_is_taken_where_the_kernel_has_none)
     sh("mv " PROGRAM
        " real; printf '#!/bin/sh\\nHAZARDS=no-pidfd LD_PRELOAD=$BUILD/tests/hazards.so "
        "exec ./real \"$@\"' >" PROGRAM "; chmod +x " PROGRAM);
-    sh(SLURM "sh -c 'exit 3'");
+    struct ran ran = sh("NO_PLUGIN=yes " SLURM "workload take 100 hold 200 exit 3");
+    assert_int_equal(only_request_mib(ran.err), 4000);
     assert_int_equal(record_from(sh("cat " RECORDS "*.json").out)->exit_code, UNKNOWN);
-    assert_contains(sh("AS_PLUGIN=yes " SLURM "sh -c 'exit 3'").err, "exit 3");
+    assert_contains(sh(SLURM "sh -c 'exit 3'").err, "exit 3");
     assert_int_equal(record_from(sh("cat " RECORDS "*.json").out)->exit_code, 3);
 }
 

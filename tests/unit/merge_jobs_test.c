@@ -438,7 +438,7 @@ TEST(a_job_belongs_to_the_period_in_which_it_began)
 TEST(a_job_that_spans_a_bound_is_not_cut_in_two)
 {
     /* Job, start and the job's start. Only jobs 2 and 4 began in the period. */
-    static const int COMMANDS[][3] = {{1, 150, -1}, {1, 50, -1}, {2, 250, -1}, {2, 150, -1},
+    static const int COMMANDS[][3] = {{1, 150, -1}, {1, 50, -1},  {2, 250, -1}, {2, 150, -1},
                                       {3, 150, -1}, {3, 160, 50}, {4, 250, -1}, {4, 260, 150}};
     begin();
     collection.since = EPOCH + 100;
@@ -503,7 +503,8 @@ TEST(commands_at_once_do_not_stand_for_the_cpus_of_time_that_was_not_measured)
     assert_int_equal(group_record(0)->request_cpus, UNKNOWN);
 }
 
-RUN_TESTS(T(a_job_that_spans_a_bound_is_not_cut_in_two),T(commands_at_once_add_up_and_the_jobs_request_comes_last),
+RUN_TESTS(T(a_job_that_spans_a_bound_is_not_cut_in_two),
+          T(commands_at_once_add_up_and_the_jobs_request_comes_last),
           T(brief_commands_in_turn_do_not_add_up_in_a_long_job),
           T(a_jobs_peak_is_the_highest_sum_of_its_timelines),
           T(timelines_decide_unless_the_commands_added_all_of_themselves_up),

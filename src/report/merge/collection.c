@@ -65,7 +65,8 @@ void collection_close(struct collection *collection)
     size_t kept = 0;
     for (size_t i = 0; i < collection->entry_count; i++) {
         struct entry *entry = collection->entries[i];
-        if (entry->job_id && entry_is_own(entry) && entry->start > 0 && entry->detail->job_start < 0) {
+        if (entry->job_id && entry_is_own(entry) && entry->start > 0 &&
+            entry->detail->job_start < 0) {
             const struct job_dates *dates = dates_of(collection, entry->job_id);
             bool is_stated = dates->last_stated > 0 && dates->last_stated <= entry_end(entry);
             if (!is_in_period(collection, is_stated ? dates->last_stated : dates->first_command))
