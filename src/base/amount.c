@@ -9,15 +9,17 @@
 
 struct amount parse_amount(const char *string)
 {
-    int64_t bytes = parse_size(string);
-    if (known(bytes))
-        return (struct amount){(double)bytes, true};
     char *rest = NULL;
     double count = strtod(string, &rest);
+    /* Nobody means kilobytes by "50k". */
+    bool is_thousands = rest != string && rest_is(rest, "k");
+    if (!is_thousands && known(parse_size(string)))
+        return (struct amount){(double)parse_size(string), true};
+    count *= is_thousands ? 1000 : 1;
     /* strtod would also take hexadecimal, "inf" and "nan". */
-    bool is_decimal = string[strspn(string, BLANKS "0123456789.eE+-")] == '\0';
-    bool is_valid = is_decimal && rest != string && rest_is(rest, "") && count >= 0 &&
-                    count <= (double)QUANTITY_MAX;
+    bool is_decimal = string + strspn(string, BLANKS "0123456789.eE+-") >= rest;
+    bool is_valid = is_decimal && rest != string && (is_thousands || rest_is(rest, "")) &&
+                    count >= 0 && count <= (double)QUANTITY_MAX;
     return (struct amount){is_valid ? count : UNKNOWN, false};
 }
 

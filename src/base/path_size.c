@@ -1,5 +1,6 @@
 #include "peakmem/base/path_size.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <ftw.h>
 #include <stdlib.h>
@@ -14,21 +15,36 @@
 enum { OPEN_FOLDERS = 16 };
 
 /* nftw hands its visitor no state. */
-static int64_t total_bytes;
-static int64_t entries;
+static struct path_size total;
+static int64_t entries_left;
+
+bool path_is_compressed(const char *path)
+{
+    const char *dot = strrchr(base_name(path), '.');
+    char ending[8] = "";
+    for (size_t i = 0; dot && dot[i + 1] && i + 1 < sizeof ending; i++)
+        ending[i] = (char)tolower((unsigned char)dot[i + 1]);
+    return is_listed(ending, "gz bgz tgz bz2 xz zst lz4 zip 7z bam cram bcf sra npz parquet");
+}
+
+static void add_file(const char *path, const struct stat *file)
+{
+    int64_t bytes = S_ISREG(file->st_mode) ? min_i64(file->st_size, QUANTITY_MAX - total.bytes) : 0;
+    total.bytes += bytes;
+    total.compressed_bytes += path_is_compressed(path) ? bytes : 0;
+    total.changed_s = max_f64(total.changed_s,
+                              (double)file->st_mtim.tv_sec + (double)file->st_mtim.tv_nsec / 1e9);
+}
 
 static int add_entry(const char *path, const struct stat *entry, int kind, struct FTW *place)
 {
     struct stat target;
-    if (place->level > 0 && ++entries > FOLDER_ENTRIES_MAX)
+    if (place->level > 0 && entries_left-- == 0)
         return E2BIG;
     /* A part that cannot be read would make the sum too low. */
     if (kind == FTW_DNR || kind == FTW_NS)
         return EACCES;
-    if (kind == FTW_SL && stat(path, &target) == 0)
-        entry = &target;
-    if (S_ISREG(entry->st_mode))
-        total_bytes = min_i64(total_bytes + min_i64(entry->st_size, QUANTITY_MAX), QUANTITY_MAX);
+    add_file(path, kind == FTW_SL && stat(path, &target) == 0 ? &target : entry);
     return 0;
 }
 
@@ -41,30 +57,33 @@ const char *path_from_home(struct text *scratch, const char *path)
     return text_string(scratch);
 }
 
-static int64_t size_at(const char *path)
+/* Returns 0 or an errno. */
+static int add_path(const char *path)
 {
     struct stat file;
     if (stat(path, &file) != 0)
-        return -errno;
-    if (!S_ISDIR(file.st_mode))
-        return S_ISREG(file.st_mode) ? min_i64(file.st_size, QUANTITY_MAX) : -ESPIPE;
-
+        return errno;
+    if (!S_ISDIR(file.st_mode)) {
+        add_file(path, &file);
+        return S_ISREG(file.st_mode) ? 0 : ESPIPE;
+    }
     /* With the dot, a link to a folder is followed at the top. */
     struct text inside = {0};
     text_printf(&inside, "%s/.", path);
-    total_bytes = entries = 0;
     int status = nftw(text_string(&inside), add_entry, OPEN_FOLDERS, FTW_PHYS);
     int cause = status < 0 ? errno : status;
     text_free(&inside);
-    return cause ? -cause : total_bytes;
+    return cause;
 }
 
-int64_t path_size(const char *path)
+struct path_size path_size(const char *path, int64_t most_entries)
 {
     struct text scratch = {0};
-    int64_t bytes = size_at(path_from_home(&scratch, path));
+    total = (struct path_size){0};
+    entries_left = most_entries;
+    int cause = add_path(path_from_home(&scratch, path));
     text_free(&scratch);
-    return bytes;
+    return cause ? (struct path_size){-cause} : total;
 }
 
 const char *path_size_fault(int64_t status)

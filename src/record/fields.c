@@ -36,6 +36,7 @@ static const struct field PART_FIELDS[] = {
 static const struct field INPUT_FIELDS[] = {
     {FIELD_OF(struct input_file, name, FIELD_STRING)},
     {FIELD_OF(struct input_file, bytes, FIELD_BYTES)},
+    {FIELD_OF(struct input_file, compressed_bytes, FIELD_BYTES)},
 };
 
 static const struct field GPU_FIELDS[] = {

@@ -11,10 +11,12 @@
 #include "peakmem/text/format.h"
 
 struct writer {
+    struct sink *sink;
     struct text *out;
     const struct report_settings *settings;
     struct arena said;
     size_t items;
+    size_t answers;
     bool lacks_request;
 };
 
@@ -53,13 +55,12 @@ static void begin_block(struct writer *writer)
     text_add(writer->out, writer->items++ ? "\n" : "");
 }
 
-static void write_arrays(struct writer *writer, struct sink *sink,
-                         const struct collection *collection)
+static void write_arrays(struct writer *writer, const struct collection *collection)
 {
     struct arena all = {0};
     struct array_tasks tasks = array_tasks_of(&all, collection, false);
     size_t written = 0;
-    while (tasks.count > 0 && sink_drain(sink)) {
+    while (tasks.count > 0 && sink_drain(writer->sink)) {
         struct arena arena = {0};
         struct split split;
         bool is_split = split_next_array(&arena, &tasks, &collection->advice, &split);
@@ -88,22 +89,27 @@ static void warn(struct writer *writer, const char *name, const struct record *r
             complain("%s: %s", name, record->notes[i].text);
 }
 
+static bool names_groups(const char *format)
+{
+    return strstr(format, "%{name}") || strstr(format, "%{tool}") || strstr(format, "%{label}");
+}
+
 static void write_for_script(struct writer *writer, struct arena *arena,
                              const struct prediction *predictions)
 {
     const struct report_settings *settings = writer->settings;
+    bool is_step = predictions->role == PREDICTED_STEP;
+    bool is_shown = !is_step || settings->form == FORM_JSON || names_groups(settings->format);
     for (size_t i = 0; i < settings->query.count; i++) {
         struct record record;
         prediction_advise(&predictions[i], &settings->advice, &record);
-
-        writer->lacks_request |= !known(record.request_bytes);
         if (settings->form == FORM_FORMAT || settings->splits)
             warn(writer, predictions->group.name, &record);
-        if (!settings->splits)
+        if (!settings->splits && is_shown)
             write_item(writer, &record, &predictions[i]);
     }
     struct split split;
-    if (settings->splits &&
+    if (settings->splits && !is_step &&
         split_predictions(arena, predictions, &settings->query, &settings->advice, &split))
         write_tiers(writer, arena, &split);
 }
@@ -122,7 +128,8 @@ static void write_for_person(struct writer *writer, struct arena *arena,
     const struct report_settings *settings = writer->settings;
     const struct query *query = &settings->query;
     struct split split;
-    bool is_split = (settings->splits || has_only_files(query)) &&
+    bool is_split = predictions->role != PREDICTED_STEP &&
+                    (settings->splits || has_only_files(query)) &&
                     split_predictions(arena, predictions, query, &settings->advice, &split);
     begin_block(writer);
     if (is_split && settings->splits) {
@@ -138,37 +145,38 @@ static void write_for_person(struct writer *writer, struct arena *arena,
         split_add_mention(writer->out, &split);
 }
 
-/* In `--mem=$(...)` the first line would be taken, whichever tool it is for. */
-static void warn_of_groups(const struct collection *collection, const char *format)
+static bool write_predictions(const struct prediction *predictions, void *state)
 {
-    if (collection->group_count > 1 && !strstr(format, "%{name}") && !strstr(format, "%{tool}") &&
-        !strstr(format, "%{label}"))
-        complain("these runs are in %zu groups, and each gets a line: add %%{name} to tell them "
-                 "apart, or record each tool's tests in a folder of its own",
-                 collection->group_count);
+    struct writer *writer = state;
+    struct arena arena = {0};
+    writer->answers += predictions->role != PREDICTED_STEP;
+    for (size_t i = 0; i < writer->settings->query.count; i++)
+        writer->lacks_request |= predictions[i].refusal != REFUSAL_NONE;
+    (writer->settings->form == FORM_TEXT ? write_for_person : write_for_script)(writer, &arena,
+                                                                                predictions);
+    arena_free(&arena);
+    return sink_drain(writer->sink);
 }
 
 bool predict_write(struct sink *sink, const struct collection *collection,
                    const struct report_settings *settings)
 {
-    struct writer writer = {&sink->text, settings};
+    struct writer writer = {sink, &sink->text, settings};
     if (settings->form == FORM_JSON)
         text_printf(writer.out, "{\"schema\":%d,\"records\":%zu,\"skipped\":%" PRId64 ",\"%s\":[",
                     RECORD_SCHEMA, collection->entry_count, collection->skipped,
                     settings->splits ? "tiers" : "groups");
     if (settings->query.count == 0)
-        write_arrays(&writer, sink, collection);
-    else if (settings->form == FORM_FORMAT)
-        warn_of_groups(collection, settings->format);
-    for (size_t i = 0; settings->query.count && i < collection->group_count && sink_drain(sink);
-         i++) {
-        struct arena arena = {0};
-        (settings->form == FORM_TEXT ? write_for_person : write_for_script)(
-            &writer, &arena, predictions_of(&arena, &collection->groups[i], &settings->query));
-        arena_free(&arena);
-    }
+        write_arrays(&writer, collection);
+    else
+        predictions_for_each(collection, &settings->query, write_predictions, &writer);
+    /* In `--mem=$(...)` the first line would be taken, whichever tool it is for. */
+    if (writer.answers > 1 && settings->form == FORM_FORMAT && !names_groups(settings->format))
+        complain("these runs are in %zu groups, and each gets a line: add %%{name} to tell them "
+                 "apart, or record each tool's tests in a folder of its own",
+                 writer.answers);
     if (settings->form == FORM_JSON)
         text_add(writer.out, "]}\n");
     arena_free(&writer.said);
-    return settings->form != FORM_FORMAT || !writer.lacks_request;
+    return !writer.lacks_request;
 }

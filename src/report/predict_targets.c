@@ -9,6 +9,7 @@
 #include "peakmem/base/complain.h"
 #include "peakmem/base/number.h"
 #include "peakmem/base/path_size.h"
+#include "peakmem/base/words.h"
 
 static bool parse_figure(struct target *target)
 {
@@ -19,6 +20,7 @@ static bool parse_figure(struct target *target)
         parse_amount(is_multiple ? phrase_of("%.*s", (int)stem, text).text : text);
     target->kind = is_multiple ? TARGET_MULTIPLE : amount.is_bytes ? TARGET_BYTES : TARGET_NUMBER;
     target->value = amount.value;
+    target->may_be_millions = amount.is_bytes && (ends_with(text, "M") || ends_with(text, "m"));
     return amount.value >= 0 && !(is_multiple && amount.is_bytes);
 }
 
@@ -46,32 +48,27 @@ static void complain_of_missing(const char *text)
                  text);
 }
 
-/* Returns the path's bytes, or less than 0 after saying why not. */
-static int64_t add_path(struct target *target, const char *path)
+static bool add_path(struct target *target, const char *path)
 {
-    int64_t bytes = path_size(path);
-    if (bytes == -ENOENT && path == target->text)
+    struct path_size size = path_size(path, FOLDER_ENTRIES_MAX);
+    if (size.bytes == -ENOENT && path == target->text)
         complain_of_missing(path);
-    else if (bytes < 0)
-        complain("--predict cannot take the size of '%s': %s", path, path_size_fault(bytes));
-    else
-        target->value = min_f64(target->value + (double)bytes, (double)QUANTITY_MAX);
-    return bytes;
+    else if (size.bytes < 0)
+        complain("--predict cannot take the size of '%s': %s", path, path_size_fault(size.bytes));
+    target->value = min_f64(target->value + (double)size.bytes, (double)QUANTITY_MAX);
+    target->files[target->file_count++] =
+        (struct input_file){path, size.bytes, size.compressed_bytes};
+    return size.bytes >= 0;
 }
 
 static bool add_listed_paths(struct arena *arena, struct target *target)
 {
     size_t length = strlen(target->text);
     char *list = memcpy(arena_take(arena, length + 1, 1), target->text, length + 1);
-    target->files = arena_take(arena, length, sizeof *target->files);
     for (const char *path; (path = strsep(&list, ","));) {
         path += strspn(path, " ");
-        if (!*path && !list)
-            break;
-        int64_t bytes = add_path(target, path);
-        if (bytes < 0)
+        if ((*path || list) && !add_path(target, path))
             return false;
-        target->files[target->file_count++] = (struct input_file){path, bytes};
     }
     return true;
 }
@@ -92,9 +89,10 @@ static bool read_target(struct arena *arena, struct target *target)
     }
     if (is_figure)
         return true;
-    *target = (struct target){text, TARGET_FILES, .is_one_file = exists && S_ISREG(file.st_mode)};
     bool is_list = !exists && strchr(text, ',') && !is_grouped_number(text);
-    return is_list ? add_listed_paths(arena, target) : add_path(target, text) >= 0;
+    *target = (struct target){text, TARGET_FILES, .is_folder = exists && S_ISDIR(file.st_mode)};
+    target->files = arena_take(arena, is_list ? strlen(text) : 1, sizeof *target->files);
+    return is_list ? add_listed_paths(arena, target) : add_path(target, text);
 }
 
 bool query_add_target(struct query *query, const char *text)

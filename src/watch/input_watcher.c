@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,7 +11,6 @@
 
 #include "peakmem/base/array.h"
 #include "peakmem/base/clock.h"
-#include "peakmem/base/path_size.h"
 #include "peakmem/base/words.h"
 #include "peakmem/record/command.h"
 #include "peakmem/watch/descriptors.h"
@@ -26,11 +26,13 @@ static const double DEATH_WAIT_S = 0.05;
 static const double FIRST_WAIT_S = 1;
 static const double WAIT_GROWTH = 4;
 
-static const char STANDARD_INPUT[] = "/dev/stdin";
+/* A folder that a command merely names may be /tmp, so its walk is short. */
+enum { NAMED_FOLDER_ENTRIES_MAX = 10000 };
 
 struct named_file {
     char *name;
-    struct stat first;
+    struct stat identity;
+    struct path_size size; /* at the start */
     bool is_left_out;
 };
 
@@ -41,35 +43,22 @@ struct watcher {
     size_t capacity;
 };
 
-static bool look_at(const char *name, struct stat *file)
-{
-    int status = strcmp(name, STANDARD_INPUT) == 0 ? fstat(STDIN_FILENO, file) : stat(name, file);
-    return status == 0 && S_ISREG(file->st_mode);
-}
-
-static double modified_s(const struct stat *file)
-{
-    return (double)file->st_mtim.tv_sec + (double)file->st_mtim.tv_nsec / 1e9;
-}
-
 static void take_file(struct watcher *watcher, const char *name)
 {
     struct named_file file = {0};
-    if (!look_at(name, &file.first))
+    /* One rank is enough to walk a folder. */
+    if (stat(name, &file.identity) != 0 ||
+        (S_ISDIR(file.identity.st_mode) && watcher->run->context.rank > 0))
         return;
-    /* A file changed since the start is output, unless it is dated in the future by a wrong clock.
-     */
-    if (modified_s(&file.first) >= watcher->run->context.start &&
-        modified_s(&file.first) <= clock_seconds(CLOCK_REALTIME))
+    file.size = path_size(name, NAMED_FOLDER_ENTRIES_MAX);
+    /* What changed since the start is output, unless a wrong clock dated it in the future. */
+    if (file.size.bytes < 0 || (file.size.changed_s >= watcher->run->context.start &&
+                                file.size.changed_s <= clock_seconds(CLOCK_REALTIME)))
         return;
-    struct named_file *files =
-        array_grow(watcher->files, watcher->count, &watcher->capacity, sizeof file);
-    if (!files)
+    watcher->files = array_grow(watcher->files, watcher->count, &watcher->capacity, sizeof file);
+    if (!watcher->files || !(file.name = strdup(name)))
         _exit(0);
-    watcher->files = files;
-    if (!(file.name = strdup(name)))
-        _exit(0);
-    files[watcher->count++] = file;
+    watcher->files[watcher->count++] = file;
 }
 
 /* Only in a path's last part. glob would bring in the user database, which a static program cannot
@@ -139,15 +128,18 @@ static void take_arguments(struct watcher *watcher, char *const *command)
 
 static int by_identity(const void *first, const void *second)
 {
-    const struct stat *a = &((const struct named_file *)first)->first;
-    const struct stat *b = &((const struct named_file *)second)->first;
+    const struct stat *a = &((const struct named_file *)first)->identity;
+    const struct stat *b = &((const struct named_file *)second)->identity;
     return a->st_dev == b->st_dev ? ORDER_OF(a->st_ino, b->st_ino) : ORDER_OF(a->st_dev, b->st_dev);
 }
 
 static void find_files(struct watcher *watcher)
 {
     take_arguments(watcher, watcher->run->plan->command);
-    take_file(watcher, STANDARD_INPUT);
+    /* Its own name tells whether it is compressed. */
+    char standard_input[PATH_MAX];
+    if (realpath("/proc/self/fd/0", standard_input))
+        take_file(watcher, standard_input);
     if (watcher->count > 1)
         qsort(watcher->files, watcher->count, sizeof *watcher->files, by_identity);
     for (size_t i = 1; i < watcher->count; i++)
@@ -155,15 +147,16 @@ static void find_files(struct watcher *watcher)
             by_identity(watcher->files + i, watcher->files + i - 1) == 0;
 }
 
-/* One that is gone was still read: gzip removes its input. */
-static void leave_out_written(struct watcher *watcher)
+/* A file or folder that the run wrote to is output. One that is gone was still read: gzip removes
+ * its input. */
+static void leave_out_written(struct watcher *watcher, bool walks_folders)
 {
-    for (size_t i = 0; i < watcher->count; i++) {
-        struct named_file *file = &watcher->files[i];
-        struct stat now;
-        if (!file->is_left_out && look_at(file->name, &now))
-            file->is_left_out =
-                now.st_size != file->first.st_size || modified_s(&now) != modified_s(&file->first);
+    for (struct named_file *file = watcher->files; file < watcher->files + watcher->count; file++) {
+        if (file->is_left_out || (S_ISDIR(file->identity.st_mode) && !walks_folders))
+            continue;
+        struct path_size now = path_size(file->name, NAMED_FOLDER_ENTRIES_MAX);
+        file->is_left_out = now.bytes != -ENOENT && (now.bytes != file->size.bytes ||
+                                                     now.changed_s != file->size.changed_s);
     }
 }
 
@@ -172,8 +165,7 @@ static void post_found(const struct watcher *watcher)
     struct input_sum sum = {0};
     for (size_t i = 0; i < watcher->count; i++)
         if (!watcher->files[i].is_left_out)
-            input_sum_add(&sum, watcher->files[i].name,
-                          min_i64(watcher->files[i].first.st_size, QUANTITY_MAX));
+            input_sum_add(&sum, watcher->files[i].name, watcher->files[i].size);
     POST(watcher->run->shared->input.sums, &sum);
 }
 
@@ -188,7 +180,7 @@ static void watch_found(struct run *run)
         signals_wait_for(SIGURG, wait_s);
         wait_s *= WAIT_GROWTH;
         is_last = run->shared->front.wants_last_look;
-        leave_out_written(&watcher);
+        leave_out_written(&watcher, is_last);
         post_found(&watcher);
     }
 }
@@ -197,12 +189,11 @@ static void post_given(struct run *run)
 {
     struct word_list paths = run->plan->input_paths;
     struct input_sum sum = {.is_given = true};
-    for (size_t i = 0; i < paths.count && !sum.fault; i++) {
+    for (size_t i = 0; i < paths.count && sum.total_bytes >= 0; i++) {
         struct input_sum unfinished;
-        input_sum_fail(&unfinished, paths.words[i], -ETIME);
+        input_sum_add(&unfinished, paths.words[i], (struct path_size){-ETIME});
         POST(run->shared->input.sums, &unfinished);
-        int64_t bytes = path_size(paths.words[i]);
-        (bytes < 0 ? input_sum_fail : input_sum_add)(&sum, paths.words[i], bytes);
+        input_sum_add(&sum, paths.words[i], path_size(paths.words[i], FOLDER_ENTRIES_MAX));
     }
     POST(run->shared->input.sums, &sum);
 }
@@ -220,7 +211,6 @@ void input_watcher_main(struct run *run)
 static bool is_wanted(const struct run *run)
 {
     const struct plan *plan = run->plan;
-    /* One rank is enough to walk a folder. */
     if (plan->input_paths.count > 0)
         return run->context.rank <= 0;
     bool is_shown = plan->output == OUTPUT_JSON ||

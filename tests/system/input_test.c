@@ -13,7 +13,7 @@ TEST(files_that_a_command_names_or_is_fed_are_its_input)
         const char *arguments;
         double bytes;
     } CASES[] = {
-        {"true a 'b c' missing d", 1200},
+        {"true a 'b c' missing d", 3200},
         {"true --reads=a", 1000},
         {"true -1 'a,b c'", 1200},
         {"true a ./a a", 1000},
@@ -35,8 +35,13 @@ TEST(files_that_a_command_names_or_is_fed_are_its_input)
 
 TEST(files_that_the_run_wrote_are_left_out)
 {
-    static const char *const COMMANDS[] = {"cp a out", "cp a new", "dd if=a of=out status=none",
-                                           "-c 'cat a >>out'", "-c 'cat a >later; true later'"};
+    static const char *const COMMANDS[] = {"cp a out",
+                                           "-c 'cp a d/e/a; true d'",
+                                           "cp a d",
+                                           "cp a new",
+                                           "dd if=a of=out status=none",
+                                           "-c 'cat a >>out'",
+                                           "-c 'cat a >later; true later'"};
     make_files();
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
         assert_between(measure("%s", COMMANDS[i])->input_size, 1000, 1000);
@@ -60,6 +65,9 @@ TEST(size_gives_a_count_or_bytes)
     assert_true(record->input_size == 2.5e6 && record->input_unit == INPUT_UNIT_COUNT);
     record = measure("--size='40 GiB' true");
     assert_true(record->input_size == 40.0 * GIB && record->input_unit == INPUT_UNIT_BYTES);
+
+    record = measure("--size=50k true");
+    assert_true(record->input_size == 5e4 && record->input_unit == INPUT_UNIT_COUNT);
 
     static const char *const WRONG[] = {"--size=1,000", "--size=-1", "--size=nan",
                                         "--size=", "--size=5 --input=a"};

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "peakmem/base/words.h"
-#include "peakmem/report/predict/formula.h"
 #include "peakmem/report/predict/prediction.h"
 #include "peakmem/report/render/split_text.h"
 
@@ -93,7 +92,7 @@ TEST(too_few_sizes_get_the_size_to_test_next_and_no_request)
     struct ran ran = sh("peakmem-report 'my tests' --predict=1G -f '%%{request}'");
     assert_string_equal(ran.out, "\n");
     assert_int_equal(ran.status, 2);
-    assert_contains(ran.err, "no request for a larger input. Test on about 4 MiB too");
+    assert_contains(ran.err, "no request: test on about 4 MiB too");
     assert_contains(sh("peakmem-report 'my tests' --predict=1.5M").out, "--mem=100M");
 
     sh("truncate -s 4M 4.txt; touch -d yesterday 4.txt; "
@@ -113,35 +112,121 @@ TEST(a_script_is_told_of_a_missing_request_and_of_several_groups)
     assert_contains(report("--predict=1G -f '%%{request}'").err, "in 2 groups");
     assert_lacks(report("--predict=1G -f '%%{name} %%{request}'").err, "groups");
     assert_int_equal(report("--predict={1G,1M} --split -f '%%{submit}'").status, 2);
-    assert_int_equal(report("--predict=1G --json").status, 0);
 }
 
-TEST(tests_on_parts_of_one_file_and_an_unlabelled_pipeline_are_warned_of)
+/* In every form: no request, exit status 2, and the reason. */
+static void assert_declined(const char *arguments, const char *reason)
 {
-    sh("seq 1000 >all; touch -d yesterday all; for n in 10 20 40; do peakmem --record=parts head "
-       "-n $n all; peakmem --record=whole wc all; done; peakmem --record=pipe -c 'cat all | wc'");
-    assert_contains(sh("peakmem-report parts --predict=all -f x").err, "if each read only a part");
+    static const char *const FORMS[] = {"", "--json", "--split", "--split --json",
+                                        "-f '%{request}%{directive}'"};
+    for (size_t i = 0; i < COUNT_OF(FORMS); i++) {
+        struct ran ran = sh("peakmem-report %s %s 2>&1", arguments, FORMS[i]);
+        assert_int_equal(ran.status, 2);
+        assert_contains(ran.out, reason);
+        assert_lacks(ran.out, "--mem");
+    }
+}
+
+TEST(a_size_that_cannot_explain_the_memory_is_declined)
+{
+    sh("seq 100000 >all; for n in 1 2 4; do seq $n >sheet$n; done; touch -d yesterday *; for n in "
+       "1 2 4; do "
+       "peakmem --record=parts head -n $n all; peakmem --record=whole wc all; "
+       "peakmem --record=sheets -c \"true sheet$n; exec workload take ${n}0\"; done; "
+       "peakmem --record=pipe -c 'cat all | wc'");
+    assert_declined("parts --predict=all", "cannot explain their memory");
+    assert_declined("sheets --predict=all", "cannot explain their memory");
+    assert_declined("whole --predict=sheet4", "far smaller than every test");
+    assert_declined("whole --predict=5000", "far smaller than every test");
+    assert_declined("pipe --predict=9x", "the same --label");
     assert_string_equal(sh("peakmem-report whole --predict=all -f x").err, "");
-    assert_contains(sh("peakmem-report pipe --predict=9x -f x").err, "the same --label");
 }
 
-TEST(an_empty_file_or_rows_written_as_bytes_are_warned_of)
+TEST(compressed_input_is_only_set_against_compressed_input)
 {
-    add_linear_runs("");
-    assert_contains(report("--predict=1M -f x").err, "that you mean bytes");
-    sh("touch empty");
-    assert_contains(report("--predict=empty -f x").err, "far smaller than every test");
-    assert_string_equal(report("--predict=10M -f x").err, "");
+    sh("for n in 1 2 4 40; do mkdir plain$n packed$n; truncate -s ${n}M plain$n/a.fq "
+       "packed$n/a.fq.GZ; done; "
+       "touch -d yesterday * */*; for n in 1 2 4; do peakmem --record=plain true plain$n/a.fq; "
+       "peakmem --record=packed true packed$n; peakmem --record=fed true <packed$n/a.fq.GZ; done");
+    assert_declined("plain --predict=packed40", "not compressed as");
+    assert_declined("plain --predict=plain40/a.fq,packed40/a.fq.GZ", "not compressed as");
+    assert_declined("packed --predict=plain40/a.fq", "not compressed as");
+    static const char *const ALIKE[] = {
+        "plain --predict=plain40", "packed --predict=packed40/a.fq.GZ", "fed --predict=packed40",
+        "plain packed --predict=packed40", "packed --predict=40M"};
+    for (size_t i = 0; i < COUNT_OF(ALIKE); i++)
+        assert_string_equal(
+            sh("peakmem-report %s -f '%%{times_largest} %%{fitted_runs} %%{request}'", ALIKE[i])
+                .out,
+            "10 3 100M\n");
 }
 
-TEST(brief_tests_give_only_a_guess_at_the_time_of_a_far_larger_run)
+TEST(thousands_and_millions_are_counts_together)
+{
+    sh("for n in 250k 500K 1M; do peakmem --record=mem --size=$n true; done");
+    assert_string_equal(
+        sh("peakmem-report mem --predict=20M -f '%%{input_size} %%{times_largest} %%{fitted_runs}'")
+            .out,
+        "20000000 20 3\n");
+}
+
+TEST(awkward_tests_are_declined_with_the_test_to_run_next)
+{
+    for (int size = 100; size <= 400; size *= 2)
+        add_record(size, 30 + size * size / 131072.0, 0.1, "");
+    assert_declined("runs.jsonl --predict=12000", "test on about 2200 too");
+    sh("rm runs.jsonl");
+    for (int size = 1; size <= 4; size *= 2)
+        add_record(size, size < 4 ? 100 * size : 2, 60, "");
+    assert_declined("runs.jsonl --predict=40", "The test on 4 (2.00 MiB) does not fit");
+    add_record(4, 400, 60, "");
+    assert_between(figure("request_mib", "40"), 4000, 5000);
+    assert_contains(report("--predict=40").out, "The test on 4 (2.00 MiB) does not fit");
+}
+
+TEST(brief_tests_allow_for_the_time_that_they_could_not_show)
 {
     for (int size = 1; size <= 4; size *= 2)
         add_record(size, 100 * size, 1, "");
-    assert_lacks(report("--predict=10x").out, "about 1 s of time");
-    const char *out = report("--predict=1000x").out;
-    assert_contains(out, "the time may be far too low");
-    assert_lacks(out, "s of time");
+    assert_between(figure("request_s", "10x"), 300, 300);
+    assert_between(figure("request_s", "1000x"), 1000, 3000);
+}
+
+static const char *part_of(const char *tool, double mib, int start_s, int end_s)
+{
+    return format("{\"tool\":\"%s\",\"count\":1,\"start_s\":%d,\"end_s\":%d,\"peak_bytes\":%.0f}",
+                  tool, start_s, end_s, mib * (double)MIB);
+}
+
+TEST(a_script_needs_the_most_that_its_parts_need_together)
+{
+    for (int size = 10; size <= 40; size *= 2)
+        add_record(size, 300, 9,
+                   format(",\"parts\":[%s,%s,%s]", part_of("index", 300, 0, 3),
+                          part_of("align", 2 * size, 3, 9), part_of("sort", size, 4, 8)));
+    assert_between(figure("request_mib", "60"), 345, 400);
+    assert_between(figure("request_mib", "400"), 1.15 * 1200, 1.3 * 1200);
+    assert_contains(report("--predict=400").out, "align: 2.00 MiB x size");
+}
+
+TEST(steps_that_were_recorded_apart_get_one_line_for_their_job)
+{
+    for (int has_id = 0; has_id < 2; has_id++) {
+        sh("rm -f runs.jsonl");
+        for (int size = 10; size <= 40; size *= 2) {
+            const char *job =
+                has_id ? format(",\"scheduler\":\"slurm\",\"job_id\":\"%d\"", size) : "";
+            add_record(7, 300, 50, format(",\"label\":\"index\"%s", job));
+            add_record(size, size, 50, format(",\"label\":\"trim\"%s", job));
+            /* Its input is what the step before it made. */
+            add_record(5 * size, 3 * size, 50, format(",\"label\":\"align\"%s", job));
+        }
+        assert_between(figure("request_mib", "60"), 345, 400);
+        assert_between(figure("request_mib", "400"), 1.15 * 1200, 1.3 * 1200);
+        assert_between(figure("expected_s", "400"), 150, 150);
+        assert_int_equal(count_of(report("--predict=400").out, "--mem="), 1);
+        assert_int_equal(count_of(report("--predict=400 -f '%%{name}'").out, "\n"), 4);
+    }
 }
 
 TEST(counts_are_written_out_and_the_next_test_fits_the_node)
@@ -151,7 +236,7 @@ TEST(counts_are_written_out_and_the_next_test_fits_the_node)
     const char *out = report("--predict=4e7").out;
     assert_contains(out, "100 MiB + 1.00 MiB x size");
     assert_contains(out, "size 40000000,");
-    assert_contains(out, "One more test, on about 25000,");
+    assert_contains(out, "One more test, on about 50000,");
 }
 
 TEST(a_mistyped_size_is_told_its_cause_and_a_tilde_is_the_home_folder)
@@ -173,13 +258,13 @@ TEST(close_sizes_and_runs_without_one_are_explained)
 {
     for (int size = 100; size < 104; size++)
         add_record(size, 200, 1, "");
-    assert_contains(report("--predict=1000").out, "too close together");
+    assert_contains(report("--predict=1000").out, "three sizes well apart");
     assert_true(figure("request_mib", "1000") < 0 && figure("request_mib", "105") > 200);
 
     write_file("model.sh", "true\n");
     sh("touch -d yesterday *; peakmem --record=mem sh model.sh 1000; peakmem --record=mem true");
     const char *out = sh("peakmem-report mem --predict=2").out;
-    assert_int_equal(count_of(out, "give each its size"), 2);
+    assert_int_equal(count_of(out, "each with --size=N"), 2);
     assert_lacks(out, "--mem=");
 }
 
@@ -190,21 +275,20 @@ TEST(one_test_of_a_genome_and_reads_does_not_cover_reads_as_large_as_the_genome)
     assert_true(figure("request_mib", "2000") < 0);
 }
 
-TEST(one_file_of_a_pair_or_a_compressed_one_is_noticed)
+TEST(one_file_of_a_pair_stands_for_both)
 {
     for (int size = 1000; size <= 4000; size *= 2)
         add_record(2 * size, size, 1,
                    format(",\"input_unit\":\"bytes\",\"inputs\":[{\"name\":\"r1\",\"bytes\":%d},"
                           "{\"name\":\"r2\",\"bytes\":%d}]",
                           size, size));
-    sh("truncate -s 8000 a b a.gz");
+    sh("truncate -s 8000 a b");
     assert_between(figure("expected_mib", "a"), 8000, 8001);
     assert_between(figure("expected_mib", "a,b"), 8000, 8001);
-    assert_contains(report("--predict=a.gz -f x").err, "may be far too low");
-    assert_contains(report("--predict=5000 -f x").err, "taken as bytes");
+    assert_contains(report("--predict=5000 -f x").err, "so this number is too");
 }
 
-TEST(a_reference_that_changes_between_tests_is_warned_of)
+TEST(a_reference_that_changes_between_tests_is_declined)
 {
     for (int size = 10; size <= 40; size *= 2)
         add_record(
@@ -213,24 +297,21 @@ TEST(a_reference_that_changes_between_tests_is_warned_of)
                    "{\"name\":\"reads\",\"bytes\":%d}]",
                    1000 * size, size));
     sh("truncate -s 8000 reads");
-    assert_contains(report("--predict=reads -f x").err, "name them all");
+    assert_declined("runs.jsonl --predict=reads", "unclear which");
 }
 
-TEST(a_formula_covers_every_run_and_is_only_for_memory_that_follows)
+TEST(a_workflows_formula_has_the_law_that_was_found)
 {
     add_linear_runs(",\"label\":\"grows\",\"input_unit\":\"bytes\"");
-    for (int size = 1; size <= 4; size *= 2)
-        add_record(size, 500, 1, ",\"label\":\"flat\",\"input_unit\":\"bytes\"");
-    struct collection collection = {0};
-    for (const char *line = read_file("runs.jsonl"); line && *line; line = next_line(line))
-        collection_add(&collection, record_from(format("%.*s", (int)strcspn(line, "\n"), line)));
-    collection_merge(&collection, &(struct policy){15});
-    struct memory_formula formula;
-    assert_false(memory_formula_of(&collection.groups[1], &(struct policy){15}, &formula));
-    assert_true(memory_formula_of(&collection.groups[0], &(struct policy){15}, &formula));
-    collection_free(&collection);
-    assert_between(formula.bytes_per_input_byte, 11.49, 11.51);
-    assert_mib(formula.base_bytes, 115, 145);
+    for (int mib = 10; mib <= 40; mib *= 2) {
+        add_record(mib * (double)MIB, 500, 1, ",\"label\":\"flat\",\"input_unit\":\"bytes\"");
+        add_record(mib * (double)MIB, 100 + mib * mib, 1,
+                   ",\"label\":\"pairs\",\"input_unit\":\"bytes\"");
+    }
+    const char *out = report("--config --syntax=snakemake").out;
+    assert_contains(out, " + 12.1 * input.size_mb) * attempt");
+    assert_contains(out, " + 1.21 * input.size_mb ** 2) * attempt");
+    assert_contains(out, "mem_mb=lambda wildcards, attempt:");
 }
 
 TEST(other_units_and_cpus_are_left_out_and_named)
@@ -240,12 +321,12 @@ TEST(other_units_and_cpus_are_left_out_and_named)
     add_record(20.0 * MIB, 9000, 1, ",\"cpus\":4,\"input_unit\":\"count\"");
     assert_between(figure("expected_mib", "80M"), 900, 901);
     const char *out = report("--predict=80M").out;
-    assert_contains(out, "This is for 4 CPUs, and leaves out 1 run on");
-    assert_contains(out, "1 run was measured by a count");
+    assert_contains(out, "leaves out 1 run on other numbers of CPUs");
+    assert_contains(out, "1 run with another kind of size");
     assert_between(figure("expected_mib", "100"), 9000, 9000);
 
     sh("tail -n 1 runs.jsonl >last; mv last runs.jsonl");
-    assert_contains(report("--predict=1M").out, "cannot be set against bytes");
+    assert_declined("runs.jsonl --predict=1MB", "are counts and this is bytes");
 }
 
 TEST(a_killed_run_is_a_lower_bound_and_a_mistake_is_no_point)
@@ -287,9 +368,9 @@ TEST(flat_memory_a_small_node_and_a_heap_are_said)
                    ",\"node_bytes\":2147483648,\"runtime\":\"jvm\",\"runtime_bytes\":2000000000,"
                    "\"heap_limit_bytes\":2147483648");
     const char *out = report("--predict=8").out;
-    assert_contains(out, "Memory does not follow the input");
+    assert_contains(out, "whatever the input");
     assert_contains(out, "more than the node of the tests can give");
-    assert_contains(out, "may have measured its heap setting (-Xmx2048m)");
+    assert_contains(out, "its setting (-Xmx2048m)");
 }
 
 TEST(a_size_that_makes_no_sense_is_refused_by_name)
@@ -389,16 +470,20 @@ RUN_TESTS(T(real_tests_on_files_predict_a_new_file_whatever_else_they_read),
           T(the_request_covers_the_range_and_the_margin_and_nothing_is_called_measured),
           T(too_few_sizes_get_the_size_to_test_next_and_no_request),
           T(a_script_is_told_of_a_missing_request_and_of_several_groups),
-          T(tests_on_parts_of_one_file_and_an_unlabelled_pipeline_are_warned_of),
-          T(an_empty_file_or_rows_written_as_bytes_are_warned_of),
-          T(brief_tests_give_only_a_guess_at_the_time_of_a_far_larger_run),
+          T(a_size_that_cannot_explain_the_memory_is_declined),
+          T(compressed_input_is_only_set_against_compressed_input),
+          T(thousands_and_millions_are_counts_together),
+          T(awkward_tests_are_declined_with_the_test_to_run_next),
+          T(brief_tests_allow_for_the_time_that_they_could_not_show),
+          T(a_script_needs_the_most_that_its_parts_need_together),
+          T(steps_that_were_recorded_apart_get_one_line_for_their_job),
           T(counts_are_written_out_and_the_next_test_fits_the_node),
           T(a_mistyped_size_is_told_its_cause_and_a_tilde_is_the_home_folder),
           T(close_sizes_and_runs_without_one_are_explained),
           T(one_test_of_a_genome_and_reads_does_not_cover_reads_as_large_as_the_genome),
-          T(one_file_of_a_pair_or_a_compressed_one_is_noticed),
-          T(a_reference_that_changes_between_tests_is_warned_of),
-          T(a_formula_covers_every_run_and_is_only_for_memory_that_follows),
+          T(one_file_of_a_pair_stands_for_both),
+          T(a_reference_that_changes_between_tests_is_declined),
+          T(a_workflows_formula_has_the_law_that_was_found),
           T(other_units_and_cpus_are_left_out_and_named),
           T(a_killed_run_is_a_lower_bound_and_a_mistake_is_no_point),
           T(a_run_that_kill_above_stopped_ran_out_like_any_other),

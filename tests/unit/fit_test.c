@@ -9,7 +9,7 @@
 enum { MOST_POINTS = 40, MOST_BOUNDS = 3, ROUNDS = 1500 };
 
 /* Values are in MiB. */
-static const struct precision PRECISION = {0.25, 0.02, 32};
+static const struct precision PRECISION = {0.25, 0.02, 32, 100, 0.25, 0.08};
 
 struct trial {
     struct point points[MOST_POINTS];
@@ -35,7 +35,8 @@ static struct forecast forecast_of(struct trial trial, double size)
 
 static enum growth growth_of(struct trial trial)
 {
-    return fit_with(&trial, PRECISION).laws.best.shape->growth;
+    struct fit fit = fit_with(&trial, PRECISION);
+    return fit_growth(&fit);
 }
 
 static double random_share(uint64_t *seed)
@@ -91,13 +92,104 @@ TEST(each_law_is_followed_to_ten_times_the_largest_test)
         struct forecast forecast = forecast_of(trial, 400);
         assert_int_equal(growth_of(trial), LAWS[i].growth);
         assert_between(forecast.expected / truth, 0.99, 1.01);
-        assert_between(forecast.high / truth, 1.2, 1.5);
+        assert_between(forecast.high / truth, 1.1, 1.5);
     }
 }
 
-TEST(three_sizes_show_a_clear_square)
+/* A program's true need, in MiB, where the largest test has size 1. */
+enum law_kind { FLAT, LINE, SQUARE, LINE_AND_SQUARE, BEHIND_A_FIXED_STEP, FAINT_SQUARE, LAW_KINDS };
+
+struct program {
+    enum law_kind kind;
+    double base;
+    double gain;
+};
+
+static double need_of_program(struct program program, double size)
 {
-    assert_between(forecast_of(TRIAL({1, 30}, {2, 60}, {4, 180}), 40).expected, 15000, 17000);
+    const double growths[] = {0, size, size * size, (size + size * size) / 2, 0, size * size};
+    if (program.kind == BEHIND_A_FIXED_STEP)
+        return max_f64(program.base, program.gain * size);
+    return program.base + program.gain * growths[program.kind];
+}
+
+static struct program random_program(uint64_t *seed, enum law_kind kind)
+{
+    double base = 20 * pow(25, random_share(seed));
+    if (kind == FAINT_SQUARE)
+        return (struct program){kind, 10 + base / 12, pow(10, random_share(seed))};
+    return (struct program){kind, base, base * (1.2 + 15 * pow(random_share(seed), 2))};
+}
+
+/* Three to five tests whose sizes double or rise evenly, a few pages from the truth. */
+static struct trial tests_of(uint64_t *seed, struct program program)
+{
+    struct trial trial = {.count = 3 + (size_t)next_random(seed, 3)};
+    bool is_even = next_random(seed, 3) == 0;
+    for (size_t i = 0; i < trial.count; i++) {
+        double size = is_even ? (double)(i + 1) / (double)trial.count : pow(0.5, (double)i);
+        trial.points[i] =
+            (struct point){size, need_of_program(program, size) + 0.1 * random_share(seed)};
+    }
+    return trial;
+}
+
+static double request_of(struct forecast forecast)
+{
+    return forecast.gap ? INFINITY : max_f64(forecast.high, 1.15 * forecast.expected);
+}
+
+TEST(the_real_run_is_covered_or_declined_whatever_the_law)
+{
+    uint64_t seed = 6;
+    for (int round = 0; round < ROUNDS; round++) {
+        struct program program = random_program(&seed, (enum law_kind)(round % LAW_KINDS));
+        double size = 2 * pow(15, random_share(&seed));
+        double request = request_of(forecast_of(tests_of(&seed, program), size));
+        double need = need_of_program(program, size);
+        /* What the tests do show gets its request, and a tight one. */
+        assert_between(request, need, program.kind <= SQUARE ? 1.5 * need + 70 : INFINITY);
+    }
+}
+
+TEST(one_odd_run_never_cuts_the_request_below_the_need)
+{
+    static const double FACTORS[] = {0.01, 0.4, 3, 10};
+    uint64_t seed = 7;
+    for (int round = 0; round < ROUNDS; round++) {
+        struct program program = random_program(&seed, (enum law_kind)(round % LAW_KINDS));
+        struct trial trial = tests_of(&seed, program);
+        double odd_size = next_random(&seed, 2)
+                              ? trial.points[next_random(&seed, (int64_t)trial.count)].size
+                              : 2 * pow(0.05, random_share(&seed));
+        trial.points[trial.count++] =
+            (struct point){odd_size, need_of_program(program, odd_size) *
+                                         FACTORS[next_random(&seed, COUNT_OF(FACTORS))]};
+        double size = 2 * pow(15, random_share(&seed));
+        assert_between(request_of(forecast_of(trial, size)), need_of_program(program, size),
+                       INFINITY);
+    }
+}
+
+TEST(a_run_that_did_nothing_is_named_and_changes_little)
+{
+    for (int size = 100; size <= 400; size += 100) {
+        struct trial trial = TRIAL({25, 27}, {50, 52}, {100, 102}, {200, 202}, {size, 2});
+        assert_between(forecast_of(trial, 2000).high, 2002, 2800);
+        struct point odd = fit_with(&trial, PRECISION).readings.odd;
+        assert_true(odd.size == size && odd.value == 2);
+    }
+    assert_int_equal(forecast_of(TRIAL({1, 100}, {2, 200}, {4, 2}), 40).gap, GAP_ODD_RUN);
+}
+
+TEST(tests_that_show_only_start_up_prove_nothing_far_away)
+{
+    struct trial trial = TRIAL({25, 30}, {50, 30}, {100, 30});
+    struct fit fit = fit_with(&trial, PRECISION);
+    assert_between(fit_forecast(&fit, 12000).high, 30, 150);
+    fit.seen.may_be_start_up = true;
+    assert_int_equal(fit_forecast(&fit, 12000).gap, GAP_UNCLEAR_GROWTH);
+    assert_between(fit_forecast(&fit, 500).high, 30, 100);
 }
 
 TEST(memory_that_levels_off_is_judged_by_the_largest_runs)
@@ -107,13 +199,13 @@ TEST(memory_that_levels_off_is_judged_by_the_largest_runs)
     assert_between(forecast_of(trial, 128).high, 1002, 3000);
 }
 
-TEST(a_step_or_a_slight_bend_is_not_a_faster_law)
+TEST(a_step_or_a_slight_bend_is_covered_but_not_expected_to_be_a_faster_law)
 {
     assert_int_equal(growth_of(TRIAL({1, 14}, {2, 14}, {4, 15}, {8, 14}, {16, 680})),
                      GROWTH_LINEAR);
     struct trial bent = TRIAL({1, 5000}, {2, 5020}, {4, 5100});
     assert_int_equal(growth_of(bent), GROWTH_LINEAR);
-    assert_true(fit_with(&bent, PRECISION).laws.may_be_faster);
+    assert_between(forecast_of(bent, 40).high, 15000, 25000);
 }
 
 TEST(one_size_far_from_two_close_ones_does_not_make_a_constant)
@@ -185,9 +277,10 @@ TEST(units_do_not_matter)
             scaled.bounds[i].size *= 0x1p30;
             scaled.bounds[i].value /= 1024;
         }
-        struct fit fit =
-            fit_with(&scaled, (struct precision){PRECISION.noise / 1024, PRECISION.noise_share,
-                                                 PRECISION.slack / 1024});
+        struct fit fit = fit_with(
+            &scaled, (struct precision){PRECISION.noise / 1024, PRECISION.noise_share,
+                                        PRECISION.slack / 1024, PRECISION.negligible / 1024,
+                                        PRECISION.unseen / 1024, PRECISION.widening});
         double size = pow(20000, random_share(&seed));
         struct forecast wanted = forecast_of(trial, size);
         struct forecast forecast = fit_forecast(&fit, size * 0x1p30);
@@ -238,12 +331,13 @@ TEST(no_size_gets_less_than_a_run_of_that_size_has_needed)
     for (int round = 0; round < ROUNDS; round++) {
         struct trial trial = random_trial(&seed);
         struct fit fit = fit_with(&trial, PRECISION);
-        struct safe_line line = {INFINITY};
-        fit_safe_line(&fit, &line);
+        struct formula formula = fit_formula(&fit);
         for (size_t i = 0; i < trial.count; i++) {
             const struct point *point = &trial.points[i];
-            assert_true(fit_forecast(&fit, point->size).expected >= point->value);
-            assert_true(line.base + line.slope * point->size >= point->value - 1e-6);
+            struct forecast forecast = fit_forecast(&fit, point->size);
+            assert_true(forecast.gap || forecast.expected >= point->value);
+            assert_true(!formula_grows(&formula) ||
+                        formula_at(&formula, point->size) >= point->value - 1e-6);
         }
         for (size_t i = 0; i < trial.bound_count; i++) {
             double expected = fit_forecast(&fit, trial.bounds[i].size).expected;
@@ -295,9 +389,13 @@ TEST(every_task_is_in_a_tier_that_covers_it_and_the_saving_adds_up)
     }
 }
 
-RUN_TESTS(T(each_law_is_followed_to_ten_times_the_largest_test), T(three_sizes_show_a_clear_square),
+RUN_TESTS(T(each_law_is_followed_to_ten_times_the_largest_test),
+          T(the_real_run_is_covered_or_declined_whatever_the_law),
+          T(one_odd_run_never_cuts_the_request_below_the_need),
+          T(a_run_that_did_nothing_is_named_and_changes_little),
+          T(tests_that_show_only_start_up_prove_nothing_far_away),
           T(memory_that_levels_off_is_judged_by_the_largest_runs),
-          T(a_step_or_a_slight_bend_is_not_a_faster_law),
+          T(a_step_or_a_slight_bend_is_covered_but_not_expected_to_be_a_faster_law),
           T(one_size_far_from_two_close_ones_does_not_make_a_constant),
           T(few_or_close_sizes_say_nothing_of_a_larger_input), T(the_range_widens_with_the_reach),
           T(tests_too_small_to_show_growth_promise_little),

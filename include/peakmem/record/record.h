@@ -78,6 +78,7 @@ struct part {
 struct input_file {
     const char *name;
     int64_t bytes;
+    int64_t compressed_bytes;
 };
 
 struct gpu_use {

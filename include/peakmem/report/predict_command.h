@@ -12,7 +12,7 @@ static inline bool predict_is_asked(const struct report_settings *settings)
 /* The fields that -f may name besides the record's. */
 const struct field_table *predict_fields(const struct report_settings *settings);
 
-/* As text, JSON or -f lines. With -f, warnings go to standard error. False if a script that
- * reads -f lines is left without a request. */
+/* As text, JSON or -f lines. With -f, warnings go to standard error. False if a request that was
+ * asked for is missing. */
 bool predict_write(struct sink *sink, const struct collection *collection,
                    const struct report_settings *settings);

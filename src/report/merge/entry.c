@@ -108,8 +108,9 @@ static void take_inputs(struct arena *arena, const struct record *record,
 {
     struct input_file *inputs = arena_take(arena, record->input_count, sizeof *inputs);
     for (size_t i = 0; i < record->input_count; i++)
-        inputs[i] = (struct input_file){arena_intern(arena, record->inputs[i].name),
-                                        record->inputs[i].bytes};
+        inputs[i] =
+            (struct input_file){arena_intern(arena, record->inputs[i].name),
+                                record->inputs[i].bytes, record->inputs[i].compressed_bytes};
     detail->inputs = inputs;
     detail->input_count = record->input_count;
 }
@@ -250,8 +251,8 @@ void entry_report(const struct entry *entry, struct record *record)
     {
         const struct entry *kept = entry;
         REPORT(array_job_id, FIRST)
-        REPORT(array_task_id, FIRST) REPORT(nodes, HIGHEST) REPORT(time_limit_s, HIGHEST)
-            REPORT(coverage, HIGHEST)
+        REPORT(array_task_id, FIRST)
+        REPORT(nodes, HIGHEST) REPORT(time_limit_s, HIGHEST) REPORT(coverage, HIGHEST)
     }
     {
         const struct entry_names *kept = entry->names;

@@ -5,21 +5,15 @@
 
 #include "peakmem/base/array.h"
 
-/* Sizes show a law when there are three, each this factor from the next and spanning that. */
-enum { FEWEST_SIZES = 3 };
-static const double DISTINCT_STEP = 1.1;
-static const double ENOUGH_SPAN = 2;
-
-/* Closer sizes, as a workflow's samples have, still cover a sample that is a little larger. */
+/* Close sizes, as a workflow's samples have, still cover a sample that is a little larger. */
 static const double CLOSE_REACH = 1.25;
 
-/* Programs level off, step, or are flat until the input outweighs an index. So growth beyond the
- * tests is taken from the runs within this factor of the largest. */
-static const double TOP_SPAN = 4;
+/* What does not grow gets this part of the widening. */
+static const double BASE_WIDENING = 0.5;
 
-/* The range grows by this share each time that the reach grows e-fold: by 38% at 10, 77% at 100.
- * That also covers n log n. */
-static const double WIDENING = 1.0 / 6;
+/* Where the tests allow this many times what their plain reading gives, covering it is no answer.
+ */
+static const double MOST_DOUBT = 8;
 
 /* The scatter of large runs says little about small ones, which get at most this factor over the
  * next few that are larger. */
@@ -34,57 +28,35 @@ static const double NOTABLE_SHARE = 0.2;
 
 static int by_size(const void *first, const void *second)
 {
-    return ORDER_OF(((const struct point *)first)->size, ((const struct point *)second)->size);
+    const struct point *a = first;
+    const struct point *b = second;
+    return a->size == b->size ? ORDER_OF(b->value, a->value) : ORDER_OF(a->size, b->size);
 }
 
-static int bounds_by_size(const void *first, const void *second)
+static void arrange(struct fit *fit)
 {
-    return ORDER_OF(((const struct lower_bound *)first)->size,
-                    ((const struct lower_bound *)second)->size);
-}
-
-static void arrange(struct point *points, size_t count)
-{
-    size_t sorted = 1;
-    while (sorted < count && points[sorted - 1].size <= points[sorted].size)
-        sorted++;
-    if (sorted < count)
-        qsort(points, count, sizeof *points, by_size);
-    double most = 0;
-    for (size_t first = 0, end = 0; first < count;) {
-        while (end < count && points[end].size == points[first].size)
-            most = max_f64(most, points[end++].value);
-        while (first < end)
-            points[first++].most = most;
-    }
-}
-
-static size_t count_distinct(const struct point *points, size_t count)
-{
-    size_t distinct = 1;
-    for (size_t i = 1, last = 0; i < count; i++) {
-        if (points[i].size > DISTINCT_STEP * points[last].size) {
+    struct point *points = fit->seen.points;
+    qsort(points, fit->seen.count, sizeof *points, by_size);
+    fit->least_value = points[0].value;
+    int64_t distinct = 1;
+    for (size_t i = 0, last_distinct = 0; i < fit->seen.count; i++) {
+        points[i].most = fit->most_value = max_f64(fit->most_value, points[i].value);
+        fit->least_value = min_f64(fit->least_value, points[i].value);
+        fit->size_count += i == 0 || points[i].size != points[i - 1].size;
+        if (points[i].size > DISTINCT_STEP * points[last_distinct].size) {
             distinct++;
-            last = i;
+            last_distinct = i;
         }
     }
-    return distinct;
-}
-
-static void judge_support(struct fit *fit)
-{
-    const struct point *points = fit->seen.points;
-    int64_t lacking = excess(FEWEST_SIZES, (int64_t)count_distinct(points, fit->seen.count));
-    fit->lacking_sizes = max_i64(lacking, fit->largest_size < ENOUGH_SPAN * points[0].size);
-    fit->support = fit->size_count < FEWEST_SIZES ? SUPPORT_FEW_SIZES
-                   : fit->lacking_sizes > 0       ? SUPPORT_CLOSE_SIZES
-                                                  : SUPPORT_ENOUGH;
+    fit->largest_size = points[fit->seen.count - 1].size;
+    fit->lacking_sizes =
+        max_i64(excess(FEWEST_SIZES, distinct), fit->largest_size < ENOUGH_SPAN * points[0].size);
 }
 
 /* A fitted line may fall below zero. */
-static double law_value(const struct fit *fit, double reach)
+static double trend_at(const struct fit *fit, double size)
 {
-    return max_f64(law_at(&fit->laws.best, reach), fit->least_value);
+    return max_f64(law_at(&fit->trend, reach_of(size, fit->largest_size)), fit->least_value);
 }
 
 /* The worst miss so far is passed by one run in as many as were seen, so a standard deviation is
@@ -93,56 +65,31 @@ static void measure_scatter(struct fit *fit)
 {
     double squares = 0;
     for (size_t i = 0; i < fit->seen.count; i++) {
-        const struct point *point = &fit->seen.points[i];
-        double miss = point->value - law_value(fit, reach_of(point->size, fit->largest_size));
+        double miss = fit->seen.points[i].value - trend_at(fit, fit->seen.points[i].size);
         squares += miss * miss;
         fit->above = max_f64(fit->above, miss);
         fit->below = max_f64(fit->below, -miss);
     }
-    if (fit->laws.best.shape->growth != GROWTH_CONSTANT)
+    if (fit->trend.shape->growth != GROWTH_CONSTANT)
         fit->above += sqrt(squares / max_f64((double)fit->seen.count - 2, 1));
-}
-
-static double top_slope_of(const struct fit *fit)
-{
-    const struct point *points = fit->seen.points;
-    size_t first = fit->seen.count - 1;
-    for (size_t sizes = 1; first > 0; first--) {
-        double next_size = points[first - 1].size;
-        bool is_new = next_size != points[first].size;
-        bool has_enough =
-            sizes >= FEWEST_SIZES && ENOUGH_SPAN * points[first].size <= fit->largest_size;
-        if (is_new && has_enough && TOP_SPAN * next_size < fit->largest_size)
-            break;
-        sizes += is_new;
-    }
-    double slope = law_straight(points + first, fit->seen.count - first).gain;
-    /* Over close sizes a slope is mostly scatter. */
-    if (fit->support != SUPPORT_ENOUGH)
-        return min_f64(slope, points[fit->seen.count - 1].most);
-    /* Tests that are too small to show any growth may still hide this much. */
-    double hidden_slope = fit->precision.noise;
-    return max_f64(max_f64(slope, hidden_slope), 2 * (law_value(fit, 1) - law_value(fit, 0.5)));
 }
 
 struct fit fit_of(struct observations seen, struct precision precision)
 {
-    struct fit fit = {seen, precision};
-    if (seen.bound_count > 0)
-        qsort(seen.bounds, seen.bound_count, sizeof *seen.bounds, bounds_by_size);
+    struct fit fit = {seen, precision, .lacking_sizes = FEWEST_SIZES};
     if (seen.count == 0)
         return fit;
-    arrange(seen.points, seen.count);
-    fit.size_count = count_sizes(seen.points, seen.count);
-    fit.largest_size = seen.points[seen.count - 1].size;
-    fit.least_value = seen.points[0].value;
-    for (size_t i = 1; i < seen.count; i++)
-        fit.least_value = min_f64(fit.least_value, seen.points[i].value);
-    judge_support(&fit);
-    fit.laws = law_choose(seen.points, seen.count, precision);
+    arrange(&fit);
+    fit.readings = readings_of(seen.points, seen.count, precision);
+    fit.trend = law_choose(seen.points, seen.count, precision).best;
     measure_scatter(&fit);
-    fit.top_slope = top_slope_of(&fit);
     return fit;
+}
+
+enum growth fit_growth(const struct fit *fit)
+{
+    return fit->size_count < FEWEST_SIZES ? GROWTH_UNKNOWN
+                                          : fit->readings.each->laws.best.shape->growth;
 }
 
 static size_t count_smaller(const struct fit *fit, double size)
@@ -166,39 +113,55 @@ static struct forecast forecast_within(const struct fit *fit, double size)
     double needed = points[next].size == size ? points[next].most
                     : next > 0                ? points[next - 1].most
                                               : 0;
-    double by_law = law_value(fit, reach_of(size, fit->largest_size));
-    double expected = max_f64(min_f64(by_law, points[next].most), needed);
+    double by_trend = trend_at(fit, size);
+    double expected = max_f64(min_f64(by_trend, points[next].most), needed);
     /* Two sizes do not show the way between them. */
-    double high = fit->support == SUPPORT_FEW_SIZES ? points[next].most : by_law + fit->above;
+    double high = fit->size_count < FEWEST_SIZES ? points[next].most : by_trend + fit->above;
     if (next + NEIGHBOURS <= fit->seen.count)
         high = min_f64(high, NEIGHBOUR_FACTOR * points[next + NEIGHBOURS - 1].most);
-    return (struct forecast){min_f64(max_f64(by_law - fit->below, fit->least_value), expected),
+    return (struct forecast){min_f64(max_f64(by_trend - fit->below, fit->least_value), expected),
                              expected, max_f64(high, expected) + fit->precision.slack};
 }
 
-static double widening_at(double reach)
+static double widening_at(const struct fit *fit, double reach)
 {
-    return 1 + WIDENING * log(max_f64(reach, 1));
+    return fit->precision.widening * log(max_f64(reach, 1));
 }
 
-static struct forecast forecast_beyond(const struct fit *fit, double reach)
+static double high_by(const struct fit *fit, const struct reading *reading, const struct law *law,
+                      double size)
 {
-    struct forecast edge = forecast_within(fit, fit->largest_size);
-    const struct law *steepest = &fit->laws.steepest;
-    double growth = law_value(fit, reach) - law_value(fit, 1);
-    double most_growth = max_f64(fit->top_slope * (reach - 1), growth);
-    if (steepest->shape->growth == GROWTH_FASTER)
-        most_growth = max_f64(most_growth, law_at(steepest, reach) - law_at(steepest, 1));
-    double expected = max_f64(law_value(fit, reach), edge.expected);
-    double high = (fit->seen.points[fit->seen.count - 1].most + most_growth) * widening_at(reach);
-    return (struct forecast){min_f64(edge.low + growth / widening_at(reach), expected), expected,
-                             max_f64(max_f64(high, edge.high + most_growth), expected)};
+    double reach = reach_of(size, reading->last.size);
+    if (reach <= 1)
+        return 0;
+    double widening = widening_at(fit, reach);
+    return reading->last.most * (1 + BASE_WIDENING * widening) +
+           reading_growth(reading, law, size) * (1 + widening);
 }
 
 static struct forecast forecast_by_law(const struct fit *fit, double size)
 {
-    return size <= fit->largest_size ? forecast_within(fit, size)
-                                     : forecast_beyond(fit, reach_of(size, fit->largest_size));
+    const struct reading *all = fit->readings.each;
+    struct forecast forecast = forecast_within(fit, min_f64(size, fit->largest_size));
+    double reach = reach_of(size, fit->largest_size);
+    double by_all = high_by(fit, all, &all->laws.steepest, size);
+    if (fit->seen.may_be_start_up && reach > 1)
+        by_all = max_f64(by_all, fit->most_value + fit->precision.noise * reach * reach);
+    double high = by_all;
+    for (const struct reading *other = all + 1; other < all + fit->readings.count; other++)
+        high = max_f64(high, high_by(fit, other, &other->laws.steepest, size));
+    double plain = max_f64(high_by(fit, all, &all->laws.best, size), forecast.high);
+    if (high > MOST_DOUBT * max_f64(plain, fit->precision.negligible))
+        forecast.gap = high > by_all ? GAP_ODD_RUN : GAP_UNCLEAR_GROWTH;
+    if (reach > 1) {
+        double by_law = law_at(&all->laws.best, reach_of(size, all->last.size));
+        double growth = max_f64(by_law - forecast.expected, 0);
+        high += forecast.high - forecast.expected;
+        forecast.low += growth / (1 + widening_at(fit, reach));
+        forecast.expected += growth;
+    }
+    forecast.high = max_f64(max_f64(forecast.high, high), forecast.expected);
+    return forecast;
 }
 
 /* A bound beyond the finished runs that the law falls short of shows growth that they did not:
@@ -215,48 +178,67 @@ static void raise_to_bound(const struct fit *fit, const struct lower_bound *boun
         return;
     double least = bound->value;
     if (is_beyond) {
-        double edge = fit->seen.points[fit->seen.count - 1].most;
         double way = (size - fit->largest_size) / (bound->size - fit->largest_size);
-        least = min_f64(edge + (bound->value - edge) * way,
+        least = min_f64(fit->most_value + (bound->value - fit->most_value) * way,
                         bound->value * max_f64(size / bound->size, 1));
     }
     forecast->follows_bound |= least > forecast->expected;
     forecast->expected = max_f64(forecast->expected, least);
     double factor = max_f64(bound->ran_out ? RAN_OUT_FACTOR : 1,
-                            widening_at(reach_of(size, fit->largest_size)));
+                            1 + widening_at(fit, reach_of(size, fit->largest_size)));
     forecast->high = max_f64(forecast->high, least * factor);
 }
 
 struct forecast fit_forecast(const struct fit *fit, double size)
 {
-    bool is_covered =
-        fit->support == SUPPORT_ENOUGH ||
-        (fit->support == SUPPORT_CLOSE_SIZES && size <= CLOSE_REACH * fit->largest_size) ||
-        (fit->support == SUPPORT_FEW_SIZES && size <= fit->largest_size);
-    if (!is_covered)
-        return (struct forecast){UNKNOWN, UNKNOWN, UNKNOWN};
+    double most_reach = fit->size_count < FEWEST_SIZES ? 1 : CLOSE_REACH;
+    bool is_far = fit->seen.count == 0 || size > most_reach * fit->largest_size;
+    if (is_far && fit->lacking_sizes > 0)
+        return no_forecast(GAP_FEW_SIZES);
+    if (is_far && fit->readings.odd.size >= 0 &&
+        !fit->readings.each[fit->readings.count - 1].has_enough_sizes)
+        return no_forecast(GAP_ODD_RUN);
     struct forecast forecast = forecast_by_law(fit, size);
     for (size_t i = 0; i < fit->seen.bound_count; i++)
         raise_to_bound(fit, &fit->seen.bounds[i], size, &forecast);
-    return forecast;
+    return forecast.gap ? no_forecast(forecast.gap) : forecast;
 }
 
-bool fit_safe_line(const struct fit *fit, struct safe_line *line)
+double formula_at(const struct formula *formula, double size)
 {
-    if (fit->support != SUPPORT_ENOUGH)
-        return false;
-    const struct point *points = fit->seen.points;
-    double smallest = law_value(fit, points[0].size / fit->largest_size);
-    if (smallest > (1 - NOTABLE_SHARE) * law_value(fit, 1))
-        return false;
-    *line = (struct safe_line){.slope = fit->top_slope / fit->largest_size};
+    return formula->base + formula->per_unit * size +
+           (formula->gain > 0 ? formula->gain * pow(size / formula->gain_size, formula->exponent)
+                              : 0);
+}
+
+struct formula fit_formula(const struct fit *fit)
+{
+    if (fit->lacking_sizes > 0)
+        return (struct formula){0};
+    double far_size = USUAL_REACH * fit->largest_size;
+    const struct reading *reading = fit->readings.each;
+    for (const struct reading *other = reading + 1;
+         other < fit->readings.each + fit->readings.count; other++)
+        if (high_by(fit, other, &other->laws.steepest, far_size) >
+            high_by(fit, reading, &reading->laws.steepest, far_size))
+            reading = other;
+    const struct law *law = &reading->laws.steepest;
+    bool is_faster = law->shape->growth == GROWTH_FASTER;
+    double smallest = law_at(law, reach_of(fit->seen.points->size, reading->last.size));
+    if (reading->last.size <= 0 || (!is_faster && smallest > (1 - NOTABLE_SHARE) * law_at(law, 1)))
+        return (struct formula){0};
+    double linear_gain = is_faster ? law->gain * law->shape->linear_share : reading->slope;
+    struct formula above = {0, linear_gain / reading->last.size,
+                            is_faster ? law->gain - linear_gain : 0, reading->last.size,
+                            law->shape->exponent};
     for (size_t i = 0; i < fit->seen.count; i++)
-        line->base = max_f64(line->base, points[i].value - line->slope * points[i].size);
+        above.base +=
+            max_f64(fit->seen.points[i].value - formula_at(&above, fit->seen.points[i].size), 0);
     for (size_t i = 0; i < fit->seen.bound_count; i++) {
         const struct lower_bound *bound = &fit->seen.bounds[i];
-        double at = line->base + line->slope * bound->size;
+        double at = formula_at(&above, bound->size);
         if (bound->value > at)
-            line->base += bound->value * (bound->ran_out ? RAN_OUT_FACTOR : 1) - at;
+            above.base += bound->value * (bound->ran_out ? RAN_OUT_FACTOR : 1) - at;
     }
-    return true;
+    return above;
 }

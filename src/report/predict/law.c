@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { CONSTANT, STRAIGHT };
+enum { CONSTANT, STRAIGHT, SQUARE = 9 };
 
 /* The faster ones are in order of how they grow in the end. Those with a linear share are a program
  * that loads its input and then compares all pairs. */
@@ -16,7 +16,7 @@ static const struct curve_shape SHAPES[] = {
     {GROWTH_FASTER, 2, 0.75},
     {GROWTH_FASTER, 2, 0.5},
     {GROWTH_FASTER, 2, 0.25},
-    {GROWTH_FASTER, 2},
+    [SQUARE] = {GROWTH_FASTER, 2},
     {GROWTH_FASTER, 2.5},
     {GROWTH_FASTER, 3},
 };
@@ -31,19 +31,24 @@ static const double LARGEST_LEVERAGE = 0.9;
 /* Errors within this factor do not tell two laws apart. */
 static const double DISTINCT_FACTOR = 1.5;
 
-/* A wrong faster law multiplies a request, so it must beat the line by this factor, on sizes that
- * span that one. Past a few sizes chance does less, and the factor falls. */
+/* To be expected, a faster law must beat the line by this factor, on sizes that span that one. */
 static const double FASTER_FACTOR = 3;
 static const double FASTER_SPAN = 2;
-static const double FEW_SIZES = 10;
 
 /* A step at the largest size looks like a faster law too. A true one shows in the runs below this
- * reach, and foretells the growth of the others to within that share. */
+ * reach, and foretells the growth of the others: closely to be expected, roughly to be covered. */
 static const double FORETOLD_REACH = 0.8;
-static const double FORETOLD_SHARE = 0.2;
+static const double CLOSE_MISS = 0.2;
+static const double ROUGH_MISS = 0.5;
+
+/* A curve whose error is more than this share of its growth is no sign of a bend. */
+static const double LOOSEST_FIT = 0.1;
 
 /* Each size beyond three makes a chance bend less likely, down to this part of the noise. */
 static const double LEAST_NOISE_PART = 0.25;
+
+/* Growth of less than this many times the noise is too little to tell a line from a square. */
+static const double FAINT_GROWTH = 24;
 
 double reach_of(double size, double largest_size)
 {
@@ -67,14 +72,6 @@ static double shape_at(const struct curve_shape *shape, double reach)
 double law_at(const struct law *law, double reach)
 {
     return law->base + law->gain * shape_at(law->shape, reach);
-}
-
-size_t count_sizes(const struct point *points, size_t count)
-{
-    size_t sizes = 0;
-    for (size_t i = 0; i < count; i++)
-        sizes += i == 0 || points[i].size != points[i - 1].size;
-    return sizes;
 }
 
 struct moments {
@@ -106,7 +103,7 @@ static struct moments moments_of(const struct curve_shape *shape, const struct p
 }
 
 /* Least squares. Test sizes mostly double, so the largest runs have the most say. The error of a
- * size that is left out follows from its leverage, with no second fit. */
+ * point that is left out follows from its leverage, with no second fit. */
 static struct law fit_shape(const struct curve_shape *shape, const struct point *points,
                             size_t count)
 {
@@ -116,17 +113,13 @@ static struct law fit_shape(const struct curve_shape *shape, const struct point 
     law.base = moments.mean_value - law.gain * moments.mean_shape;
 
     double squares = 0;
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        double sum = 0;
-        while (end < count && points[end].size == points[first].size)
-            sum += points[end++].value;
-        double runs = (double)(end - first);
-        double x = shape_at(shape, reach_of(points[first].size, points[count - 1].size));
+    for (size_t i = 0; i < count; i++) {
+        double x = shape_at(shape, reach_of(points[i].size, points[count - 1].size));
         double distance = x - moments.mean_shape;
-        double leverage = runs * (1 / (double)count + distance * distance * inverse_spread);
-        double kept = 1 - min_f64(leverage, LARGEST_LEVERAGE);
-        double miss = sum - runs * (law.base + law.gain * x);
-        squares += miss * miss / (runs * kept * kept);
+        double leverage = 1 / (double)count + distance * distance * inverse_spread;
+        double miss =
+            (points[i].value - law.base - law.gain * x) / (1 - min_f64(leverage, LARGEST_LEVERAGE));
+        squares += miss * miss;
     }
     law.held_out_error = sqrt(squares / (double)count);
     return law;
@@ -137,67 +130,71 @@ struct law law_straight(const struct point *points, size_t count)
     return fit_shape(&SHAPES[STRAIGHT], points, count);
 }
 
-static bool foretells_largest(const struct curve_shape *shape, const struct point *points,
-                              size_t count)
+/* By what share the smaller sizes alone misjudge the growth up to the largest. */
+static double foretelling_miss(const struct curve_shape *shape, const struct point *points,
+                               size_t count)
 {
+    double largest_size = points[count - 1].size;
+    if (largest_size <= 0 || largest_size < FASTER_SPAN * points[0].size)
+        return INFINITY;
     size_t lower = count;
-    while (lower > 1 && points[lower - 1].size > FORETOLD_REACH * points[count - 1].size)
+    while (points[lower - 1].size > FORETOLD_REACH * largest_size)
         lower--;
-    struct moments below = moments_of(shape, points, lower, points[count - 1].size);
-    struct moments above = moments_of(shape, points + lower, count - lower, points[count - 1].size);
+    struct moments below = moments_of(shape, points, lower, largest_size);
+    struct moments above = moments_of(shape, points + lower, count - lower, largest_size);
     double growth = above.mean_value - below.mean_value;
-    return below.shape_squares > 0 &&
-           fabs(below.products / below.shape_squares * (above.mean_shape - below.mean_shape) -
-                growth) < FORETOLD_SHARE * growth;
+    if (below.shape_squares <= 0 || growth <= 0)
+        return INFINITY;
+    double foretold = below.products / below.shape_squares * (above.mean_shape - below.mean_shape);
+    return fabs(foretold / growth - 1);
 }
 
-static bool beats_line(const struct law *law, const struct law *line, const struct point *points,
-                       size_t count, size_t sizes, double noise)
+/* From a law that bends upwards, the fastest that fits about as well. Past a square a curve is more
+ * often a fixed need that growth has just overtaken, so it has to be the best. */
+static const struct law *steepest_from(const struct law *laws, const struct law *bent,
+                                       double chance)
 {
-    double error = law->held_out_error + noise;
-    if (law->shape->growth == GROWTH_LEVELLING)
-        return DISTINCT_FACTOR * error < line->held_out_error;
-    double factor =
-        clamp_f64(FASTER_FACTOR * sqrt(FEW_SIZES / (double)sizes), DISTINCT_FACTOR, FASTER_FACTOR);
-    return factor * error < line->held_out_error &&
-           points[count - 1].size >= FASTER_SPAN * points[0].size &&
-           foretells_largest(law->shape, points, count);
-}
-
-/* Some curve passes through any three points, so few sizes must bend by more than noise could. */
-static double chance_bend(struct precision precision, double largest_value, size_t sizes)
-{
-    double spare_sizes = (double)sizes - 2;
-    double part = max_f64(1 / (spare_sizes * spare_sizes), LEAST_NOISE_PART);
-    return precision.noise + part * precision.noise_share * largest_value;
+    const struct law *steepest = bent;
+    for (const struct law *law = bent; law <= &laws[SQUARE] && bent != &laws[STRAIGHT]; law++)
+        if (law->held_out_error <= DISTINCT_FACTOR * bent->held_out_error + chance / 2)
+            steepest = law;
+    return steepest;
 }
 
 struct law_choice law_choose(const struct point *points, size_t count, struct precision precision)
 {
-    size_t sizes = count_sizes(points, count);
-    size_t candidates = sizes > 2 ? COUNT_OF(SHAPES) : STRAIGHT + 1;
     struct law laws[COUNT_OF(SHAPES)];
-    for (size_t i = 0; i < candidates; i++)
+    for (size_t i = 0; i < COUNT_OF(SHAPES); i++)
         laws[i] = fit_shape(&SHAPES[i], points, count);
 
-    struct law best = laws[STRAIGHT];
-    bool bends_up = false;
-    for (size_t i = STRAIGHT + 1; i < candidates; i++) {
-        double noise = chance_bend(precision, points[count - 1].most, sizes);
-        bends_up |= SHAPES[i].growth == GROWTH_FASTER &&
-                    beats_line(&laws[i], &laws[STRAIGHT], points, count, sizes, precision.noise);
-        if (laws[i].held_out_error < best.held_out_error &&
-            beats_line(&laws[i], &laws[STRAIGHT], points, count, sizes, noise))
-            best = laws[i];
+    /* Some curve passes through any three points, so few must bend by more than noise could. */
+    double spare = max_f64((double)count - 2, 1);
+    double share_noise = precision.noise_share * points[count - 1].value;
+    double chance = precision.noise + max_f64(1 / (spare * spare), LEAST_NOISE_PART) * share_noise;
+    double line_error = laws[STRAIGHT].held_out_error;
+    const struct law *best = &laws[STRAIGHT];
+    const struct law *bent = best;
+    for (const struct law *law = best + 1; law < laws + COUNT_OF(laws) && count > 2; law++) {
+        double error = law->held_out_error;
+        bool is_faster = law->shape->growth == GROWTH_FASTER;
+        double miss = is_faster ? foretelling_miss(law->shape, points, count) : 0;
+        if (error < best->held_out_error && miss < CLOSE_MISS &&
+            (is_faster ? FASTER_FACTOR : DISTINCT_FACTOR) * (error + chance) < line_error)
+            best = law;
+        if (is_faster && law <= &laws[SQUARE] && error < bent->held_out_error &&
+            miss < ROUGH_MISS && error < LOOSEST_FIT * law->gain &&
+            DISTINCT_FACTOR * (error + chance / 8) < line_error)
+            bent = law;
     }
-    if (best.gain == 0 ||
-        laws[CONSTANT].held_out_error <= best.held_out_error + 2 * precision.noise)
-        best = laws[CONSTANT];
-
-    struct law_choice choice = {best, best, bends_up && best.shape->growth != GROWTH_FASTER};
-    for (size_t i = 0; i < candidates && best.shape->growth == GROWTH_FASTER; i++)
-        if (&SHAPES[i] > best.shape &&
-            laws[i].held_out_error <= DISTINCT_FACTOR * best.held_out_error + precision.noise)
-            choice.steepest = laws[i];
-    return choice;
+    const struct law *steepest =
+        steepest_from(laws, best->shape->growth == GROWTH_FASTER ? best : bent, chance);
+    const struct law *square = &laws[SQUARE];
+    if (steepest < square && square->gain > precision.noise + LEAST_NOISE_PART * share_noise &&
+        square->gain < FAINT_GROWTH * precision.noise &&
+        square->held_out_error < line_error + precision.noise)
+        steepest = square;
+    if (best->gain == 0 ||
+        laws[CONSTANT].held_out_error <= best->held_out_error + 2 * precision.noise)
+        best = &laws[CONSTANT];
+    return (struct law_choice){laws[STRAIGHT], *best, *steepest};
 }

@@ -8,6 +8,15 @@
 /* No scheduler takes more. */
 static const double LONGEST_S = INT32_MAX;
 
+/* Memory that grew by more than this many times the files named on the command line came from
+ * elsewhere: they list the data, or set its size. A faster law may well go further. */
+static const double MOST_PER_INPUT_BYTE = 1e3;
+static const double MOST_PER_INPUT_BYTE_IF_FASTER = 1e5;
+static const double NOTABLE_GROWTH_BYTES = 4.0 * MIB;
+
+/* An input below this share of the smallest test is a sample sheet, or rows taken for bytes. */
+static const double FAR_BELOW_SHARE = 0.01;
+
 #define OWN(member, type) FIELD_OF(struct prediction, member, FIELD_##type)
 
 static const struct field FIELDS[] = {
@@ -34,50 +43,104 @@ const struct field_table *prediction_fields(void)
 }
 
 /* A bare number is bytes only for runs that know no count. */
-static bool is_of_counts(const struct target *target, const struct group *group)
+static struct input_size size_of_target(const struct target *target, const struct sizing *sizing)
 {
-    if (target->kind == TARGET_MULTIPLE)
-        return group_ends_in_counts(group);
-    return target->kind == TARGET_NUMBER && group_has_sizes(group, true);
+    if (target->kind == TARGET_FILES)
+        return sizing_of_files(sizing, target->files, target->file_count, target->value);
+    if (sizing->has_counts && !sizing->has_bytes && target->may_be_millions)
+        return (struct input_size){millions_from(target->value), SIZE_IN_COUNTS};
+    if (sizing->has_counts && target->kind == TARGET_NUMBER)
+        return (struct input_size){target->value, SIZE_IN_COUNTS};
+    enum size_kind kind =
+        sizing->latest ? sizing_of_entry(sizing, sizing->latest).kind : SIZE_IN_BYTES;
+    bool is_bytes = kind == SIZE_IN_COUNTS && target->kind == TARGET_BYTES;
+    return (struct input_size){target->value, is_bytes ? SIZE_IN_BYTES : kind};
 }
 
-static void find_size(struct prediction *prediction)
+static bool explains_memory(const struct sample *sample)
+{
+    const struct fit *fit = &sample->fits[FIGURE_MEMORY];
+    double growth = fit->most_value - fit->least_value;
+    double most =
+        fit_growth(fit) == GROWTH_FASTER ? MOST_PER_INPUT_BYTE_IF_FASTER : MOST_PER_INPUT_BYTE;
+    /* Different commands on one file may each have read a part of it. */
+    bool shares_file = fit->size_count == 1 && sample->commands_differ;
+    return sample->input->detail->input_origin != INPUT_ORIGIN_FOUND ||
+           (!shares_file && growth <= max_f64(most * fit->largest_size, NOTABLE_GROWTH_BYTES));
+}
+
+/* Settles the size, or says why it cannot be set against the tests'. */
+static enum refusal compare_size(struct prediction *prediction)
 {
     const struct sample *sample = prediction->sample;
     const struct target *target = prediction->target;
-    double largest_size = sample->fits[FIGURE_MEMORY].largest_size;
-    bool is_in_bytes = target->kind == TARGET_BYTES || target->kind == TARGET_FILES;
-    prediction->size =
-        (struct amount){target->value, is_in_bytes || sample->unit == INPUT_UNIT_BYTES};
-    if (target->kind == TARGET_MULTIPLE)
-        prediction->size.value =
-            sample->largest ? min_f64(target->value * largest_size, (double)QUANTITY_MAX) : UNKNOWN;
-    for (size_t i = 0; i < target->file_count; i++)
-        if (fixed_files_have(&sample->fixed, &target->files[i]))
-            prediction->size.value =
-                max_f64(prediction->size.value - (double)target->files[i].bytes, 0);
-    if (!sample->largest || !target->is_one_file || !sample->fixed.sizes_differ)
-        return;
-    /* Paired reads come as two files, and people name one. */
-    size_t alike = 0;
-    const struct input_file *main_input =
-        fixed_files_main_input(&sample->fixed, sample->largest->entries[0]->detail, &alike);
-    size_t first_alike = 0;
-    fixed_files_main_input(&sample->fixed, sample->fixed.first_run, &first_alike);
-    prediction->adds_mates = alike > 1 && alike == first_alike && alike < INPUTS_MAX - 1;
-    if (prediction->adds_mates)
-        prediction->size.value *= largest_size / (double)main_input->bytes;
+    const struct input_size *tested = &sample->largest_size;
+    double *size = &prediction->size.value;
+    if (target->kind == TARGET_MULTIPLE) {
+        *size = sample->largest ? min_f64(*size * tested->value, (double)QUANTITY_MAX) : UNKNOWN;
+        return sample->largest ? REFUSAL_NONE : REFUSAL_NO_TESTS;
+    }
+    if (!sample->largest)
+        return REFUSAL_NO_TESTS;
+    if (!explains_memory(sample))
+        return REFUSAL_NOT_THE_INPUT;
+    double smallest = sample->fits[FIGURE_MEMORY].seen.points[0].size;
+    if (tested->file_count > 1 && !prediction->sizing->sizes_differ)
+        return REFUSAL_WHICH_FILE;
+    if (tested->file_count > 1 && prediction->size.file_count == 1 && !target->is_folder) {
+        /* Paired reads come as two files, and people name one. */
+        prediction->adds_mates = tested->alike_count > 1 && tested->alike_count < INPUTS_MAX - 1;
+        if (prediction->adds_mates)
+            *size *= tested->value / (double)tested->main_bytes;
+        else if (*size < smallest * (double)tested->main_bytes / tested->value)
+            return REFUSAL_WHICH_FILE;
+    }
+    bool may_be_count = target->kind == TARGET_NUMBER && prediction_is_in_bytes(prediction);
+    bool is_far_below = may_be_count ? *size < smallest / 2
+                                     : target->kind == TARGET_FILES && *size > 0 &&
+                                           *size < FAR_BELOW_SHARE * smallest;
+    return is_far_below ? REFUSAL_FAR_BELOW : REFUSAL_NONE;
 }
 
-/* Of several files that were the same in every run, any one may be the input that is replaced. */
-static bool is_comparable(const struct prediction *prediction)
+static void raise_forecast(struct forecast *forecast, struct forecast other)
+{
+    forecast->low = max_f64(forecast->low, other.low);
+    forecast->expected = max_f64(forecast->expected, other.expected);
+    forecast->high = max_f64(forecast->high, other.high);
+}
+
+/* The whole is fitted too, since it alone has the runs that did not finish. */
+static struct forecast forecast_memory(struct prediction *prediction)
 {
     const struct sample *sample = prediction->sample;
-    if (!sample->largest)
-        return false;
-    if (sample->fixed.sizes_differ || prediction->target->kind == TARGET_MULTIPLE)
-        return true;
-    return count_data_files(sample->largest->entries[0]) < 2;
+    const struct fit *whole = prediction->deciding;
+    double size = prediction->size.value;
+    struct forecast forecast = fit_forecast(whole, size);
+    double most_high = forecast.high;
+    struct step steps[PARTS_MAX];
+    for (size_t i = 0; i < sample->part_count && !forecast.gap; i++) {
+        const struct part *part = &sample->largest->entries[0]->detail->parts[i];
+        const struct fit *fit = &sample->part_fits[i];
+        struct forecast memory = fit_forecast(fit, size);
+        /* One that was too brief to be seen in the smaller tests may grow in proportion. */
+        if (memory.gap == GAP_FEW_SIZES)
+            memory =
+                (struct forecast){0, fit->most_value,
+                                  fit->most_value * max_f64(reach_of(size, fit->largest_size), 1)};
+        if (memory.gap || memory.high > most_high) {
+            prediction->deciding = fit;
+            most_high = memory.high;
+        }
+        if (memory.gap)
+            return memory;
+        /* The job gets its slack once. */
+        memory.high = max_f64(memory.high - fit->precision.slack, memory.expected);
+        steps[i] =
+            (struct step){part->start_s, part->end_s, part->count > 1, fit->most_value, memory};
+    }
+    if (sample->part_count > 0 && !forecast.gap && size > whole->largest_size)
+        raise_forecast(&forecast, steps_together(steps, sample->part_count, whole->most_value));
+    return forecast;
 }
 
 static int64_t bytes_of(double value)
@@ -90,26 +153,22 @@ static double seconds_of(double value)
     return value > LONGEST_S ? UNKNOWN : value;
 }
 
-static void predict(struct prediction *prediction)
+static void fill_fields(struct prediction *prediction)
 {
     static const char *const LAWS[] = {[GROWTH_CONSTANT] = "constant",
                                        [GROWTH_LEVELLING] = "levelling",
                                        [GROWTH_LINEAR] = "linear",
                                        [GROWTH_FASTER] = "faster"};
-    const struct fit *fits = prediction->sample->fits;
     struct forecast *forecasts = prediction->forecasts;
-    find_size(prediction);
-    double size = prediction->size.value;
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
-        forecasts[figure] = is_comparable(prediction)
-                                ? fit_forecast(&fits[figure], size)
-                                : (struct forecast){UNKNOWN, UNKNOWN, UNKNOWN};
-    const struct fit *memory = &fits[FIGURE_MEMORY];
+    if (!prediction->refusal && !known(bytes_of(forecasts[FIGURE_MEMORY].high)))
+        prediction->refusal = forecasts[FIGURE_MEMORY].gap ? REFUSAL_GAP : REFUSAL_TOO_LARGE;
+    for (enum figure figure = 0; figure < FIGURE_COUNT && prediction->refusal; figure++)
+        forecasts[figure] = no_forecast(forecasts[figure].gap);
+    double largest_size = prediction->sample->largest_size.value;
     prediction->predict = prediction->target->text;
-    if (memory->support > SUPPORT_FEW_SIZES)
-        prediction->law = LAWS[memory->laws.best.shape->growth];
+    prediction->law = LAWS[fit_growth(prediction->deciding)];
     prediction->times_largest =
-        memory->largest_size > 0 ? reach_of(size, memory->largest_size) : UNKNOWN;
+        largest_size > 0 ? reach_of(prediction->size.value, largest_size) : UNKNOWN;
     prediction->fitted_runs = prediction->sample->finished_runs;
     prediction->low_bytes = bytes_of(forecasts[FIGURE_MEMORY].low);
     prediction->expected_bytes = bytes_of(forecasts[FIGURE_MEMORY].expected);
@@ -122,23 +181,92 @@ static void predict(struct prediction *prediction)
 }
 
 struct prediction *predictions_of(struct arena *arena, const struct group *group,
-                                  const struct query *query)
+                                  const struct job_steps *steps, const struct query *query)
 {
     struct prediction *predictions = arena_take(arena, query->count, sizeof *predictions);
-    struct sample *samples[2] = {NULL, NULL};
-    bool of_counts = false;
+    struct tests *tests = arena_take(arena, 1, sizeof *tests);
+    *tests = tests_of(arena, group, steps);
+    const struct sample *samples[SIZE_KIND_COUNT] = {NULL};
     for (size_t i = 0; i < query->count; i++) {
-        const struct target *target = &query->targets[i];
-        if (i == 0 || target->kind != target[-1].kind)
-            of_counts = is_of_counts(target, group);
-        if (!samples[of_counts]) {
-            samples[of_counts] = arena_take(arena, 1, sizeof(struct sample));
-            sample_take(arena, group, (struct sample_options){of_counts}, samples[of_counts]);
-        }
-        predictions[i] = (struct prediction){*group, samples[of_counts], target};
-        predict(&predictions[i]);
+        struct input_size size = size_of_target(&query->targets[i], &tests->sizing);
+        if (!samples[size.kind])
+            samples[size.kind] = sample_take(arena, tests, size.kind);
+        const struct fit *fits = samples[size.kind]->fits;
+        struct prediction *prediction = &predictions[i];
+        *prediction = (struct prediction){*group,
+                                          &tests->sizing,
+                                          samples[size.kind],
+                                          &query->targets[i],
+                                          size,
+                                          .role = steps ? PREDICTED_STEP : PREDICTED_ALONE,
+                                          .deciding = &fits[FIGURE_MEMORY]};
+        prediction->refusal = compare_size(prediction);
+        for (enum figure figure = 0; figure < FIGURE_COUNT && !prediction->refusal; figure++)
+            prediction->forecasts[figure] =
+                figure == FIGURE_MEMORY ? forecast_memory(prediction)
+                                        : fit_forecast(&fits[figure], prediction->size.value);
+        fill_fields(prediction);
     }
     return predictions;
+}
+
+/* That of the heaviest step or of one that is refused, with the figures of all. */
+static struct prediction prediction_of_job(const struct job_steps *job,
+                                           struct prediction *const *of_steps, size_t target)
+{
+    const struct prediction *heaviest = &of_steps[0][target];
+    struct step steps[PARTS_MAX];
+    struct forecast forecasts[FIGURE_COUNT] = {[FIGURE_GPU] = no_forecast(GAP_NONE),
+                                               no_forecast(GAP_NONE)};
+    struct forecast *time = &forecasts[FIGURE_TIME];
+    for (size_t i = 0; i < job->count; i++) {
+        const struct prediction *step = &of_steps[i][target];
+        if (!heaviest->refusal && (step->refusal || step->high_bytes > heaviest->high_bytes))
+            heaviest = step;
+        const struct job_run *run = job->latest[i];
+        steps[i] = (struct step){run->start, run->start + run->elapsed_s,
+                                 .memory = step->forecasts[FIGURE_MEMORY]};
+        double repeats = (double)divide_up(job->groups[i]->run_count, job->lead->run_count);
+        *time = time->high < 0 || step->high_s < 0
+                    ? no_forecast(GAP_FEW_SIZES)
+                    : (struct forecast){time->low + repeats * step->low_s,
+                                        time->expected + repeats * step->expected_s,
+                                        time->high + repeats * step->high_s};
+        raise_forecast(&forecasts[FIGURE_GPU], step->forecasts[FIGURE_GPU]);
+        raise_forecast(&forecasts[FIGURE_VIRTUAL], step->forecasts[FIGURE_VIRTUAL]);
+    }
+    struct prediction whole = *heaviest;
+    const char *job_name = job->latest[0]->entries[0]->names->job_name;
+    whole.role = PREDICTED_JOB;
+    whole.group.name = job_name ? job_name : "job";
+    forecasts[FIGURE_MEMORY] = steps_together(steps, job->count, 0);
+    if (!whole.refusal)
+        memcpy(whole.forecasts, forecasts, sizeof forecasts);
+    fill_fields(&whole);
+    return whole;
+}
+
+void predictions_for_each(const struct collection *collection, const struct query *query,
+                          predictions_taker take, void *state)
+{
+    struct job_steps job = job_steps_of(collection);
+    struct arena arena = {0};
+    bool goes_on = true;
+    for (size_t i = 0; i < collection->group_count && goes_on; i++) {
+        if (!job_steps_have(&job, &collection->groups[i]))
+            goes_on = take(predictions_of(&arena, &collection->groups[i], NULL, query), state);
+        arena_free(&arena);
+    }
+    struct prediction *of_steps[PARTS_MAX];
+    for (size_t i = 0; i < job.count && goes_on; i++)
+        goes_on = take(of_steps[i] = predictions_of(&arena, job.groups[i], &job, query), state);
+    if (job.count > 0 && goes_on) {
+        struct prediction *of_job = arena_take(&arena, query->count, sizeof *of_job);
+        for (size_t i = 0; i < query->count; i++)
+            of_job[i] = prediction_of_job(&job, of_steps, i);
+        take(of_job, state);
+    }
+    arena_free(&arena);
 }
 
 /* The margin goes on what is expected. A range that is wider than the margin is a margin itself. */
@@ -147,45 +275,41 @@ static double need_for(struct forecast forecast, const struct policy *policy)
     return max_f64(forecast.expected, forecast.high / margin_factor(policy));
 }
 
-/* What the tests say of how the job is asked for, and none of what they measured. */
-static struct usage describe_job(const struct prediction *prediction, struct record *record)
+void record_like(struct record *record, const struct record *test)
 {
-    const struct sample *sample = prediction->sample;
-    struct record test;
-    job_run_report(sample_example(sample), &test);
     record_init(record);
-    record->schema = test.schema;
-    record->version = test.version;
-    record->command = test.command;
-    record->label = test.label;
-    record->tool = test.tool;
-    record->source = test.source;
-    record->scheduler = test.scheduler;
-    record->cpus = test.cpus;
-    record->limit_per_cpu = test.limit_per_cpu;
-    record->limit_gpus = test.limit_gpus;
-    record->select = test.select;
-    record->node_bytes = test.node_bytes;
-    record->runtime = test.runtime;
-    record->input_size = prediction->size.value;
-    record->input_unit = prediction->size.is_bytes ? INPUT_UNIT_BYTES : sample->unit;
-    return job_run_usage(sample_example(sample), &test);
-}
-
-bool prediction_may_overrun(const struct prediction *prediction, const struct record *record)
-{
-    return known(record->request_s) && sample_is_too_brief(prediction->sample) &&
-           prediction->expected_s * prediction->times_largest > (double)record->request_s;
+    record->schema = test->schema;
+    record->version = test->version;
+    record->command = test->command;
+    record->label = test->label;
+    record->tool = test->tool;
+    record->source = test->source;
+    record->scheduler = test->scheduler;
+    record->cpus = test->cpus;
+    record->limit_per_cpu = test->limit_per_cpu;
+    record->limit_gpus = test->limit_gpus;
+    record->select = test->select;
+    record->node_bytes = test->node_bytes;
+    record->runtime = test->runtime;
 }
 
 struct advice prediction_advise(const struct prediction *prediction, const struct policy *policy,
                                 struct record *record)
 {
     const struct forecast *forecasts = prediction->forecasts;
-    struct usage test = describe_job(prediction, record);
+    const struct job_run *largest = prediction->sample->largest;
+    const struct job_run *run = largest ? largest : *prediction->group.runs;
+    struct record test;
+    job_run_report(run, &test);
+    record_like(record, &test);
+    record->input_size = prediction->size.value;
+    record->input_unit = prediction_is_in_bytes(prediction)        ? INPUT_UNIT_BYTES
+                         : prediction->size.kind == SIZE_IN_COUNTS ? INPUT_UNIT_COUNT
+                                                                   : INPUT_UNIT_UNKNOWN;
     struct usage usage = {0};
-    if (known(prediction->high_bytes)) {
-        usage = usage_scaled(&test, round_up(need_for(forecasts[FIGURE_MEMORY], policy)));
+    if (!prediction->refusal) {
+        usage = job_run_usage(run, &test);
+        usage = usage_scaled(&usage, round_up(need_for(forecasts[FIGURE_MEMORY], policy)));
         usage.flags |= USAGE_PREDICTED | (prediction->high_s < 0 ? USAGE_UNTIMED : 0);
         usage.virtual_bytes = or_zero(bytes_of(need_for(forecasts[FIGURE_VIRTUAL], policy)));
         usage.elapsed_ms =
@@ -193,12 +317,23 @@ struct advice prediction_advise(const struct prediction *prediction, const struc
     }
     struct advice advice = advice_for(&usage, policy);
     advice_report(&advice, record);
-    prediction_notes_add(prediction, record);
+    if (prediction->role == PREDICTED_JOB)
+        advice_report_job(&advice, record);
+    prediction_notes_add(prediction, &test, record);
     return advice;
+}
+
+bool prediction_is_in_bytes(const struct prediction *prediction)
+{
+    const struct entry *input = prediction->sample->input;
+    enum target_kind kind = prediction->target->kind;
+    return prediction->size.kind != SIZE_IN_COUNTS &&
+           (kind == TARGET_BYTES || kind == TARGET_FILES ||
+            (input && input->detail->input_unit == INPUT_UNIT_BYTES));
 }
 
 struct phrase prediction_size_phrase(const struct prediction *prediction, double size)
 {
     return amount_phrase(
-        (struct amount){min_f64(size, (double)QUANTITY_MAX), prediction->size.is_bytes});
+        (struct amount){min_f64(size, (double)QUANTITY_MAX), prediction_is_in_bytes(prediction)});
 }

@@ -1,22 +1,28 @@
 #include "peakmem/report/predict/sample.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-#include "peakmem/base/array.h"
 
 /* Two runs of one program differ by a few dozen pages, or by a few percent where threads or a
  * collector are at work, and time varies more. An allocator takes its arenas and huge pages in
- * steps of tens of MiB; a GPU's is coarser. */
+ * steps of tens of MiB; a GPU's is coarser. Schedulers round times to seconds. */
+#define MEMORY_PRECISION(least)                                                                    \
+    {                                                                                              \
+        least, 0.02, .slack = 32.0 * MIB, .negligible = 100.0 * MIB, .unseen = (least),            \
+                     .widening = 0.08                                                              \
+    }
+
 static const struct precision PRECISIONS[FIGURE_COUNT] = {
-    [FIGURE_MEMORY] = {.noise = 256.0 * KIB, .noise_share = 0.02, .slack = 32.0 * MIB},
-    [FIGURE_TIME] = {.noise = 0.03, .noise_share = 0.04, .slack = 2},
-    [FIGURE_GPU] = {.noise = 2.0 * MIB, .noise_share = 0.02, .slack = 32.0 * MIB},
-    [FIGURE_VIRTUAL] = {.noise = 256.0 * KIB, .noise_share = 0.02, .slack = 32.0 * MIB},
+    [FIGURE_MEMORY] = MEMORY_PRECISION(256.0 * KIB),
+    [FIGURE_TIME] = {0.03, 0.04, .slack = 2, .negligible = 300, .unseen = 1, .widening = 0.2},
+    [FIGURE_GPU] = MEMORY_PRECISION(2.0 * MIB),
+    [FIGURE_VIRTUAL] = MEMORY_PRECISION(256.0 * KIB),
 };
 
 /* A shorter run is mostly start-up and noise. */
 static const double BRIEF_S = 10;
+
+/* From this size on, a byte kept for each row or byte of input would show. */
+static const double TELLING_SIZE = 1e6;
 
 /* More kinds of job than this in one group are not told apart in choosing the usual one. */
 enum { LAYOUTS_MAX = 32 };
@@ -27,60 +33,19 @@ struct layout {
     int64_t nodes;
 };
 
-/* What the fits need of a run, in one piece so that sorting and reading it stay quick. */
 struct sized_run {
-    double size;
-    double values[FIGURE_COUNT];
     const struct job_run *run;
+    const struct entry *input;
+    double size;
     bool has_finished;
 };
-
-static const struct entry_detail *detail_of(const struct job_run *run)
-{
-    return run->entries[0]->detail;
-}
-
-static const char *command_of(const struct job_run *run)
-{
-    return run->entries[0]->names->command;
-}
-
-/* Where a script is all that was found, the real size is in some argument, or there is none. */
-static bool has_size(const struct job_run *run)
-{
-    const struct entry_detail *detail = detail_of(run);
-    bool has_only_script = detail->input_origin == INPUT_ORIGIN_FOUND && detail->input_count > 0 &&
-                           count_data_files(run->entries[0]) == 0;
-    return detail->input_size >= 0 && known(run->request.bytes) && !has_only_script;
-}
-
-static bool is_count(const struct job_run *run)
-{
-    return detail_of(run)->input_unit == INPUT_UNIT_COUNT;
-}
-
-bool group_has_sizes(const struct group *group, bool of_counts)
-{
-    for (int64_t i = 0; i < group->run_count; i++)
-        if (has_size(group->runs[i]) && is_count(group->runs[i]) == of_counts)
-            return true;
-    return false;
-}
-
-bool group_ends_in_counts(const struct group *group)
-{
-    for (int64_t i = group->run_count; i-- > 0;)
-        if (has_size(group->runs[i]))
-            return is_count(group->runs[i]);
-    return false;
-}
 
 /* A run that grew to its very end is only a lower bound for a longer one: of its own size it tells
  * all. */
 static bool has_finished(const struct job_run *run)
 {
     bool only_grew = run->worst->outcome == OUTCOME_SUCCEEDED && run->missing_ranks == 0 &&
-                     detail_of(run)->growth_bytes_per_s > 0;
+                     run->entries[0]->detail->growth_bytes_per_s > 0;
     return !job_run_is_partial(run) || only_grew;
 }
 
@@ -127,59 +92,42 @@ static size_t keep_usual_layout(struct sized_run *runs, size_t count)
     return kept;
 }
 
-static struct sized_run sized_run_of(const struct job_run *run)
+static double value_of(const struct sized_run *sized, enum figure figure)
 {
+    const struct job_run *run = sized->run;
     const struct node *node = &run->nodes[0];
-    int64_t need_bytes = node_need(node);
-    if (run->request.basis == BASIS_GUESS)
-        need_bytes = max_i64(need_bytes, max_i64(node->limit_bytes, run->worst->limit_bytes));
-    int64_t gpu_bytes = UNKNOWN;
-    for (int32_t i = 0; i < run->entry_count; i++)
-        gpu_bytes = max_i64(gpu_bytes, run->entries[i]->detail->gpu_peak_bytes);
-    int64_t virtual_bytes = 0;
-    for (int64_t i = 0; i < node->ranks; i++)
-        virtual_bytes += or_zero(node->entries[i]->detail->virtual_bytes);
-    bool finished = has_finished(run);
     /* A run that swapped gets no time request, and its time says nothing of others. */
-    bool has_time = !finished || known(run->request.time_s);
-    return (struct sized_run){
-        detail_of(run)->input_size,
-        {[FIGURE_MEMORY] = (double)need_bytes,
-         [FIGURE_TIME] = has_time ? run->elapsed_s : UNKNOWN,
-         [FIGURE_GPU] = (double)gpu_bytes,
-         [FIGURE_VIRTUAL] = virtual_bytes ? (double)virtual_bytes : UNKNOWN},
-        run,
-        finished,
-    };
+    if (figure == FIGURE_TIME)
+        return !sized->has_finished || known(run->request.time_s) ? run->elapsed_s : UNKNOWN;
+    int64_t bytes = figure == FIGURE_MEMORY ? node_need(node) : UNKNOWN;
+    if (figure == FIGURE_MEMORY && run->request.basis == BASIS_GUESS)
+        bytes = max_i64(bytes, max_i64(node->limit_bytes, run->worst->limit_bytes));
+    for (int32_t i = 0; figure == FIGURE_GPU && i < run->entry_count; i++)
+        bytes = max_i64(bytes, run->entries[i]->detail->gpu_peak_bytes);
+    for (int64_t i = 0; figure == FIGURE_VIRTUAL && i < node->ranks; i++)
+        if (node->entries[i]->detail->virtual_bytes > 0)
+            bytes = or_zero(bytes) + node->entries[i]->detail->virtual_bytes;
+    return (double)bytes;
 }
 
-static size_t gather(struct sample *sample, bool of_counts, struct sized_run *runs)
+static size_t gather(struct sample *sample, const struct tests *tests, enum size_kind kind,
+                     struct sized_run *runs)
 {
     size_t count = 0;
-    for (int64_t i = 0; i < sample->group->run_count; i++) {
-        const struct job_run *run = sample->group->runs[i];
-        if (!has_size(run)) {
+    for (int64_t i = 0; i < tests->group->run_count; i++) {
+        const struct job_run *run = tests->group->runs[i];
+        const struct entry *input = sizing_entry(tests->sized_by[i]);
+        struct input_size size = sizing_of_entry(&tests->sizing, input);
+        if (size.value < 0 || !known(node_need(run->nodes)))
             sample->unsized_runs++;
-        } else if (is_count(run) != of_counts) {
-            sample->other_unit_runs++;
-        } else {
-            runs[count++] = sized_run_of(run);
-            if (detail_of(run)->input_unit != INPUT_UNIT_UNKNOWN)
-                sample->unit = detail_of(run)->input_unit;
-        }
+        else if (!size_kinds_compare(size.kind, kind))
+            sample->other_kind_runs++;
+        else
+            runs[count++] = (struct sized_run){run, input, size.value, has_finished(run)};
     }
     size_t kept = count ? keep_usual_layout(runs, count) : 0;
     sample->other_layout_runs = (int64_t)(count - kept);
     return kept;
-}
-
-static void leave_out_fixed_files(struct sample *sample, struct sized_run *runs, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (runs[i].has_finished)
-            fixed_files_narrow(&sample->fixed, detail_of(runs[i].run));
-    for (size_t i = 0; i < count && sample->fixed.count > 0; i++)
-        runs[i].size = fixed_files_rest(&sample->fixed, detail_of(runs[i].run));
 }
 
 static bool ran_out_of(enum figure figure, const struct job_run *run)
@@ -190,75 +138,98 @@ static bool ran_out_of(enum figure figure, const struct job_run *run)
            (run->request.basis == BASIS_GUESS || run->worst->killed_for == KILLED_FOR_KILL_ABOVE);
 }
 
-/* Sorted in place of the runs, which are several times as large. */
-struct place {
-    double size;
-    const struct sized_run *run;
-};
-
-static int by_size(const void *first, const void *second)
-{
-    return ORDER_OF(((const struct place *)first)->size, ((const struct place *)second)->size);
-}
-
-static struct fit fit_figure(struct arena *arena, const struct sample *sample,
-                             const struct place *places, enum figure figure)
+static struct observations observe(struct arena *arena, const struct sample *sample,
+                                   const struct sized_run *runs, enum figure figure)
 {
     struct observations seen = {
         .points = arena_take(arena, (size_t)sample->finished_runs, sizeof *seen.points),
         .bounds = arena_take(arena, (size_t)(sample->run_count - sample->finished_runs),
                              sizeof *seen.bounds)};
-    for (int64_t i = 0; i < sample->run_count; i++) {
-        const struct sized_run *run = places[i].run;
-        double value = run->values[figure];
+    for (const struct sized_run *run = runs; run < runs + sample->run_count; run++) {
+        double value = value_of(run, figure);
         if (value >= 0 && run->has_finished)
             seen.points[seen.count++] = (struct point){run->size, value};
         else if (value >= 0)
             seen.bounds[seen.bound_count++] =
                 (struct lower_bound){run->size, value, ran_out_of(figure, run->run)};
     }
-    return fit_of(seen, PRECISIONS[figure]);
+    return seen;
 }
 
-void sample_take(struct arena *arena, const struct group *group, struct sample_options options,
-                 struct sample *sample)
+static struct fit fit_part(struct arena *arena, const struct sample *sample,
+                           const struct sized_run *runs, const char *tool)
 {
-    *sample = (struct sample){group};
-    struct arena scratch = {0};
-    struct sized_run *runs = arena_take(&scratch, (size_t)group->run_count, sizeof *runs);
-    size_t count = gather(sample, options.of_counts, runs);
-    if (!options.keeps_fixed_files)
-        leave_out_fixed_files(sample, runs, count);
-
-    struct place *places = arena_take(&scratch, (size_t)group->run_count, sizeof *places);
-    double largest_size = 0;
-    for (size_t i = 0; i < count; i++) {
-        places[i] = (struct place){runs[i].size, &runs[i]};
-        sample->finished_runs += runs[i].has_finished;
-        if (runs[i].has_finished && sample->largest)
-            sample->commands_differ =
-                sample->commands_differ ||
-                strcmp(command_of(runs[i].run), command_of(sample->largest)) != 0;
-        if (runs[i].has_finished && runs[i].size >= largest_size) {
-            largest_size = runs[i].size;
-            sample->largest = runs[i].run;
-        }
+    struct observations seen = {arena_take(arena, (size_t)sample->run_count, sizeof *seen.points)};
+    for (const struct sized_run *run = runs; run < runs + sample->run_count; run++) {
+        const struct entry_detail *detail = run->run->entries[0]->detail;
+        int64_t bytes = UNKNOWN;
+        for (size_t i = 0; i < detail->part_count; i++)
+            bytes = detail->parts[i].tool == tool ? detail->parts[i].ceiling_bytes : bytes;
+        if (run->has_finished && known(bytes))
+            seen.points[seen.count++] = (struct point){run->size, (double)bytes};
     }
-    sample->run_count = (int64_t)count;
-    qsort(places, count, sizeof *places, by_size);
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
-        sample->fits[figure] = fit_figure(arena, sample, places, figure);
-    arena_free(&scratch);
+    struct precision precision = PRECISIONS[FIGURE_MEMORY];
+    precision.negligible = max_f64(precision.negligible, sample->fits[FIGURE_MEMORY].most_value);
+    return fit_of(seen, precision);
 }
 
-const struct job_run *sample_example(const struct sample *sample)
+struct sample *sample_take(struct arena *arena, const struct tests *tests, enum size_kind kind)
 {
-    return sample->largest ? sample->largest : sample->group->runs[sample->group->run_count - 1];
+    struct sample *sample = arena_take(arena, 1, sizeof *sample);
+    struct sized_run *runs = arena_take(arena, (size_t)tests->group->run_count, sizeof *runs);
+    sample->run_count = (int64_t)gather(sample, tests, kind, runs);
+    const struct sized_run *largest = NULL;
+    for (const struct sized_run *run = runs; run < runs + sample->run_count; run++) {
+        if (!run->has_finished)
+            continue;
+        sample->finished_runs++;
+        sample->commands_differ =
+            sample->commands_differ ||
+            (largest && strcmp(run->input->names->command, largest->input->names->command) != 0);
+        largest = !largest || run->size >= largest->size ? run : largest;
+    }
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+        sample->fits[figure] = fit_of(observe(arena, sample, runs, figure), PRECISIONS[figure]);
+    if (!largest)
+        return sample;
+    sample->largest = largest->run;
+    sample->input = largest->input;
+    sample->largest_size = sizing_of_entry(&tests->sizing, largest->input);
+
+    struct fit *memory = &sample->fits[FIGURE_MEMORY];
+    const struct fit *time = &sample->fits[FIGURE_TIME];
+    memory->seen.may_be_start_up =
+        memory->most_value < memory->precision.negligible && largest->size < TELLING_SIZE &&
+        time->most_value < BRIEF_S &&
+        time->most_value - time->least_value < time->precision.unseen &&
+        memory->most_value - memory->least_value < 4 * memory->precision.noise;
+    const struct entry_detail *detail = largest->run->entries[0]->detail;
+    sample->part_count = detail->part_count;
+    sample->part_fits = arena_take(arena, detail->part_count, sizeof *sample->part_fits);
+    for (size_t i = 0; i < detail->part_count; i++)
+        sample->part_fits[i] = fit_part(arena, sample, runs, detail->parts[i].tool);
+    return sample;
 }
 
 bool sample_is_too_brief(const struct sample *sample)
 {
     const struct fit *time = &sample->fits[FIGURE_TIME];
-    return time->support > SUPPORT_FEW_SIZES && time->laws.best.shape->growth <= GROWTH_LEVELLING &&
-           law_at(&time->laws.best, 1) < BRIEF_S;
+    return (fit_growth(time) == GROWTH_CONSTANT || fit_growth(time) == GROWTH_LEVELLING) &&
+           time->most_value < BRIEF_S;
+}
+
+struct formula sample_formula(const struct group *group, enum figure figure)
+{
+    struct arena arena = {0};
+    const struct sample *sample =
+        sample_take(&arena, &(struct tests){group, group->runs}, SIZE_IN_BYTES);
+    struct formula formula = fit_formula(&sample->fits[figure]);
+    double far_size = USUAL_REACH * sample->largest_size.value;
+    for (size_t i = 0; figure == FIGURE_MEMORY && i < sample->part_count; i++) {
+        struct formula part = fit_formula(&sample->part_fits[i]);
+        if (formula_at(&part, far_size) > formula_at(&formula, far_size))
+            formula = part;
+    }
+    arena_free(&arena);
+    return formula;
 }

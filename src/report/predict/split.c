@@ -139,7 +139,6 @@ bool split_predictions(struct arena *arena, const struct prediction *predictions
 
 void split_report_tier(const struct split *split, size_t tier, struct record *record)
 {
-    const struct record *whole = &split->record;
     struct advice advice = split->advice;
     if (tier + 1 < split->tiers.count) {
         /* The largest need for which the margin gives the tier's request. */
@@ -151,13 +150,7 @@ void split_report_tier(const struct split *split, size_t tier, struct record *re
         advice.request.bytes = bytes;
         advice.request.time_s = split->advice.request.time_s;
     }
-    record_init(record);
-    record->tool = whole->tool;
+    record_like(record, &split->record);
     record->array_job_id = split->array_job_id;
-    record->scheduler = whole->scheduler;
-    record->cpus = whole->cpus;
-    record->limit_per_cpu = whole->limit_per_cpu;
-    record->limit_gpus = whole->limit_gpus;
-    record->select = whole->select;
     advice_report(&advice, record);
 }

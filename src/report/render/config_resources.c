@@ -7,7 +7,6 @@
 #include "peakmem/base/size.h"
 #include "peakmem/base/words.h"
 #include "peakmem/report/merge/waste.h"
-#include "peakmem/report/predict/formula.h"
 #include "peakmem/report/predict/sample.h"
 #include "peakmem/report/sources/source.h"
 
@@ -52,33 +51,29 @@ static double input_bytes_of(const struct job_run *run)
 
 static void cover(struct formula *formula, const struct job_run *run, int64_t request)
 {
-    formula->base =
-        max_f64(formula->base, (double)request - formula->per_input_byte * input_bytes_of(run));
+    formula->base += max_f64((double)request - formula_at(formula, input_bytes_of(run)), 0);
 }
 
-static struct formula time_formula_of(const struct group *group, const struct policy *policy)
+static struct formula with_margin(struct formula formula, int64_t base, const struct policy *policy)
 {
-    struct arena arena = {0};
-    struct sample sample;
-    struct safe_line line;
-    sample_take(&arena, group, (struct sample_options){.keeps_fixed_files = true}, &sample);
-    const struct fit *fit = &sample.fits[FIGURE_TIME];
-    bool follows = fit_safe_line(fit, &line) && line.slope * fit->largest_size >= NOTABLE_GROWTH_S;
-    arena_free(&arena);
-    return follows ? (struct formula){(double)request_time_s(line.base, policy),
-                                      line.slope * margin_factor(policy)}
-                   : (struct formula){UNKNOWN};
+    formula.base = (double)base;
+    formula.per_unit *= margin_factor(policy);
+    formula.gain *= margin_factor(policy);
+    return formula;
 }
 
 static void follow_input(const struct group *group, const struct policy *policy,
                          struct resources *resources)
 {
-    struct memory_formula memory;
-    if (memory_formula_of(group, policy, &memory))
-        resources->memory_bytes =
-            (struct formula){(double)memory.base_bytes, memory.bytes_per_input_byte};
-    resources->time_s = time_formula_of(group, policy);
-    if (resources->memory_bytes.per_input_byte <= 0 && resources->time_s.per_input_byte <= 0)
+    struct formula memory = sample_formula(group, FIGURE_MEMORY);
+    struct formula time = sample_formula(group, FIGURE_TIME);
+    if (formula_grows(&memory))
+        resources->memory_bytes = with_margin(
+            memory, request_size(round_up(min_f64(memory.base, (double)QUANTITY_MAX)), policy),
+            policy);
+    if (formula_at(&time, time.gain_size) - time.base >= NOTABLE_GROWTH_S)
+        resources->time_s = with_margin(time, request_time_s(time.base, policy), policy);
+    if (!formula_grows(&resources->memory_bytes) && !formula_grows(&resources->time_s))
         return;
     for (int64_t i = 0; i < group->run_count; i++) {
         resources->largest_input_bytes =
@@ -139,7 +134,7 @@ void reservation_add(struct reservation *reservation, const struct group *group,
         int64_t limit_bytes = waste_limit_bytes(run);
         if (limit_bytes <= 0 || run->reserved_gib_h < 0)
             continue;
-        double new_bytes = memory->base + memory->per_input_byte * input_bytes_of(run);
+        double new_bytes = formula_at(memory, input_bytes_of(run));
         reservation->runs++;
         reservation->old_gib_h += run->reserved_gib_h;
         reservation->new_gib_h += run->reserved_gib_h * new_bytes / (double)limit_bytes;

@@ -56,16 +56,24 @@ static struct phrase factor_phrase(double factor)
 static struct phrase expression(struct formula formula, double unit)
 {
     int64_t base = round_up(formula.base / unit);
-    if (formula.per_input_byte <= 0)
+    if (!formula_grows(&formula))
         return phrase_of("%" PRId64 " * attempt", base);
-    return phrase_of("round(%" PRId64 " + %s * input.size_mb) * attempt", base,
-                     factor_phrase(formula.per_input_byte * (double)MIB / unit).text);
+    struct phrase line = phrase_of("%s", "");
+    struct phrase power = line;
+    if (formula.per_unit > 0)
+        line = phrase_of(" + %s * input.size_mb",
+                         factor_phrase(formula.per_unit * (double)MIB / unit).text);
+    double gain = formula.gain * pow((double)MIB / formula.gain_size, formula.exponent) / unit;
+    if (gain > 0)
+        power =
+            phrase_of(" + %s * input.size_mb ** %g", factor_phrase(gain).text, formula.exponent);
+    return phrase_of("round(%" PRId64 "%s%s) * attempt", base, line.text, power.text);
 }
 
 static void add_lambda(struct text *out, const char *key, struct formula formula, double unit)
 {
     text_printf(out, "%s=lambda wildcards, %sattempt: %s", key,
-                formula.per_input_byte > 0 ? "input, " : "", expression(formula, unit).text);
+                formula_grows(&formula) ? "input, " : "", expression(formula, unit).text);
 }
 
 static void add_lines_for_rule(struct text *out, const struct resources *resources)
@@ -83,7 +91,7 @@ static void add_resource(struct text *out, const struct resources *resources, co
 {
     if (formula.base < 0)
         return;
-    double largest = formula.base + formula.per_input_byte * resources->largest_input_bytes;
+    double largest = formula_at(&formula, resources->largest_input_bytes);
     struct phrase value =
         as_formula ? expression(formula, unit) : phrase_of("%" PRId64, round_up(largest / unit));
     add_entry(out, resources->name, key, value.text);

@@ -165,7 +165,7 @@ static void add_charts(struct text *out, const struct section *section, bool sho
                     group->failed_runs ? "In order of start. Those that failed are red."
                                        : "In order of start.");
         chart_add_runs(out, group);
-        prediction_add_charts(out, group, &(struct query){0});
+        prediction_add_group_charts(out, group);
     }
 }
 
@@ -259,25 +259,41 @@ void html_add_page(struct text *out, struct collection *collection, bool shows_a
     text_add(out, "</body></html>\n");
 }
 
+struct prediction_page {
+    struct text *out;
+    const struct query *query;
+    const struct policy *advice;
+    size_t sections_to_skip;
+};
+
+static bool add_prediction(const struct prediction *predictions, void *state)
+{
+    struct prediction_page *page = state;
+    if (page->sections_to_skip > 0) {
+        page->sections_to_skip--;
+        return true;
+    }
+    struct text lines = {0};
+    prediction_add_text(&lines, predictions, page->query, page->advice);
+    text_add(page->out, "<section class=\"request\"><h2>Prediction for ");
+    escape_html(page->out, predictions->group.name);
+    text_add(page->out, "</h2>\n");
+    add_lines(page->out, "facts", &lines);
+    text_add(page->out, "</section>\n");
+    if (predictions->role != PREDICTED_JOB)
+        prediction_add_charts(page->out, predictions, page->query->count);
+    return true;
+}
+
 void html_add_predictions(struct text *out, struct collection *collection,
                           const struct query *query, bool shows_all)
 {
     text_add(out, HEAD);
     add_heading(out, collection);
-    for (size_t i = 0; i < collection->group_count && (shows_all || i < MOST_SECTIONS); i++) {
-        const struct group *group = &collection->groups[collection->group_count - 1 - i];
-        struct arena arena = {0};
-        struct text lines = {0};
-        prediction_add_text(&lines, predictions_of(&arena, group, query), query,
-                            &collection->advice);
-        arena_free(&arena);
-        text_add(out, "<section class=\"request\"><h2>Prediction for ");
-        escape_html(out, group->name);
-        text_add(out, "</h2>\n");
-        add_lines(out, "facts", &lines);
-        text_add(out, "</section>\n");
-        prediction_add_charts(out, group, query);
-    }
+    size_t skipped =
+        shows_all ? 0 : (size_t)excess((int64_t)collection->group_count, MOST_SECTIONS);
+    predictions_for_each(collection, query, add_prediction,
+                         &(struct prediction_page){out, query, &collection->advice, skipped});
     add_runs(out, collection, shows_all);
     text_add(out, "</body></html>\n");
 }

@@ -205,31 +205,34 @@ static void add_plot(struct text *out, struct plot *plot, const char *title)
     text_add(out, "</svg>\n");
 }
 
-void prediction_add_charts(struct text *out, const struct group *group, const struct query *query)
+void prediction_add_charts(struct text *out, const struct prediction *predictions, size_t count)
 {
     static const char *const TITLES[] = {
         [FIGURE_MEMORY] = "Memory", [FIGURE_TIME] = "Time", [FIGURE_GPU] = "GPU memory"};
-    struct arena arena = {0};
-    struct query largest_run = {&(struct target){"1x", TARGET_MULTIPLE, 1}, 1};
-    const struct prediction *predictions =
-        predictions_of(&arena, group, query->count ? query : &largest_run);
     const struct sample *sample = predictions->sample;
     for (enum figure figure = 0; figure < COUNT_OF(TITLES); figure++) {
-        if (sample->fits[figure].support <= SUPPORT_FEW_SIZES)
+        if (!fit_growth(&sample->fits[figure]))
             continue;
-        struct plot plot = {&sample->fits[figure], predictions, query->count, sample, figure};
-        plot.x = (struct axis){predictions->size.is_bytes ? SCALE_BYTES : SCALE_COUNT,
+        struct plot plot = {&sample->fits[figure], predictions, count, sample, figure};
+        plot.x = (struct axis){prediction_is_in_bytes(predictions) ? SCALE_BYTES : SCALE_COUNT,
                                .low_pixel = LEFT, .high_pixel = WIDTH - RIGHT};
         plot.y = (struct axis){figure == FIGURE_TIME ? SCALE_SECONDS : SCALE_BYTES,
                                .low_pixel = HEIGHT - BOTTOM, .high_pixel = TOP};
         add_plot(out, &plot, TITLES[figure]);
     }
-    if (sample->fits[FIGURE_MEMORY].support > SUPPORT_FEW_SIZES)
+    if (fit_growth(&sample->fits[FIGURE_MEMORY]))
         text_printf(
             out,
             "<p class=\"faint\">Dots are measured runs%s. The line is what is expected, and "
             "the band its range%s. Both axes are logarithmic.</p>\n",
             sample->run_count > sample->finished_runs ? ", red if they did not finish" : "",
-            query->count ? "; a ring is a prediction" : "");
+            count ? "; a ring is a prediction" : "");
+}
+
+void prediction_add_group_charts(struct text *out, const struct group *group)
+{
+    struct arena arena = {0};
+    struct query largest_run = {&(struct target){"1x", TARGET_MULTIPLE, 1}, 1};
+    prediction_add_charts(out, predictions_of(&arena, group, NULL, &largest_run), 0);
     arena_free(&arena);
 }

@@ -14,6 +14,8 @@ enum { NAME_COLUMNS = 160, TARGET_COLUMNS = 60 };
 /* Runs that differ by more than this factor are not called alike. */
 static const double ALIKE_FACTOR = 1.25;
 
+static const double NOTABLE_PART_SHARE = 0.25;
+
 static struct phrase value_phrase(enum figure figure, double value)
 {
     if (figure != FIGURE_TIME)
@@ -25,7 +27,7 @@ static struct phrase value_phrase(enum figure figure, double value)
 static struct phrase slope_phrase(const struct prediction *prediction, enum figure figure,
                                   double slope)
 {
-    bool is_bytes = prediction->size.is_bytes;
+    bool is_bytes = prediction_is_in_bytes(prediction);
     if (figure != FIGURE_TIME && is_bytes)
         return phrase_of(slope < 1000 ? "%.3g x input" : "%.0f x input", slope);
     double step = 1;
@@ -38,17 +40,18 @@ static struct phrase slope_phrase(const struct prediction *prediction, enum figu
                     : phrase_of("%s x size", value.text);
 }
 
-static struct phrase law_phrase(const struct prediction *prediction, enum figure figure)
+static struct phrase law_phrase(const struct prediction *prediction, const struct fit *fit,
+                                enum figure figure)
 {
-    const struct fit *fit = &prediction->sample->fits[figure];
-    const struct law *law = &fit->laws.best;
-    double highest = fit->seen.points[fit->seen.count - 1].most;
+    const struct reading *reading = fit->readings.each;
+    const struct law *law = &reading->laws.best;
+    double highest = fit->most_value;
     struct phrase most = value_phrase(figure, highest);
     struct phrase base = value_phrase(figure, fabs(law->base));
-    enum growth growth = fit->support > SUPPORT_FEW_SIZES ? law->shape->growth : GROWTH_UNKNOWN;
+    enum growth growth = fit_growth(fit);
     if (growth == GROWTH_LINEAR) {
         struct phrase slope = slope_phrase(
-            prediction, figure, min_f64(law->gain / fit->largest_size, (double)QUANTITY_MAX));
+            prediction, figure, min_f64(law->gain / reading->last.size, (double)QUANTITY_MAX));
         if (fabs(law->base) < fit->precision.noise)
             return slope;
         return law->base > 0 ? phrase_of("%s + %s", base.text, slope.text)
@@ -73,25 +76,40 @@ void prediction_add_laws(struct text *out, const struct prediction *prediction)
 {
     static const char *const LABELS[] = {
         [FIGURE_MEMORY] = "memory", [FIGURE_TIME] = "time", [FIGURE_GPU] = "gpu"};
+    if (prediction->role == PREDICTED_JOB) {
+        text_add(out, "These steps as one job\n");
+        return;
+    }
     const struct sample *sample = prediction->sample;
     const struct fit *fit = &sample->fits[FIGURE_MEMORY];
     int64_t runs = sample->largest ? sample->finished_runs : prediction->group.run_count;
     escape_terminal_cut(out, prediction->group.name, NAME_COLUMNS);
     text_printf(out, ": %" PRId64 " run%s", runs, plural(runs, "s"));
     if (sample->largest) {
-        text_add(out, prediction->size.is_bytes ? ", on " : ", of size ");
+        text_add(out, prediction_is_in_bytes(prediction) ? ", on " : ", of size ");
         if (fit->size_count > 1)
             text_printf(out, "%s to ",
                         prediction_size_phrase(prediction, fit->seen.points[0].size).text);
         text_printf(out, "%s%s", prediction_size_phrase(prediction, fit->largest_size).text,
-                    prediction->size.is_bytes ? " of input" : "");
+                    prediction_is_in_bytes(prediction) ? " of input" : "");
         if (sample->run_count > runs)
             text_printf(out, ", and %" PRId64 " that did not finish", sample->run_count - runs);
     }
     text_add_char(out, '\n');
     for (enum figure figure = 0; figure < COUNT_OF(LABELS); figure++)
         if (sample->fits[figure].seen.count > 0)
-            layout_entry(out, LABELS[figure], "%s", law_phrase(prediction, figure).text);
+            layout_entry(out, LABELS[figure], "%s",
+                         law_phrase(prediction, &sample->fits[figure], figure).text);
+    for (size_t i = 0; i < sample->part_count && sample->part_count > 1; i++) {
+        const struct fit *part = &sample->part_fits[i];
+        if (part == prediction->deciding ||
+            part->most_value >= NOTABLE_PART_SHARE * fit->most_value)
+            layout_entry(
+                out, "part", "%s: %s",
+                escaped_phrase(sample->largest->entries[0]->detail->parts[i].tool, TARGET_COLUMNS)
+                    .text,
+                law_phrase(prediction, part, FIGURE_MEMORY).text);
+    }
 }
 
 static void add_target(struct text *out, const struct prediction *prediction)
@@ -109,8 +127,8 @@ static void add_target(struct text *out, const struct prediction *prediction)
     else if (prediction->size.value < 0)
         layout_entry(out, "for", "%s", name.text);
     else
-        layout_entry(out, "for", "%s%s%s", prediction->size.is_bytes ? "" : "size ", size.text,
-                     how_far.text);
+        layout_entry(out, "for", "%s%s%s", prediction_is_in_bytes(prediction) ? "" : "size ",
+                     size.text, how_far.text);
 }
 
 static void add_expected(struct text *out, const struct prediction *prediction)
@@ -152,21 +170,25 @@ void prediction_add_new_notes(struct text *out, const struct record *record, str
 void prediction_add_text(struct text *out, const struct prediction *predictions,
                          const struct query *query, const struct policy *options)
 {
+    enum prediction_role role = predictions->role;
     struct arena said = {0};
     for (size_t i = 0; i < query->count; i++) {
         const struct prediction *prediction = &predictions[i];
-        if (i == 0 || prediction->sample != prediction[-1].sample)
+        if (i == 0 || (role != PREDICTED_JOB && prediction->sample != prediction[-1].sample))
             prediction_add_laws(out, prediction);
         struct record record;
         struct advice advice = prediction_advise(prediction, options, &record);
         add_target(out, prediction);
-        if (known(record.request_bytes))
+        if (!prediction->refusal)
             add_expected(out, prediction);
-        layout_request(out, &record, &advice,
-                       prediction_may_overrun(prediction, &record)
-                           ? "a guess: the tests were too brief"
-                           : "predicted, for this command alone");
-        prediction_add_new_notes(out, &record, &said);
+        if (role == PREDICTED_STEP && !prediction->refusal)
+            layout_entry(out, "alone", "it would ask for %s", record.request);
+        else
+            layout_request(out, &record, &advice,
+                           role == PREDICTED_JOB ? "predicted, for the steps in turn"
+                                                 : "predicted, for this command alone");
+        if (role != PREDICTED_JOB || prediction->refusal)
+            prediction_add_new_notes(out, &record, &said);
     }
     arena_free(&said);
 }

@@ -2,7 +2,7 @@
  * for memory and time. peakmem.7 gives the method. */
 #pragma once
 
-#include "peakmem/report/predict/law.h"
+#include "peakmem/report/predict/reading.h"
 
 /* A run that did not finish needed at least this. */
 struct lower_bound {
@@ -16,47 +16,64 @@ struct observations {
     size_t count;
     struct lower_bound *bounds;
     size_t bound_count;
-};
-
-enum support {
-    SUPPORT_NONE,        /* no run finished */
-    SUPPORT_FEW_SIZES,   /* nothing larger can be predicted */
-    SUPPORT_CLOSE_SIZES, /* only what is a little larger */
-    SUPPORT_ENOUGH,
+    bool may_be_start_up; /* nothing shows that the runs did any work, so flat proves little */
 };
 
 struct fit {
-    struct observations seen; /* in rising order of size */
+    struct observations seen; /* the points in rising order of size */
     struct precision precision;
-    enum support support;
     size_t size_count;
-    int64_t lacking_sizes; /* how many more, well apart, would be enough */
+    int64_t lacking_sizes; /* how many more, well apart, would show a law */
     double largest_size;
     double least_value;
-    struct law_choice laws;
-    double below;     /* how far under the law a run may be */
+    double most_value;
+    struct readings readings;
+    struct law trend; /* through all runs, for the sizes between them */
+    double below;     /* how far under it a run may be */
     double above;     /* and how far over */
-    double top_slope; /* among the largest runs, for each unit of reach */
 };
 
+/* Why the runs cannot tell. */
+enum forecast_gap { GAP_NONE, GAP_FEW_SIZES, GAP_ODD_RUN, GAP_UNCLEAR_GROWTH };
+
 struct forecast {
-    double low;
+    double low; /* this and the next two are UNKNOWN where there is a gap */
     double expected;
     double high;
+    enum forecast_gap gap;
     bool follows_bound; /* an unfinished run needed more than the law gives */
 };
 
-/* Sorts both arrays, and points into them. */
+static inline struct forecast no_forecast(enum forecast_gap gap)
+{
+    return (struct forecast){UNKNOWN, UNKNOWN, UNKNOWN, gap};
+}
+
+/* Sorts the points, and points into both arrays. */
 struct fit fit_of(struct observations seen, struct precision precision);
 
-/* All UNKNOWN where the runs cannot tell. No figure falls as the size rises. */
+/* No figure falls as the size rises. */
 struct forecast fit_forecast(const struct fit *fit, double size);
 
-/* A straight line that no run lies above, for a tool that can only be given a formula. */
-struct safe_line {
+/* GROWTH_UNKNOWN with fewer than three sizes. */
+enum growth fit_growth(const struct fit *fit);
+
+/* base + per_unit x size + gain x (size / gain_size)^exponent */
+struct formula {
     double base;
-    double slope;
+    double per_unit;
+    double gain;
+    double gain_size;
+    double exponent;
 };
 
-/* False unless the figure follows the size enough to be worth one. */
-bool fit_safe_line(const struct fit *fit, struct safe_line *line);
+double formula_at(const struct formula *formula, double size);
+
+static inline bool formula_grows(const struct formula *formula)
+{
+    return formula->per_unit > 0 || formula->gain > 0;
+}
+
+/* For a tool that can only be given a formula: one that no run lies above, and that grows as the
+ * forecast does. {0} unless the figure follows the size enough to be worth one. */
+struct formula fit_formula(const struct fit *fit);

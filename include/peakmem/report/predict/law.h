@@ -15,6 +15,9 @@ struct precision {
     double noise;       /* by which two runs of one thing differ, however small the figure */
     double noise_share; /* and by what share of a large figure */
     double slack;       /* a step that a few runs may well not show */
+    double negligible;  /* nobody asks for less */
+    double unseen;      /* growth that tests which seem flat may still have */
+    double widening;    /* of the growth, each time that the reach grows e-fold */
 };
 
 enum growth { GROWTH_UNKNOWN, GROWTH_CONSTANT, GROWTH_LEVELLING, GROWTH_LINEAR, GROWTH_FASTER };
@@ -35,15 +38,14 @@ struct law {
 };
 
 struct law_choice {
+    struct law line;
     struct law best;
-    struct law steepest; /* of the laws that the points cannot tell from the best */
-    bool may_be_faster;  /* the points bend upwards, but by no more than noise could */
+    struct law steepest; /* that the points do not rule out */
 };
 
 /* These take at least one point, in rising order of size. */
 struct law_choice law_choose(const struct point *points, size_t count, struct precision precision);
 struct law law_straight(const struct point *points, size_t count);
-size_t count_sizes(const struct point *points, size_t count);
 
 double law_at(const struct law *law, double reach);
 

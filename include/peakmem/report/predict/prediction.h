@@ -2,8 +2,7 @@
 #pragma once
 
 #include "peakmem/base/amount.h"
-#include "peakmem/report/merge/collection.h"
-#include "peakmem/report/predict/sample.h"
+#include "peakmem/report/predict/steps.h"
 
 enum target_kind { TARGET_NUMBER, TARGET_BYTES, TARGET_FILES, TARGET_MULTIPLE };
 
@@ -12,8 +11,9 @@ struct target {
     const char *text;
     enum target_kind kind;
     double value;
-    bool is_one_file;
-    struct input_file *files; /* where several are named */
+    bool may_be_millions; /* "20M" */
+    bool is_folder;
+    struct input_file *files;
     size_t file_count;
 };
 
@@ -25,14 +25,31 @@ struct query {
     struct arena arena; /* for the targets' files */
 };
 
+/* Why there is no request. */
+enum refusal {
+    REFUSAL_NONE,
+    REFUSAL_NO_TESTS,
+    REFUSAL_WHICH_FILE,    /* the tests read several, and it is not clear which is replaced */
+    REFUSAL_NOT_THE_INPUT, /* what was counted cannot explain the memory */
+    REFUSAL_FAR_BELOW,
+    REFUSAL_GAP, /* see the forecast's */
+    REFUSAL_TOO_LARGE,
+};
+
+enum prediction_role { PREDICTED_ALONE, PREDICTED_STEP, PREDICTED_JOB };
+
 /* A figure that cannot be told is UNKNOWN. */
 struct prediction {
     struct group group; /* first, so that its fields are a prediction's too */
+    const struct sizing *sizing;
     const struct sample *sample;
     const struct target *target;
-    struct amount size;
+    struct input_size size;
     bool adds_mates; /* the size is scaled up from one file, since each test read several */
     struct forecast forecasts[FIGURE_COUNT];
+    enum prediction_role role;
+    enum refusal refusal;
+    const struct fit *deciding; /* the memory of the whole, or of the part that needs the most */
 
     const char *predict;
     const char *law;
@@ -51,17 +68,27 @@ struct prediction {
 /* A group's fields and a prediction's own. */
 const struct field_table *prediction_fields(void);
 
-/* One for each target, in their order. They and their samples live in the arena. */
+/* One for each target, in their order. They live in the arena. `steps` is NULL unless the group is
+ * one of them. */
 struct prediction *predictions_of(struct arena *arena, const struct group *group,
-                                  const struct query *query);
+                                  const struct job_steps *steps, const struct query *query);
 
-/* A record with the request and the notes. So that the request can be written like any other, the
- * top of the range stands as its ceiling; prediction_unmeasure takes such figures out again. */
+/* Takes one prediction for each target, and returns false to stop. */
+typedef bool (*predictions_taker)(const struct prediction *predictions, void *state);
+
+/* For each group in turn; the steps of a job come last, and after them the job. */
+void predictions_for_each(const struct collection *collection, const struct query *query,
+                          predictions_taker take, void *state);
+
+/* Fills a record with the request and the notes, and with nothing that was measured. */
 struct advice prediction_advise(const struct prediction *prediction, const struct policy *policy,
                                 struct record *record);
-/* Whether a time that grew with the input, which brief tests would not show, would overrun the
- * record's request. */
-bool prediction_may_overrun(const struct prediction *prediction, const struct record *record);
+
+/* Starts a record with what `test` says of how its job is asked for. It points into `test`. */
+void record_like(struct record *record, const struct record *test);
+
+/* A table's sizes may be of anything. */
+bool prediction_is_in_bytes(const struct prediction *prediction);
 
 /* A size in the prediction's unit. */
 struct phrase prediction_size_phrase(const struct prediction *prediction, double size);

@@ -3,40 +3,39 @@
 
 #include "peakmem/report/merge/group.h"
 #include "peakmem/report/predict/fit.h"
-#include "peakmem/report/predict/fixed_files.h"
+#include "peakmem/report/predict/sizing.h"
 
 enum figure { FIGURE_MEMORY, FIGURE_TIME, FIGURE_GPU, FIGURE_VIRTUAL, FIGURE_COUNT };
 
-struct sample {
+/* A group's runs, and for each the run whose input tells its size: itself, or an earlier step. */
+struct tests {
     const struct group *group;
-    enum input_unit unit; /* unknown where no run states it, which counts as bytes */
+    struct job_run *const *sized_by;
+    struct sizing sizing;
+};
+
+struct sample {
     int64_t run_count;
     int64_t finished_runs;
     const struct job_run *largest; /* of those that finished, or NULL */
-    struct fixed_files fixed;      /* left out of every size */
+    const struct entry *input;     /* what tells its size */
+    struct input_size largest_size;
     struct fit fits[FIGURE_COUNT];
+    struct fit *part_fits; /* the memory of each part of the largest run */
+    size_t part_count;
     bool commands_differ; /* among the runs that finished */
 
     /* The runs that are left out, by cause. */
     int64_t unsized_runs;
-    int64_t other_unit_runs;
+    int64_t other_kind_runs;
     int64_t other_layout_runs; /* on another number of CPUs or ranks than most */
 };
 
-struct sample_options {
-    bool of_counts;         /* else of the runs whose size is in bytes */
-    bool keeps_fixed_files; /* for a tool that adds up all of a run's files */
-};
-
-void sample_take(struct arena *arena, const struct group *group, struct sample_options options,
-                 struct sample *sample);
-
-/* The run that stands for the others: the largest that finished, or else the group's latest. */
-const struct job_run *sample_example(const struct sample *sample);
+/* Of the runs whose size compares with that kind. It lives in the arena. */
+struct sample *sample_take(struct arena *arena, const struct tests *tests, enum size_kind kind);
 
 /* Whether the runs were over too soon for their time to show any growth. */
 bool sample_is_too_brief(const struct sample *sample);
 
-/* Whether any run has a size of that kind, and the kind of the latest that has one. */
-bool group_has_sizes(const struct group *group, bool of_counts);
-bool group_ends_in_counts(const struct group *group);
+/* The figure as a formula of all of a run's input bytes, fixed files included: see fit_formula. */
+struct formula sample_formula(const struct group *group, enum figure figure);

@@ -2,21 +2,16 @@
 #pragma once
 
 #include "peakmem/report/merge/collection.h"
+#include "peakmem/report/predict/fit.h"
 
 /* Each attempt gets the first one's memory and time once more. */
 enum { CONFIG_RETRIES = 2 };
 
-/* base + per_input_byte x the input's size. */
-struct formula {
-    double base; /* UNKNOWN for none */
-    double per_input_byte;
-};
-
 struct resources {
     const char *name;
     bool is_named_for_program;
-    bool is_named_for_path; /* of a plain benchmark, which does not tell its rule or threads */
-    struct formula memory_bytes;
+    bool is_named_for_path;      /* of a plain benchmark, which does not tell its rule or threads */
+    struct formula memory_bytes; /* of the input's bytes. A base of UNKNOWN sets nothing */
     struct formula time_s;
     double largest_input_bytes;
     bool counts_named_files; /* the sizes are of the files that peakmem found in the commands */

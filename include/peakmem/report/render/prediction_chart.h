@@ -4,5 +4,8 @@
 #include "peakmem/report/predict/prediction.h"
 
 /* Memory, time and GPU memory, each under a heading, as far as the runs have three sizes. The
- * plots reach as far as the query's targets, which they mark. */
-void prediction_add_charts(struct text *out, const struct group *group, const struct query *query);
+ * plots reach as far as the predictions, which they mark. */
+void prediction_add_charts(struct text *out, const struct prediction *predictions, size_t count);
+
+/* The same without any prediction. */
+void prediction_add_group_charts(struct text *out, const struct group *group);

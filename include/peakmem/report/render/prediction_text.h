@@ -3,7 +3,8 @@
 
 #include "peakmem/report/predict/prediction.h"
 
-/* One group: its laws, then for each of its predictions what to expect and to request. */
+/* One group: its laws, then for each of its predictions what to expect and to request. Of a
+ * job's steps, only the job gets lines to paste. */
 void prediction_add_text(struct text *out, const struct prediction *predictions,
                          const struct query *query, const struct policy *options);
 

@@ -1,0 +1,46 @@
+/* What counts as the size of an input, by one rule for a test and for the run to predict. Pure. */
+#pragma once
+
+#include "peakmem/report/merge/job_run.h"
+
+/* Only sizes of one kind compare. Bytes whose files are not known compare with any bytes. */
+enum size_kind {
+    SIZE_IN_BYTES,
+    SIZE_OF_PLAIN_FILES,
+    SIZE_OF_COMPRESSED_FILES,
+    SIZE_OF_MIXED_FILES,
+    SIZE_IN_COUNTS,
+    SIZE_KIND_COUNT
+};
+
+struct input_size {
+    double value; /* UNKNOWN for none */
+    enum size_kind kind;
+    size_t file_count;  /* of the data files in it */
+    size_t alike_count; /* of those that are about as large as the largest */
+    int64_t main_bytes; /* of the largest */
+};
+
+/* A file with the same name and size in every test, such as a script or a reference genome, is left
+ * out: a new input takes the place of the others only. */
+struct sizing {
+    struct input_file fixed[INPUTS_MAX]; /* the largest first */
+    size_t fixed_count;
+    bool sizes_differ; /* without which the fixed files cannot be told from the input */
+    bool has_counts;
+    bool has_bytes;             /* other than by --size */
+    const struct entry *latest; /* that has a size, or NULL */
+};
+
+/* The command that tells the run's size: the first that has one, else the first. */
+const struct entry *sizing_entry(const struct job_run *run);
+
+struct sizing sizing_of(struct job_run *const *runs, int64_t count);
+struct input_size sizing_of_entry(const struct sizing *sizing, const struct entry *entry);
+struct input_size sizing_of_files(const struct sizing *sizing, const struct input_file *files,
+                                  size_t count, double total_bytes);
+
+bool size_kinds_compare(enum size_kind a, enum size_kind b);
+
+/* What was read as "2M" bytes, as two million. */
+double millions_from(double bytes);

@@ -1,0 +1,132 @@
+#include "peakmem/report/predict/sizing.h"
+
+#include <string.h>
+
+#include "peakmem/base/path_size.h"
+#include "peakmem/base/words.h"
+
+/* Beside the largest file, one below this share is an index or settings. */
+static const double ALIKE_SHARE = 0.1;
+
+/* An input is plain or compressed if no more than this share of its bytes is the other. */
+static const double STRAY_SHARE = 0.05;
+
+static bool is_script(const struct input_file *file)
+{
+    const char *dot = file->name ? strrchr(base_name(file->name), '.') : NULL;
+    return dot && is_listed(dot + 1, "py R r jl m pl sh js jar");
+}
+
+/* Where a script is all that was found, the real size is in some argument, or there is none. */
+static bool has_size(const struct entry *entry)
+{
+    const struct entry_detail *detail = entry->detail;
+    bool has_data = detail->input_origin != INPUT_ORIGIN_FOUND || detail->input_count == 0;
+    for (const struct input_file *file = detail->inputs;
+         file < detail->inputs + detail->input_count; file++)
+        has_data |= file->name && file->bytes > 0 && !is_script(file) &&
+                    strcmp(base_name(file->name), entry->names->tool) != 0;
+    return detail->input_size >= 0 && has_data;
+}
+
+static bool is_typed(const struct entry_detail *detail)
+{
+    return detail->input_origin == INPUT_ORIGIN_GIVEN && detail->input_count == 0;
+}
+
+const struct entry *sizing_entry(const struct job_run *run)
+{
+    for (int32_t i = 0; i < run->entry_count; i++)
+        if (has_size(run->entries[i]))
+            return run->entries[i];
+    return run->entries[0];
+}
+
+static bool is_among(const struct input_file *file, const struct input_file *files, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (files[i].bytes == file->bytes && files[i].name && file->name &&
+            strcmp(base_name(files[i].name), base_name(file->name)) == 0)
+            return true;
+    return false;
+}
+
+struct sizing sizing_of(struct job_run *const *runs, int64_t count)
+{
+    struct sizing sizing = {0};
+    const struct entry_detail *first = NULL;
+    for (int64_t i = 0; i < count; i++) {
+        const struct entry *entry = sizing_entry(runs[i]);
+        const struct entry_detail *detail = entry->detail;
+        if (!has_size(entry))
+            continue;
+        sizing.latest = entry;
+        sizing.has_counts |= detail->input_unit == INPUT_UNIT_COUNT;
+        sizing.has_bytes |= detail->input_unit != INPUT_UNIT_COUNT && !is_typed(detail);
+        if (detail->input_count == 0 || job_run_failed(runs[i]))
+            continue;
+        if (!first) {
+            first = detail;
+            sizing.fixed_count = detail->input_count;
+            memcpy(sizing.fixed, detail->inputs, detail->input_count * sizeof *detail->inputs);
+        }
+        sizing.sizes_differ |= detail->input_size != first->input_size;
+        size_t kept = 0;
+        for (size_t k = 0; k < sizing.fixed_count; k++)
+            if (is_among(&sizing.fixed[k], detail->inputs, detail->input_count))
+                sizing.fixed[kept++] = sizing.fixed[k];
+        sizing.fixed_count = kept;
+    }
+    sizing.fixed_count *= sizing.sizes_differ;
+    return sizing;
+}
+
+struct input_size sizing_of_files(const struct sizing *sizing, const struct input_file *files,
+                                  size_t count, double total_bytes)
+{
+    struct input_size size = {total_bytes};
+    double bytes = 0;
+    double compressed_bytes = 0;
+    for (const struct input_file *file = files; file < files + count; file++) {
+        if (is_among(file, sizing->fixed, sizing->fixed_count)) {
+            size.value = max_f64(size.value - (double)file->bytes, 0);
+        } else if (file->name && file->bytes > 0 && !is_script(file)) {
+            size.file_count++;
+            size.main_bytes = max_i64(size.main_bytes, file->bytes);
+            size.alike_count += ratio(file->bytes, size.main_bytes) >= ALIKE_SHARE;
+            bytes += (double)file->bytes;
+            compressed_bytes += (double)(known(file->compressed_bytes)    ? file->compressed_bytes
+                                         : path_is_compressed(file->name) ? file->bytes
+                                                                          : 0);
+        }
+    }
+    if (bytes > 0)
+        size.kind = compressed_bytes <= STRAY_SHARE * bytes         ? SIZE_OF_PLAIN_FILES
+                    : compressed_bytes >= (1 - STRAY_SHARE) * bytes ? SIZE_OF_COMPRESSED_FILES
+                                                                    : SIZE_OF_MIXED_FILES;
+    return size;
+}
+
+struct input_size sizing_of_entry(const struct sizing *sizing, const struct entry *entry)
+{
+    const struct entry_detail *detail = entry->detail;
+    if (!has_size(entry))
+        return (struct input_size){UNKNOWN};
+    if (detail->input_unit == INPUT_UNIT_COUNT)
+        return (struct input_size){detail->input_size, SIZE_IN_COUNTS};
+    /* After --size=250k and --size=500k, --size=1M is a count too. */
+    if (sizing->has_counts && is_typed(detail))
+        return (struct input_size){millions_from(detail->input_size), SIZE_IN_COUNTS};
+    return sizing_of_files(sizing, detail->inputs, detail->input_count, detail->input_size);
+}
+
+bool size_kinds_compare(enum size_kind a, enum size_kind b)
+{
+    return a == b || (a != SIZE_IN_COUNTS && b != SIZE_IN_COUNTS &&
+                      (a == SIZE_IN_BYTES || b == SIZE_IN_BYTES));
+}
+
+double millions_from(double bytes)
+{
+    return bytes / (double)MIB * 1e6;
+}
