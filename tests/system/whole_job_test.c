@@ -34,12 +34,12 @@ TEST(the_last_request_covers_commands_in_turn_and_no_other_jobs)
 
 TEST(commands_at_once_add_up_and_one_that_was_killed_is_not_added_for_ever)
 {
-    struct job *first = start(IN_JOB "exec peakmem --live --interval=0.02 workload take 100 await");
-    await_err(first, "now 10");
-    assert_mib(measure_after(IN_JOB, "workload take 60 hold 100")->job_need_bytes, 160, 190);
+    struct job *first = start(IN_JOB "exec peakmem --live --interval=0.02 workload take 511 await");
+    await_err(first, "now 51");
+    assert_mib(measure_after(IN_JOB, "workload take 60 hold 100")->job_need_bytes, 570, 600);
     kill(-first->pid, SIGKILL);
     finish(first);
-    assert_mib(measure_after(IN_JOB, "workload take 120 hold 100")->job_need_bytes, 160, 190);
+    assert_mib(measure_after(IN_JOB, "workload take 120 hold 100")->job_need_bytes, 570, 600);
 }
 
 TEST(no_line_leaves_out_a_command_that_ran_without_peakmem)
@@ -75,10 +75,10 @@ TEST(a_job_id_that_is_used_again_starts_afresh)
 
 TEST(a_command_counts_on_when_its_peakmem_is_killed)
 {
-    struct job *first = start(IN_JOB "exec peakmem --live --interval=0.02 workload take 100 await");
-    await_err(first, "now 10");
+    struct job *first = start(IN_JOB "exec peakmem --live --interval=0.02 workload take 511 await");
+    await_err(first, "now 51");
     kill(first->pid, SIGKILL);
-    assert_mib(measure_after(IN_JOB, "workload take 60 hold 100")->job_need_bytes, 160, 190);
+    assert_mib(measure_after(IN_JOB, "workload take 60 hold 100")->job_need_bytes, 570, 600);
     finish(first);
 }
 
@@ -272,7 +272,7 @@ TEST(a_leak_on_one_cpu_is_warned_of_once_and_named_at_the_end)
 
 TEST(watching_from_the_first_second_is_whole_and_follows_an_exec)
 {
-    struct job *target = start("echo ready; read; exec workload take 100 await");
+    struct job *target = start("echo ready; read; exec workload take 511 await");
     await_out(target, "ready");
     struct job *watcher = start("exec peakmem --json --record=mem --pid=%d", target->pid);
     await_child(watcher->pid, "pm-observer");

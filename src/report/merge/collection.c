@@ -93,17 +93,17 @@ void collection_add(struct collection *collection, const struct record *record)
     struct entry *entry = entry_of(&collection->store, record, collection->now);
     entry->job = job_number_of(collection, record);
     collection->entries[collection->entry_count++] = entry;
+    const char *user = entry->names->user;
+    collection->has_several_users |= user && collection->user && user != collection->user;
+    collection->user = user ? user : collection->user;
 }
 
 /* A run is shown under the name that it is grouped by, and a job under its own. */
 static void name_runs(const struct collection *collection)
 {
     enum group_key key = group_keys_have(&collection->by, BY_PROGRAM) ? BY_PROGRAM : BY_JOB_NAME;
-    for (size_t i = 0; i < collection->run_count && !group_keys_have(&collection->by, BY_TOOL);
-         i++) {
-
+    for (size_t i = 0; i < collection->run_count && !group_keys_have(&collection->by, BY_TOOL); i++)
         collection->runs[i]->name = group_key_value(key, collection->runs[i]);
-    }
 }
 
 void collection_merge(struct collection *collection, const struct policy *advice)
@@ -112,6 +112,8 @@ void collection_merge(struct collection *collection, const struct policy *advice
     collection->adds_whole_jobs = collection->by.count == 0;
     if (collection->adds_whole_jobs)
         collection->by = ONE_KEY(BY_TOOL);
+    collection->by.parts_users =
+        collection->has_several_users && !group_keys_rank_waste(&collection->by);
     size_t last_job = collection->job_numbers.count;
     lookup_free(&collection->job_numbers);
     lookup_forget(&collection->store.names);

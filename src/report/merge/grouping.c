@@ -89,11 +89,10 @@ const char *group_key_value(enum group_key key, const struct job_run *run)
     return !value && (key == BY_JOB || key == BY_JOB_NAME) ? run->name : value;
 }
 
-/* Job ids alone are not interned, so they go by their text. Two users' work is not the same for
- * having one name, so only a ranking puts it together. */
+/* Job ids alone are not interned, so they go by their text. */
 static void set_key(struct text *key, const struct group_keys *keys, const struct job_run *run)
 {
-    const char *user = group_keys_rank_waste(keys) ? NULL : group_key_value(BY_USER, run);
+    const char *user = keys->parts_users ? group_key_value(BY_USER, run) : NULL;
     text_truncate(key, 0);
     text_add_bytes(key, (const char *)&user, sizeof user);
     for (size_t i = 0; i < keys->count; i++) {
@@ -126,8 +125,7 @@ static size_t number_groups(struct job_run *const *runs, size_t count,
 {
     struct lookup lookup = {0};
     struct text key = {0};
-    for (size_t i = 0; i < count; i++) {
-
+    for (size_t i = count; i-- > 0;) {
         set_key(&key, keys, runs[i]);
         uint32_t *number = lookup_value(&lookup, text_string(&key), key.length, sizeof *number);
         *number = *number ? *number : (uint32_t)lookup.count;
@@ -135,13 +133,6 @@ static size_t number_groups(struct job_run *const *runs, size_t count,
     }
     size_t group_count = lookup.count;
     text_free(&key);
-    uint32_t *places = arena_take(&lookup.arena, group_count, sizeof *places);
-    uint32_t placed = 0;
-    for (size_t i = count; i-- > 0;) {
-        uint32_t *place = &places[numbers[i]];
-        *place = *place ? *place : ++placed;
-        numbers[i] = *place - 1;
-    }
     lookup_free(&lookup);
     return group_count;
 }
@@ -154,7 +145,6 @@ static void drop_nested(struct group *group)
     double outer_end = UNKNOWN;
     const struct entry *outer = NULL;
     for (int64_t i = 0; i < group->run_count; i++) {
-
         struct job_run *run = group->runs[i];
         const struct entry *first = run->entries[0];
         if (run->is_nested && outer && run->start <= outer_end && first->host == outer->host &&

@@ -63,7 +63,7 @@ static void add_section(struct text *out, struct collection *collection, struct 
     text_add(out, section->is_whole_job ? "\nthe whole job, " : "\n");
     escape_terminal_cut(out, group->name, COMMAND_COLUMNS);
     const char *user = group_key_value(BY_USER, group->runs[0]);
-    if (outline->has_several_users && user)
+    if (collection->by.parts_users && user)
         text_printf(out, " of %s", escaped_phrase(user, COMMAND_COLUMNS).text);
     text_printf(out, ": %s", section_extent(collection, section).text);
     if (group_keys_rank_waste(&collection->by) && group->unused_gib_h >= 0)

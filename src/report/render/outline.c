@@ -25,8 +25,9 @@ static struct grouping whole_jobs_of(struct collection *collection)
         has_any |= collection->jobs[i]->command_count > 1;
     if (!collection->adds_whole_jobs || !has_any)
         return (struct grouping){0};
-    struct grouping jobs = grouping_of(&collection->arena, collection->jobs, collection->job_count,
-                                       &ONE_KEY(BY_JOB_NAME), &collection->advice);
+    struct grouping jobs = grouping_of(
+        &collection->arena, collection->jobs, collection->job_count,
+        &(struct group_keys){1, {BY_JOB_NAME}, collection->has_several_users}, &collection->advice);
     size_t kept = 0;
     for (size_t i = 0; i < jobs.count; i++) {
         const struct group *group = &jobs.groups[i];
@@ -62,6 +63,7 @@ static const struct group *most_wasteful_in(struct collection *collection,
         return group;
     struct group_keys keys = collection->by;
     group_keys_add(&keys, BY_JOB_NAME);
+    keys.parts_users = collection->has_several_users;
     return grouping_of(&collection->arena, group->runs, (size_t)group->run_count, &keys,
                        &collection->advice)
         .groups;
@@ -75,9 +77,6 @@ struct outline outline_of(struct collection *collection, size_t most_sections)
     struct outline outline = {
         arena_take(&collection->arena, groups.count + jobs.count, sizeof *outline.sections)};
     if (!is_ranking) {
-        for (size_t i = 1; i < groups.count; i++)
-            outline.has_several_users |= group_key_value(BY_USER, groups.groups[i].runs[0]) !=
-                                         group_key_value(BY_USER, groups.groups->runs[0]);
         add_latest(&outline, groups, most_sections, false);
         add_latest(&outline, jobs, most_sections, true);
         for (size_t i = 0; i < collection->job_count; i++)

@@ -22,6 +22,8 @@ struct collection {
     struct entry **entries;
     size_t entry_count;
     size_t entry_capacity;
+    const char *user; /* of the latest entry that has one */
+    bool has_several_users;
 
     /* The rest is set by collection_merge. Runs are in order of start. */
     struct policy advice;

@@ -18,6 +18,7 @@ enum group_key {
 struct group_keys {
     size_t count;
     enum group_key keys[GROUP_KEY_COUNT];
+    bool parts_users; /* whose work is not the same for having one name */
 };
 
 #define ONE_KEY(key) ((struct group_keys){1, {key}})

@@ -13,7 +13,7 @@ struct outline {
     struct section *sections; /* the most wasteful first; else the latest last, then whole jobs */
     size_t count;
     size_t left_out;
-    bool has_several_users;
+
     unsigned described_sources; /* a bit for each */
 };
 
