@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
+#include "peakmem/base/duration.h"
 #include "peakmem/base/size.h"
 #include "peakmem/job/ending.h"
 #include "peakmem/job/need.h"
@@ -86,6 +87,24 @@ static void note_rest_of_job(struct record *record, const struct advice *offered
     }
 }
 
+static void note_running(struct record *record)
+{
+    struct phrase time = {""};
+    double since_s = record->job_start >= 0 ? max_f64(record->start - record->job_start, 0) : 0;
+    if (record->elapsed_s >= 0 && known(record->time_limit_s))
+        time = phrase_of(" after %s of its %s", clock_phrase(since_s + record->elapsed_s).text,
+                         clock_phrase((double)record->time_limit_s).text);
+    if (record_is_own(record))
+        NOTE(record, "incomplete",
+             "The command had not finished%s, so it may need more: if the job ended here, look at "
+             "its time limit.",
+             time.text);
+    else
+        NOTE(record, "incomplete",
+             "The job is still running%s, so it may need more: look again once it has ended.",
+             time.text);
+}
+
 void ending_notes_add(struct record *record, const struct advice *offered)
 {
     int64_t flags = offered->usage.flags | usage_of(record).flags;
@@ -96,9 +115,7 @@ void ending_notes_add(struct record *record, const struct advice *offered)
              "The job reached its time limit, so the time to ask for is a guess: run again with "
              "it and measure.");
     else if (record->state == STATE_RUNNING)
-        NOTE(record, "incomplete",
-             "The command had not finished, so it may need more: if the job ended here, look at "
-             "its time limit.");
+        note_running(record);
     else if (!known(record->peak_bytes))
         return;
     else if (died_of(record, SIGKILL) || died_of(record, SIGBUS))

@@ -122,8 +122,7 @@ static void note_growth(struct record *record)
 /* Other sources have a note of their own on what they count. */
 static void note_above_limit(struct record *record)
 {
-    if ((record->source && strcmp(record->source, "peakmem") != 0) ||
-        record->killed_for == KILLED_FOR_OOM ||
+    if (!record_is_own(record) || record->killed_for == KILLED_FOR_OOM ||
         ratio(record->peak_bytes, record->limit_bytes) <= ABOVE_LIMIT)
         return;
     const char *cause = "this limit is not enforced, or is for each task";

@@ -33,8 +33,10 @@ bool ran_out_of_memory(const struct record *record)
     /* LSF enforces its limit with SIGINT, then SIGTERM. */
     bool by_lsf = compare_strings(record->scheduler, "lsf") == 0 &&
                   (died_of(record, SIGINT) || died_of(record, SIGTERM));
-    return is_near_limit(record) && (record->state == STATE_RUNNING || by_lsf ||
-                                     died_of(record, SIGKILL) || died_of(record, SIGBUS));
+    /* A record that peakmem left unfinished may be all that a kill has left. */
+    bool is_left = record->state == STATE_RUNNING && record_is_own(record);
+    return is_near_limit(record) &&
+           (is_left || by_lsf || died_of(record, SIGKILL) || died_of(record, SIGBUS));
 }
 
 bool failed_far_from_limit(const struct record *record)

@@ -21,8 +21,7 @@ static int64_t ending_of(const struct record *record)
     if (record_failed(record) || record->state != STATE_EXITED)
         return USAGE_CUT_SHORT;
     /* Other tools leave out the status of runs that finished. */
-    bool is_unknown =
-        !known(record->exit_code) && (!record->source || strcmp(record->source, "peakmem") == 0);
+    bool is_unknown = !known(record->exit_code) && record_is_own(record);
     return (record->outside_via ? 0 : USAGE_SUCCEEDED) | (record->failed_part ? USAGE_FAILED : 0) |
            (is_unknown ? USAGE_END_UNKNOWN : 0);
 }

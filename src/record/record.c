@@ -40,6 +40,11 @@ void record_add_note(struct record *record, const char *code, const char *text)
         record->notes[record->note_count++] = (struct note){code, text};
 }
 
+bool record_is_own(const struct record *record)
+{
+    return !record->source || strcmp(record->source, "peakmem") == 0;
+}
+
 bool record_is_rank(const struct record *record)
 {
     return known(record->rank) && record->ranks != 1;

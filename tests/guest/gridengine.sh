@@ -51,3 +51,15 @@ check "an array is one group, with a run for each task" holds array.json "
     (.groups | length) == 1 and ([.groups[0].runs[].array_task_id] | sort) == [1, 2, 3, 4] and
     all(.groups[0].runs[]; .array_job_id == \"$job\")"
 check "with its request every task completes" qsub_job array-again '#$ -t 1-4'$'\n'"$(lines_to_paste array.txt)" "$array"
+
+# A job that peakmem did not wrap. The guest has Slurm's programs too, and SGE_ROOT tells which to ask.
+bare='workload reserve 100 take 150 hold 7000'
+qsub_job bare '#$ -l h_vmem=900M,h_rt=3600' "$bare"
+is_accounted() { qacct -j "$job" >bare.qacct 2>&1; }
+eventually is_accounted
+SGE_ROOT=/var/lib/gridengine summarise bare --job="$job"
+cat bare.qacct >>bare.txt
+check "--job reads a finished job from qacct" holds bare.json '.groups[0].runs | length == 1 and (.[0] |
+    .source == "qacct" and .outcome == "succeeded" and .peak_bytes > 148 * MiB and
+    .peak_bytes < 170 * MiB and .limit_bytes == 900 * MiB)'
+check "and with its request the job completes" qsub_job bare-again "$(lines_to_paste bare.txt)" "$bare"

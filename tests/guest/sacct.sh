@@ -47,3 +47,51 @@ for name in plain-again tasks-again; do
     evidence=$name.log
     check "${name%-*}: with the pasted lines it completes" ended_as COMPLETED "${job_of[$name]}"
 done
+
+# A job that runs until it is cancelled, and one that waits for it.
+! is_v2 || echo never >$huge_pages
+submit live '#SBATCH --mem=900M --time=60' 'workload take 150 say ready hold 3000000'
+eventually has_started live
+submit waiting "#SBATCH --mem=100M --dependency=afterok:$job" true
+is_sampled() { from_sacct live && holds live.json '.groups[0].peak_bytes > 148 * MiB'; }
+check "a running job has sstat's figure" eventually is_sampled
+check "and is a lower bound that keeps its limit" holds live.json '.groups[0] | .peak_bytes < 170 * MiB and
+    .runs[0].outcome == "running" and .request_basis == "lower_bound" and .request == "900M"'
+check "and shows its time against its limit" says live.txt "of its 1:00:00"
+sstat -a -j "${job_of[live]}" >sstat.in
+summarise sstat sstat.in
+check "sstat's own table is of a job that has not finished" holds sstat.json '.groups[0].runs[0] |
+    .source == "sstat" and .is_lower_bound and .peak_bytes > 148 * MiB'
+is_waiting() { from_sacct waiting; says waiting.txt "has not started"; }
+check "a pending job is said not to have started" eventually is_waiting
+
+SACCT_FORMAT=jobid SLURM_TIME_FORMAT=relative summarise mine --since=1d
+check "--since lists my jobs, whatever my settings" holds mine.json '[.groups[].name] |
+    contains(["plain.sh", "array.sh", "tasks.sh", "killed.sh", "live.sh"])'
+scancel "${job_of[live]}" "${job_of[waiting]}"
+echo always >$huge_pages
+
+summarise killed-log killed.log
+check "Slurm's own line marks a kill in a job's output" holds killed-log.json "
+    .groups[0].runs[0] | .outcome == \"oom\" and .job_id == \"${job_of[killed]}\""
+run_job wrapped '#SBATCH --mem=900M' $'peakmem workload take 150\npeakmem workload take 60'
+summarise wrapped-log wrapped.log
+check "a job's output gives the request that it printed" \
+    test "$(offered_mib wrapped-log.txt)" = "$(grep -Po -m1 -- '--mem=\K[0-9]+' wrapped.log)"
+
+# Where a job is given more CPUs than have memory, or asked for each GPU.
+"$here/slurm-up" --threads-and-gpus --accounting || exit 1
+submit threads '#SBATCH --mem-per-cpu=300M -c 2 --hint=nomultithread' 'workload take 200 hold 8000'
+submit gpus '#SBATCH --mem-per-gpu=400M --gpus=2' 'workload take 200 hold 8000'
+eventually all_have_ended
+eventually is_accounted
+from_sacct threads
+sacct -j "${job_of[threads]},${job_of[gpus]}" -P -o jobid,reqcpus,alloccpus,reqmem,reqtres,alloctres,submitline
+submit threads-again "#SBATCH -c 2 --hint=nomultithread $(grep -Po -- '--mem-per-cpu=\w+' threads.txt)" 'workload take 200'
+from_sacct gpus
+submit gpus-again "#SBATCH --gpus=2 $(grep -Po -- '--mem-per-gpu=\w+' gpus.txt)" 'workload take 200'
+eventually all_have_ended
+for name in threads gpus; do
+    evidence=$name.txt
+    check "$name: with the line in its own form it completes" ended_as COMPLETED "${job_of[$name-again]}"
+done

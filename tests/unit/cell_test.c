@@ -70,6 +70,12 @@ TEST(a_date_is_local_unless_it_has_a_zone_and_is_never_guessed)
         assert_null(cell_moment(SAME[i], &epoch_s));
         assert_between(epoch_s, 1772625600, 1772625600);
     }
+    static const char *const LATER[] = {"14/03/2026 07:00", "14-03-2026 07:00:00",
+                                        "3/14/2026 7:00:00 AM"};
+    for (size_t i = 0; i < COUNT_OF(LATER); i++) {
+        assert_null(cell_moment(LATER[i], &epoch_s));
+        assert_between(epoch_s, 1773489600, 1773489600);
+    }
     assert_non_null(cell_moment("04/03/2026 07:00:00", &epoch_s));
     assert_non_null(cell_moment("46085.29", &epoch_s));
 }

@@ -1,78 +1,5 @@
 /* Each source's output, from text to records. */
-#include "check.h"
-
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "peakmem/record/json_write.h"
-#include "peakmem/record/reader.h"
-#include "peakmem/report/sources/history.h"
-#include "peakmem/report/sources/trust.h"
-
-enum { RUNS_MAX = 16 };
-
-struct reading {
-
-    size_t count;
-    struct record *runs[RUNS_MAX];
-    const char *faults;
-};
-
-static void take_record(void *state, const struct record *record)
-{
-    struct reading *reading = state;
-    struct text json = {0};
-    json_add_record(&json, record, false);
-    assert_true(reading->count < RUNS_MAX);
-    reading->runs[reading->count++] = record_from(json.data);
-    text_free(&json);
-}
-
-static void take_fault(void *state, int64_t line, const char *what)
-{
-    struct reading *reading = state;
-    reading->faults = format("%s%d: %s\n", reading->faults, (int)line, what);
-}
-
-static struct reading read_at(const char *path, const char *text)
-{
-    static struct history history;
-    struct reading reading = {.faults = ""};
-    history = (struct history){.import = {take_record, take_fault, &reading, 1.8e9, path}};
-    write_file("input", text);
-    int fd = open("input", O_RDONLY);
-    assert_int_equal(history_read(&history, fd, false), 0);
-    close(fd);
-
-    history_free(&history);
-    return reading;
-}
-
-static struct reading read_whole(const char *text, size_t count)
-{
-    struct reading reading = read_at(NULL, text);
-    assert_string_equal(reading.faults, "");
-    assert_int_equal(reading.count, count);
-    return reading;
-}
-
-static struct record *only_run(const char *text)
-{
-    return read_whole(text, 1).runs[0];
-}
-
-static const char *faults_of(const char *text, size_t count)
-{
-    struct reading reading = read_at(NULL, text);
-    assert_int_equal(reading.count, count);
-    return reading.faults;
-}
-
-static const char *note_of(struct record *record)
-{
-    assert_non_null(trust_caveat(record));
-    return trust_caveat(record);
-}
+#include "reading.h"
 
 TEST(a_slurm_job_has_its_own_rows_names_and_its_steps_memory)
 {
@@ -385,6 +312,193 @@ TEST(input_past_a_limit_is_refused)
     text_free(&wide);
 }
 
+#define STEPS "JobID|JobName|Start|Elapsed|AllocCPUS|NNodes|NTasks|NodeList|MaxRSS\n"
+#define AT_NINE "|2026-03-01T09:00:00|00:30:00|"
+
+static struct record *four_steps_on(const char *job, const char *const nodes[4], int job_cpus)
+{
+    const char *text = format(STEPS "9|t" AT_NINE "%d|2||%s|\n", job_cpus, job);
+    for (int i = 0; i < 4; i++)
+        text = format("%s9.%d|c" AT_NINE "1|1|1|%s|%dG\n", text, i, nodes[i], i < 2 ? 10 : 1);
+    return only_run(text);
+}
+
+TEST(steps_add_up_on_their_own_nodes_or_as_badly_as_the_cpus_allow)
+{
+    static const char *const TOGETHER[] = {"n09", "n09", "n10", "n10"};
+    static const char *const APART[] = {"n09", "n10", "n09", "n10"};
+    static const char *const UNSAID[] = {"", "", "", ""};
+    assert_int_equal(four_steps_on("n[09-10]", TOGETHER, 4)->peak_bytes, 20 * GIB);
+    assert_int_equal(four_steps_on("n[09-10]", APART, 4)->peak_bytes, 11 * GIB);
+    assert_int_equal(four_steps_on("", UNSAID, 4)->peak_bytes, 20 * GIB);
+    assert_int_equal(four_steps_on("", UNSAID, 6)->peak_bytes, 21 * GIB);
+}
+
+TEST(generated_steps_need_what_their_fullest_node_held)
+{
+    enum { NODES = 4, MINUTES = 20 };
+    for (uint64_t round = 1; round <= 200; round++) {
+        uint64_t seed = round;
+        int64_t held[NODES][MINUTES] = {0};
+        int64_t most = 0;
+        const char *text = STEPS "9|t" AT_NINE "64|4||n[08-11]-ib|\n";
+        for (int step = 0; step < 8; step++) {
+            int first = (int)next_random(&seed, NODES);
+            int nodes = 1 + (int)next_random(&seed, NODES - first);
+            int start = (int)next_random(&seed, MINUTES / 2);
+            int minutes = 1 + (int)next_random(&seed, MINUTES / 2);
+            int gib = 1 + (int)next_random(&seed, 9);
+            const char *list = nodes > 1 ? format("n[%02d-%02d]-ib", 8 + first, 7 + first + nodes)
+                                         : format("n%02d-ib", 8 + first);
+            text = format("%s9.%d|c|2026-03-01T09:%02d:00|00:%02d:00|%d|%d|%d|%s|%dG\n", text, step,
+                          start, minutes, nodes, nodes, nodes, list, gib);
+            for (int i = 0; i < nodes * minutes; i++)
+                most = max_i64(most, held[first + i % nodes][start + i / nodes] += gib);
+        }
+        assert_int_equal(only_run(text)->peak_bytes, most * GIB);
+    }
+}
+
+TEST(the_script_counts_only_beside_steps_on_its_node)
+{
+    static const char JOB[] =
+        STEPS "9|wrf" AT_NINE "128|2||%s|\n9.batch|batch" AT_NINE "64|1|1|%s|150G\n"
+              "9.0|%s" AT_NINE "64|1|1|%s|140G\n";
+    assert_int_equal(only_run(format(JOB, "n[1-2]", "n1", "a", "n2"))->ceiling_bytes, 150 * GIB);
+    assert_int_equal(only_run(format(JOB, "n[1-2]", "n2", "a", "n2"))->ceiling_bytes, 290 * GIB);
+    assert_int_equal(only_run(format(JOB, "", "", "orted", ""))->ceiling_bytes, 150 * GIB);
+    assert_int_equal(only_run(format(JOB, "", "", "a", ""))->ceiling_bytes, 290 * GIB);
+}
+
+TEST(only_cpus_that_have_memory_count)
+{
+    static const struct {
+        const char *cells;
+        int64_t cpus;
+    } CASES[] = {{"4|8|32G|", 4},       {"4|8|32G|mem=32G", 4}, {"4|8|32G|mem=64G", 8},
+                 {"|8|8Gc|mem=32G", 4}, {"1|128|2G|", 128},     {"1|128|2G|mem=128G", 64}};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++)
+        assert_int_equal(
+            only_run(format("JobID|MaxRSS|ReqCPUS|AllocCPUS|ReqMem|AllocTRES\n1|1G|%s\n",
+                            CASES[i].cells))
+                ->cpus,
+            CASES[i].cpus);
+}
+
+TEST(a_job_that_asked_for_each_gpu_is_known)
+{
+    static const char JOB[] =
+        "JobID|MaxRSS|ReqMem|AllocTRES|SubmitLine\n1|1G|%s|gres/gpu=2,mem=8G|%s\n";
+    assert_int_equal(only_run(format(JOB, "0?", ""))->limit_gpus, 2);
+    assert_int_equal(only_run(format(JOB, "8G", "sbatch --mem-per-gpu=4G a.sh"))->limit_gpus, 2);
+    assert_int_equal(only_run(format(JOB, "8G", "sbatch --mem=8G a.sh"))->limit_gpus, UNKNOWN);
+}
+
+TEST(sacct_with_any_columns)
+{
+    struct record *alone = only_run("MaxRSS\n------\n      \n  200M\n  300M\n     0\n");
+    assert_int_equal(alone->peak_bytes, 300 * MIB);
+    assert_string_equal(alone->source, "sacct");
+    assert_int_equal(
+        read_whole("JobName|MaxRSS\na|\nbatch|1G\nb|\nbatch|2G\n", 2).runs[1]->peak_bytes, 2 * GIB);
+
+    struct reading reading = read_at(NULL, "JobID|State|ReqMem|MaxVMSize\n1|OUT_OF_MEMORY|4G|\n"
+                                           "1.batch|OUT_OF_MEMORY||9G\n2|COMPLETED|4G|\n");
+    assert_int_equal(reading.count, 1);
+    assert_int_equal(reading.runs[0]->peak_bytes, UNKNOWN);
+    assert_int_equal(reading.runs[0]->limit_bytes, 4 * GIB);
+    assert_contains(reading.faults, "--job=2");
+}
+
+TEST(sstats_job_has_not_finished)
+{
+    static const char *const TABLES[] = {"JobID|MaxRSS|NTasks\n7.extern|1M|1\n7.batch|6G|1\n",
+                                         "MaxRSS\n------\n    6G\n"};
+    for (size_t i = 0; i < COUNT_OF(TABLES); i++) {
+        assert_int_equal(only_run(TABLES[i])->state, STATE_RUNNING);
+        assert_int_equal(only_run(TABLES[i])->peak_bytes, 6 * GIB);
+    }
+}
+
+TEST(pbs_is_told_from_torque_and_each_has_its_own_statuses)
+{
+    static const char JOB[] =
+        "Job Id: 1.a\n resources_used.mem = 5gb\n job_state = %s\n exit_status = %d\n";
+    assert_int_equal(only_run(format(JOB, "C", -10))->killed_for, KILLED_FOR_OOM);
+    assert_int_equal(only_run(format(JOB, "C", -11))->killed_for, KILLED_FOR_TIME_LIMIT);
+    assert_int_equal(only_run(format(JOB, "F", -11))->killed_for, KILLED_FOR_NOTHING);
+    assert_string_equal(only_run(format(JOB, "R\n project = p", 0))->scheduler, "pbs");
+    assert_string_equal(only_run(format(JOB, "R\n exec_port = 1", 0))->scheduler, "torque");
+    assert_int_equal(only_run("    resources_used.mem = 1024kb\n")->peak_bytes, MIB);
+}
+
+TEST(qhist_is_read_in_each_of_its_layouts)
+{
+    static const char *const TABLES[] = {
+        "Job ID User Nodes NCPUs NGPUs Finish  Mem(GB) CPU(%) Elap(h)\n"
+        "41     ada      2     8     0 27-1802    20.0   99.0    1.50\n",
+        "Job ID Nodes Finish Time Req Mem Used Mem(GB) Avg CPU (%) Elapsed (m) Job Name\n"
+        "41         2 07-27T18:02    40.0         20.0        99.0       90.00 fit\n",
+        "Job ID Nodes NGPUs     End   Mem   CPU Elap\n------ ----- ----- ------- ----- ----- ----\n"
+        "41         2     - 27-1802 20.00 99.00 1.50\n\nAverages across 1 jobs:\n\n"
+        "Job ID Nodes NGPUs     End   Mem   CPU Elap\n-       2.00  0.00       - 20.00 99.00 "
+        "1.50\n",
+        "Job ID,User,Nodes,Used Mem (GB),Elapsed (h),Job Name\n41.pbs,ada,2,20.0,1.5,fit\n"};
+    for (size_t i = 0; i < COUNT_OF(TABLES); i++) {
+        struct record *run = only_run(TABLES[i]);
+        assert_string_equal(format("%s %s", run->source, run->scheduler), "qhist pbs");
+        assert_int_equal(run->peak_bytes, 10 * GIB);
+        assert_between(run->elapsed_s, 5400, 5400);
+    }
+}
+
+TEST(qacct_gives_use_and_virtual_size_and_the_limit_that_was_met)
+{
+    static const char JOB[] =
+        "=========\nqname all.q\njobname fit\njobnumber 5\ntaskid 3\nslots 2\n"
+        "failed %s\nexit_status 137\nru_wallclock %ds\nru_maxrss 2.000MB\n"
+        "mem 99.000GBs\nmaxvmem 3.000GB\nmaxrss 0.000\n"
+        "category -l h_rt=1:00:00,h_vmem=2G -pe smp 2\n";
+    static const char LIMIT[] = "37  : qmaster enforced h_rt, h_cpu, or h_vmem limit";
+    struct reading reading = read_whole(
+        format("%s%s%s", format(JOB, "0", 60), format(JOB, LIMIT, 60), format(JOB, LIMIT, 3601)),
+        3);
+    assert_int_equal(reading.runs[0]->peak_bytes, 2 * GIB);
+    assert_int_equal(reading.runs[0]->virtual_bytes, 3 * GIB);
+    assert_int_equal(reading.runs[0]->limit_bytes, 4 * GIB);
+    assert_int_equal(reading.runs[0]->array_task_id, 3);
+    assert_int_equal(reading.runs[1]->killed_for, KILLED_FOR_OOM);
+    assert_int_equal(reading.runs[2]->killed_for, KILLED_FOR_TIME_LIMIT);
+}
+
+TEST(a_file_cut_within_its_last_figure_is_noticed_and_one_that_only_lacks_a_newline_is_not)
+{
+    static const char *const CUTS[][2] = {
+        {"JobID|MaxRSS\n1|\n1.batch|41943040", "K"},
+        {"JobID|MaxRSS\n1|\n1.batch|2.00", "G"},
+        {"JobID|TRESUsageInTot\n1|\n1.batch|cpu=00:01:00,mem=41943040", "K"},
+        {"JobID|AllocCPUS|MaxRSS|NTasks\n1|16||\n1.0|16|1G|1", "6"},
+        {"Job ID User NGPUs Mem(GB)\n1 ada 0 1", "9.5"},
+        {"jobname a\nmaxvmem 25", "G"},
+        {"Job Id: 1\nresources_used.mem = 41943040", "kb"},
+        {"Job ID: 1\nMemory Utilized: 5.00", " GB"},
+        {"name\trealtime\tpeak_rss\nA\t5s\t690", " MB"},
+        {"s\tmax_rss\n60\t82", "0.50"},
+        {"label,peak_bytes\na,4194", "3040"},
+    };
+    for (size_t i = 0; i < COUNT_OF(CUTS); i++) {
+        assert_string_not_equal(faults_of(CUTS[i][0], 0), "");
+        assert_true(only_run(format("%s%s", CUTS[i][0], CUTS[i][1]))->peak_bytes > 30 * MIB);
+    }
+}
+
+TEST(only_the_last_row_can_be_a_total)
+{
+    struct reading reading = read_whole("label,peak_mib\na,1\nSum,900\nb,2\nTotal,903\n", 3);
+    assert_string_equal(reading.runs[1]->label, "Sum");
+    assert_int_equal(reading.runs[2]->peak_bytes, 2 * MIB);
+}
+
 RUN_TESTS(T(a_slurm_job_has_its_own_rows_names_and_its_steps_memory),
           T(one_tasks_figure_is_scaled_to_the_tasks_on_a_node),
           T(an_unknown_number_of_tasks_is_said), T(steps_add_up_only_where_they_ran_at_once),
@@ -401,4 +515,13 @@ RUN_TESTS(T(a_slurm_job_has_its_own_rows_names_and_its_steps_memory),
           T(a_plain_benchmark_takes_its_rule_from_its_path),
           T(an_extended_benchmark_reads_the_same_as_a_table_and_as_json),
           T(a_plain_table_takes_units_and_leaves_out_its_total),
-          T(records_and_several_kinds_of_output_may_share_a_file), T(input_past_a_limit_is_refused))
+          T(records_and_several_kinds_of_output_may_share_a_file), T(input_past_a_limit_is_refused),
+          T(steps_add_up_on_their_own_nodes_or_as_badly_as_the_cpus_allow),
+          T(generated_steps_need_what_their_fullest_node_held),
+          T(the_script_counts_only_beside_steps_on_its_node), T(only_cpus_that_have_memory_count),
+          T(a_job_that_asked_for_each_gpu_is_known), T(sacct_with_any_columns),
+          T(sstats_job_has_not_finished), T(pbs_is_told_from_torque_and_each_has_its_own_statuses),
+          T(qhist_is_read_in_each_of_its_layouts),
+          T(qacct_gives_use_and_virtual_size_and_the_limit_that_was_met),
+          T(a_file_cut_within_its_last_figure_is_noticed_and_one_that_only_lacks_a_newline_is_not),
+          T(only_the_last_row_can_be_a_total))

@@ -150,6 +150,9 @@ PRINTF_LIKE(2) const char *record_keep(struct record *record, const char *format
 void record_add_note(struct record *record, const char *code, const char *text);
 #define NOTE(record, code, ...) record_add_note(record, code, record_keep(record, __VA_ARGS__))
 
+/* Whether peakmem measured it. Records of release 1.0.0 do not say, and all are. */
+bool record_is_own(const struct record *record);
+
 /* One of several ranks. A launch of one is an ordinary run. */
 bool record_is_rank(const struct record *record);
 

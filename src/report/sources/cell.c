@@ -259,7 +259,8 @@ static double year_first_s(const char *text)
 static double worded_moment_s(const char *text)
 {
     static const char *const FORMS[] = {"%a %b %d %T %Y", "%d.%m.%Y %T", "%d.%m.%Y %R",
-                                        "%d %b %Y %T", "%d %b %Y %R"};
+                                        "%d %b %Y %T",    "%d %b %Y %R", "%d.%m.%Y",
+                                        "%d %b %Y",       "%d-%b-%Y %T"};
     for (size_t i = 0; i < COUNT_OF(FORMS); i++) {
         struct tm local = {0};
         double fraction_s = 0;
@@ -268,6 +269,28 @@ static double worded_moment_s(const char *text)
             take_fraction(&end, &fraction_s);
         if (end && !*end && local.tm_year >= 70)
             return local_epoch_s(local) + fraction_s;
+    }
+    return UNKNOWN;
+}
+
+/* "26/03/2026 09:00" and "3/26/2026 9:00:00 AM". A day past the 12th shows which comes first. */
+static double year_last_s(const char *text)
+{
+    static const char *const TIMES[] = {" %I:%M:%S %p", " %I:%M %p", " %T", " %R", ""};
+    int first = (int)take_integer(&text, 31);
+    int second = 0;
+    int year = 0;
+    if (first < 1 || !take_part(&text, "/-", 1, 31, &second) ||
+        !take_part(&text, "/-", 1970, 9999, &year) ||
+        ((first > 12) == (second > 12) && (first != second || first > 12)))
+        return UNKNOWN;
+    for (size_t i = 0; i < COUNT_OF(TIMES); i++) {
+        struct tm local = {.tm_year = year - 1900,
+                           .tm_mon = (int)min_i64(first, second) - 1,
+                           .tm_mday = (int)max_i64(first, second)};
+        const char *end = strptime(text + (*text == 'T' || *text == ','), TIMES[i], &local);
+        if (end && !*end)
+            return local_epoch_s(local);
     }
     return UNKNOWN;
 }
@@ -282,7 +305,7 @@ const char *cell_moment(const char *text, double *epoch_s)
         *epoch_s = count >= EARLIEST_S ? count : UNKNOWN;
     } else {
         *epoch_s = year_first_s(text);
-        *epoch_s = *epoch_s >= 0 ? *epoch_s : worded_moment_s(text);
+        *epoch_s = *epoch_s >= 0 ? *epoch_s : max_f64(worded_moment_s(text), year_last_s(text));
     }
     return *epoch_s >= 0 && *epoch_s <= LONGEST_S ? NULL : NOT_A_MOMENT;
 }

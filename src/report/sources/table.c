@@ -317,7 +317,7 @@ void table_take_other(struct table *table, struct import *import, struct line li
     bool is_row = row->fault.why
                       ? has_figure(row, count) && (begins_as_row || 2 * count > header->columns)
                       : header->separator != ' ' && filled_cells(row, count) > 1;
-    if (!is_row)
+    if (!is_row || (row->fault.why && ends_with(row->cells[count], ":")))
         return;
     while (count < header->columns)
         row->cells[++count] = "";
