@@ -13,47 +13,32 @@ static bool is_this_host(const char *name, const char *host)
     return host && length == strcspn(host, ".") && strncmp(name, host, length) == 0;
 }
 
-bool hosts_name_another(const char *list, const char *host)
-{
-    for (const char *at = list; *at; at += strcspn(at, *at == '#' ? "\n" : ",\n")) {
-        at += strspn(at, "," BLANKS);
-        if (*at && *at != '#' && !is_this_host(at, host))
-            return true;
-    }
-    return false;
-}
-
-int64_t hosts_slots_on(const char *list, const char *host, bool pair_per_line)
-{
-    int64_t here = 0;
-    int64_t slots = 0;
-    int entries = 0;
-    for (const char *at = list; *(at += strspn(at, BLANKS)); entries++) {
-        bool is_here = is_this_host(at, host);
-        at += strcspn(at, BLANKS);
-        slots = or_zero(take_integer(&at, INT32_MAX));
-        here += is_here ? slots : 0;
-        at += pair_per_line ? strcspn(at, "\n") : 0;
-    }
-    here = entries == 1 ? slots : here;
-    return here > 0 ? here : UNKNOWN;
-}
-
 /* A scheduler writes the entries of one host next to each other. */
-struct host_counts hosts_count_lines(const char *lines, const char *host)
+struct host_counts hosts_count(const char *list, const char *host, bool are_pairs)
 {
     struct host_counts counts = {0};
     const char *previous = "";
-    for (const char *at = lines; *(at += strspn(at, BLANKS)); at += strcspn(at, "\n")) {
-        size_t length = strcspn(at, BLANKS);
-        if (*at == '#')
+    for (const char *at = list; *(at += strspn(at, "," BLANKS));) {
+        const char *name = at;
+        size_t length = strcspn(name, "," BLANKS);
+        at += length;
+        int64_t slots = max_i64(take_integer(&at, INT32_MAX), 1);
+        at += *name != '#' && (are_pairs || *at == ',') ? 0 : strcspn(at, "\n");
+        if (*name == '#')
             continue;
-        counts.entries++;
-        counts.here += is_this_host(at, host);
-        counts.hosts += length != strcspn(previous, BLANKS) || strncmp(at, previous, length) != 0;
-        previous = at;
+        counts.slots += slots;
+        counts.here += is_this_host(name, host) ? slots : 0;
+        counts.hosts += length != strcspn(previous, BLANKS) || strncmp(name, previous, length) != 0;
+        previous = name;
     }
-    counts.here = counts.hosts == 1 ? counts.entries : counts.here;
+    return counts;
+}
+
+struct host_counts hosts_count_file(const char *path, const char *host)
+{
+    struct text buffer = {0};
+    struct host_counts counts = hosts_count(site_file(path, &buffer), host, false);
+    text_free(&buffer);
     return counts;
 }
 

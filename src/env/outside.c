@@ -24,12 +24,9 @@ static const char *mpi_launcher(const char *name)
                           : NULL;
 }
 
-static bool file_names_another_host(const char *path, const char *host)
+static bool has_others(struct host_counts counts)
 {
-    struct text buffer = {0};
-    bool another = hosts_name_another(site_file(path, &buffer), host);
-    text_free(&buffer);
-    return another;
+    return counts.here < counts.slots;
 }
 
 static bool is_in_daemons_folder(const char *path)
@@ -51,8 +48,8 @@ static bool job_spans_nodes(environment variables, const char *host)
 {
     return known(environment_count(variables, "SLURM_JOB_NUM_NODES", 2)) ||
            known(environment_count(variables, "NHOSTS", 2)) ||
-           file_names_another_host(environment_get(variables, "PBS_NODEFILE"), host) ||
-           file_names_another_host(environment_get(variables, "LSB_DJOB_HOSTFILE"), host);
+           has_others(hosts_count_file(environment_get(variables, "PBS_NODEFILE"), host)) ||
+           has_others(hosts_count_file(environment_get(variables, "LSB_DJOB_HOSTFILE"), host));
 }
 
 bool outside_job_spans_nodes(environment variables, const char *host)
@@ -76,9 +73,9 @@ static bool spans_nodes(environment variables, const char *const *words, const c
         struct phrase name = phrase_of("%.*s", (int)length, option);
         const char *value = option[length] ? option + length + 1 : words[i + 1];
         if (value && find_word(name.text, LISTS))
-            return hosts_name_another(value, host);
+            return has_others(hosts_count(value, host, false));
         if (find_word(name.text, FILES) || (in_own_options && strcmp(name.text, "f") == 0))
-            return file_names_another_host(value, host);
+            return has_others(hosts_count_file(value, host));
     }
     return job_spans_nodes(variables, host);
 }

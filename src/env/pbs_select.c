@@ -43,8 +43,10 @@ static void read_head(const char *path, struct text *select)
 }
 
 /* The outermost script wins: the directives of one that the job calls have no effect. */
-void pbs_select_find(struct text *select)
+void pbs_select_find(environment variables, struct record *record)
 {
+    (void)variables;
+    struct text select = {0};
     struct procfs procfs;
     struct proc_stat process = {.parent = getpid()};
     bool is_read = procfs_open_own(&procfs);
@@ -52,9 +54,11 @@ void pbs_select_find(struct text *select)
         pid_t pid = process.parent;
         if (procfs_read(&procfs, pid, "cmdline") && procfs.buffer.length > 1) {
             const char *end = memrchr(procfs.buffer.data, '\0', procfs.buffer.length - 1);
-            read_head(end ? end + 1 : "", select);
+            read_head(end ? end + 1 : "", &select);
         }
         is_read = procfs_stat(&procfs, pid, pid, &process);
     }
     procfs_close(&procfs);
+    record->select = select.length > 0 ? record_keep(record, "%s", select.data) : NULL;
+    text_free(&select);
 }

@@ -17,35 +17,6 @@
 
 enum { JOB_ID_MAX = 128 };
 
-static struct host_counts pbs_nodes(environment variables, const char *host)
-{
-    struct text buffer = {0};
-    struct host_counts counts =
-        hosts_count_lines(site_file(environment_get(variables, "PBS_NODEFILE"), &buffer), host);
-    text_free(&buffer);
-    return counts;
-}
-
-/* NCPUS is the threads of each process, and the node file has a line for each process. But a site
- * may let the threads default to all the CPUs of a chunk that has a process for each. */
-static int64_t pbs_cpus_here(environment variables, const char *host, int64_t threads)
-{
-    int64_t processes = max_i64(pbs_nodes(variables, host).here, 1);
-    int64_t cpus = product_of(processes, threads);
-    return processes == threads && cpus > sysconf(_SC_NPROCESSORS_CONF) ? threads : cpus;
-}
-
-static void add_pbs(environment variables, struct record *record)
-{
-    struct host_counts counts = pbs_nodes(variables, record->host);
-    record->nodes = product_of(counts.hosts, 1);
-    record->job_tasks = product_of(counts.entries, 1);
-    struct text select = {0};
-    pbs_select_find(&select);
-    record->select = select.length > 0 ? record_keep(record, "%s", select.data) : NULL;
-    text_free(&select);
-}
-
 /* "rusage[mem=4096.00]". The unit is the site's: megabytes unless it says otherwise. */
 static int64_t lsf_reserved_bytes(environment variables, struct record *record)
 {
@@ -81,31 +52,6 @@ static void add_lsf(environment variables, struct record *record)
     /* Where memory is counted per task, the variable may hold just one task's share. */
     bool is_one_share = record->limit_per_cpu == 1 && bytes < reserved_bytes;
     record->limit_bytes = valid && !is_one_share ? bytes : reserved_bytes;
-
-    const char *hosts = environment_get(variables, "LSB_MCPU_HOSTS");
-    int64_t words = 0;
-    for (; hosts && *(hosts += strspn(hosts, BLANKS)); hosts += strcspn(hosts, BLANKS))
-        words++;
-    record->nodes = product_of(words / 2, 1);
-}
-
-/* "node1 4 node2 2" */
-static int64_t lsf_slots_here(environment variables, const char *host, int64_t in_all)
-{
-    const char *list = environment_get(variables, "LSB_MCPU_HOSTS");
-    return list ? hosts_slots_on(list, host, false) : in_all;
-}
-
-/* A line for each host: "node1 4 all.q@node1 UNDEFINED" */
-static int64_t grid_engine_slots_here(environment variables, const char *host, int64_t in_all)
-{
-    if (!known(environment_count(variables, "NHOSTS", 2)))
-        return in_all;
-    struct text buffer = {0};
-    const char *lines = site_file(environment_get(variables, "PE_HOSTFILE"), &buffer);
-    int64_t slots = hosts_slots_on(lines, host, true);
-    text_free(&buffer);
-    return slots;
 }
 
 static void add_grid_engine(environment variables, struct record *record)
@@ -135,33 +81,25 @@ static struct phrase ad_value(const char *ad, const char *name)
     return (struct phrase){""};
 }
 
-static int64_t ad_integer(const char *ad, const char *name)
-{
-    return parse_count(ad_value(ad, name).text);
-}
-
-static const char *ad_string(const char *ad, const char *name, struct record *record)
-{
-    struct phrase value = ad_value(ad, name);
-    return value.text[0] ? record_keep(record, "%s", value.text) : NULL;
-}
-
 static void add_htcondor(environment variables, struct record *record)
 {
     struct text buffer = {0};
     const char *ad = site_file(environment_get(variables, "_CONDOR_MACHINE_AD"), &buffer);
     if (!known(record->cpus))
-        record->cpus = product_of(ad_integer(ad, "Cpus"), 1);
-    record->limit_bytes = product_of(ad_integer(ad, "Memory"), MIB);
+        record->cpus = product_of(parse_count(ad_value(ad, "Cpus").text), 1);
+    record->limit_bytes = product_of(parse_count(ad_value(ad, "Memory").text), MIB);
 
     ad = site_file(environment_get(variables, "_CONDOR_JOB_AD"), &buffer);
-    int64_t cluster = ad_integer(ad, "ClusterId");
-    int64_t process = ad_integer(ad, "ProcId");
+    int64_t cluster = parse_count(ad_value(ad, "ClusterId").text);
+    int64_t process = parse_count(ad_value(ad, "ProcId").text);
     if (known(cluster) && known(process))
         record->job_id = record_keep(record, "%" PRId64 ".%" PRId64, cluster, process);
-    record->user = record->user ? record->user : ad_string(ad, "Owner", record);
-    record->account = ad_string(ad, "AcctGroup", record);
-    record->job_start = (double)product_of(ad_integer(ad, "JobCurrentStartDate"), 1);
+    if (!record->user && *ad_value(ad, "Owner").text)
+        record->user = record_keep(record, "%s", ad_value(ad, "Owner").text);
+    if (*ad_value(ad, "AcctGroup").text)
+        record->account = record_keep(record, "%s", ad_value(ad, "AcctGroup").text);
+    record->job_start =
+        (double)product_of(parse_count(ad_value(ad, "JobCurrentStartDate").text), 1);
     text_free(&buffer);
 }
 
@@ -181,7 +119,9 @@ struct scheduler {
     const char *array_task_id;
     int first_task;
     const char *cpus[2];
-    int64_t (*cpus_here)(environment, const char *host, int64_t in_all); /* corrects `cpus` */
+    const char *host_file;    /* names a file with the slots on each host */
+    const char *host_pairs;   /* or holds them itself */
+    bool slots_are_processes; /* each with `cpus` threads; else a slot is a CPU */
     void (*add_rest)(environment, struct record *);
 };
 
@@ -221,8 +161,9 @@ static const struct scheduler SCHEDULERS[] = {
      .partition = "PBS_QUEUE",
      .array_task_id = "PBS_ARRAY_INDEX",
      .cpus = {"NCPUS"},
-     .cpus_here = pbs_cpus_here,
-     .add_rest = add_pbs},
+     .host_file = "PBS_NODEFILE",
+     .slots_are_processes = true,
+     .add_rest = pbs_select_find},
     {.name = "lsf",
      .marks = {"LSB_JOBID"},
      .job_id = "LSB_JOBID",
@@ -233,7 +174,7 @@ static const struct scheduler SCHEDULERS[] = {
      .array_task_id = "LSB_JOBINDEX",
      .first_task = 1,
      .cpus = {"LSB_DJOB_NUMPROC", "LSB_MAX_NUM_PROCESSORS"},
-     .cpus_here = lsf_slots_here,
+     .host_pairs = "LSB_MCPU_HOSTS",
      .add_rest = add_lsf},
     {.name = "sge",
      .marks = {"JOB_ID"},
@@ -246,7 +187,7 @@ static const struct scheduler SCHEDULERS[] = {
      .nodes = "NHOSTS",
      .array_task_id = "SGE_TASK_ID",
      .cpus = {"NSLOTS"},
-     .cpus_here = grid_engine_slots_here,
+     .host_file = "PE_HOSTFILE",
      .add_rest = add_grid_engine},
     {.name = "htcondor",
      .marks = {"_CONDOR_JOB_AD", "_CONDOR_MACHINE_AD"},
@@ -284,6 +225,29 @@ static const char *job_id_in(environment variables, const char *name)
     return id;
 }
 
+/* Fills the nodes and tasks, and returns the CPUs on this node. */
+static int64_t count_cpus(environment variables, const struct scheduler *scheduler,
+                          struct record *record)
+{
+    int64_t cpus = environment_count(variables, scheduler->cpus[0], 1);
+    cpus = known(cpus) ? cpus : environment_count(variables, scheduler->cpus[1], 1);
+    const char *pairs = environment_get(variables, scheduler->host_pairs);
+    struct host_counts counts =
+        pairs ? hosts_count(pairs, record->host, true)
+              : hosts_count_file(environment_get(variables, scheduler->host_file), record->host);
+    if (counts.hosts == 0)
+        return scheduler->host_file && record->nodes > 1 ? UNKNOWN : cpus;
+    record->nodes = counts.hosts;
+    /* A list of one host is of this one, whatever it is called there. */
+    int64_t here = counts.hosts == 1 ? counts.slots : counts.here;
+    if (!scheduler->slots_are_processes)
+        return product_of(here, 1);
+    record->job_tasks = counts.slots;
+    /* A site may let the threads default to all the CPUs of a chunk that has a process for each. */
+    int64_t threads = product_of(max_i64(here, 1), cpus);
+    return here == cpus && threads > sysconf(_SC_NPROCESSORS_CONF) ? cpus : threads;
+}
+
 static void describe(environment variables, const struct scheduler *scheduler,
                      struct record *record)
 {
@@ -303,10 +267,8 @@ static void describe(environment variables, const struct scheduler *scheduler,
         record->array_job_id =
             record_keep(record, "%.*s", (int)strcspn(record->job_id, "[-."), record->job_id);
     bool were_given = known(record->cpus);
-    for (size_t i = 0; i < COUNT_OF(scheduler->cpus) && !known(record->cpus); i++)
-        record->cpus = environment_count(variables, scheduler->cpus[i], 1);
-    if (scheduler->cpus_here && !were_given)
-        record->cpus = scheduler->cpus_here(variables, record->host, record->cpus);
+    int64_t cpus = count_cpus(variables, scheduler, record);
+    record->cpus = were_given ? record->cpus : cpus;
     if (scheduler->add_rest)
         scheduler->add_rest(variables, record);
     if (strcmp(scheduler->name, "slurm") == 0) {

@@ -10,11 +10,6 @@
 /* A job with no time limit is given an end a year away. */
 static const int64_t UNLIMITED_S = (int64_t)365 * 24 * 3600;
 
-static int64_t mebibytes_in(environment variables, const char *name)
-{
-    return product_of(environment_count(variables, name, 1), MIB);
-}
-
 /* Past 2038 these do not fit a count. */
 static int64_t moment_in(environment variables, const char *name)
 {
@@ -85,15 +80,6 @@ static void add_shape(environment variables, struct record *record)
         record->job_tasks = tasks;
 }
 
-enum { PER_CPU, PER_NODE, PER_GPU, FORMS };
-
-struct memory_asked {
-    int form;
-    int64_t bytes; /* of this step */
-    int64_t job_bytes;
-    int64_t gpus;
-};
-
 /* Slurm before 21.08 only lists them. */
 static int64_t gpus_listed(environment variables, const char *name)
 {
@@ -103,40 +89,36 @@ static int64_t gpus_listed(environment variables, const char *name)
     return product_of(count, 1);
 }
 
-/* A step's own --mem is in no variable: SLURM_MEM_PER_NODE stays the job's. */
-static struct memory_asked memory_in(environment variables, int form, const struct record *record)
+/* Takes the first form that is set, or the one nearest to the limit on the job's cgroup. A step's
+ * own --mem is in no variable: SLURM_MEM_PER_NODE stays the job's. */
+static void add_memory(environment variables, int64_t cgroup_bytes, struct record *record)
 {
-    static const char *const NAMES[] = {"SLURM_MEM_PER_CPU", "SLURM_MEM_PER_NODE",
-                                        "SLURM_MEM_PER_GPU"};
-    int64_t bytes = mebibytes_in(variables, NAMES[form]);
-    if (!known(bytes) || form == PER_NODE)
-        return (struct memory_asked){known(bytes) ? form : FORMS, bytes, bytes, UNKNOWN};
-    if (form == PER_CPU)
-        return (struct memory_asked){form, product_of(bytes, record->cpus),
-                                     product_of(bytes, record->job_cpus), UNKNOWN};
     int64_t gpus = environment_count(variables, "SLURM_GPUS_ON_NODE", 1);
     if (!known(gpus))
         gpus = gpus_listed(variables, record->step_id ? "SLURM_STEP_GPUS" : "SLURM_JOB_GPUS");
-    int64_t job_gpus = record->step_id ? gpus_listed(variables, "SLURM_JOB_GPUS") : gpus;
-    return (struct memory_asked){form, product_of(bytes, gpus), product_of(bytes, job_gpus),
-                                 max_i64(gpus, 1)};
-}
-
-/* The first form that is set, or the one nearest to the limit on the job's cgroup. */
-static void add_memory(environment variables, int64_t cgroup_bytes, struct record *record)
-{
-    struct memory_asked best = memory_in(variables, PER_CPU, record);
-    for (int form = PER_NODE; form < FORMS; form++) {
-        struct memory_asked next = memory_in(variables, form, record);
-        if (best.form == FORMS ||
-            (known(cgroup_bytes) && known(next.job_bytes) &&
-             llabs(next.job_bytes - cgroup_bytes) < llabs(best.job_bytes - cgroup_bytes)))
-            best = next;
+    const struct {
+        const char *name;
+        int64_t count; /* in this step */
+        int64_t job_count;
+    } forms[] = {
+        {"SLURM_MEM_PER_CPU", record->cpus, record->job_cpus},
+        {"SLURM_MEM_PER_NODE", 1, 1},
+        {"SLURM_MEM_PER_GPU", gpus,
+         record->step_id ? gpus_listed(variables, "SLURM_JOB_GPUS") : gpus},
+    };
+    int64_t least_gap_bytes = INT64_MAX;
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        int64_t bytes = product_of(environment_count(variables, forms[i].name, 1), MIB);
+        int64_t job_bytes = product_of(bytes, forms[i].job_count);
+        int64_t gap_bytes = known(cgroup_bytes) ? llabs(job_bytes - cgroup_bytes) : 0;
+        if (!known(bytes) || gap_bytes >= least_gap_bytes)
+            continue;
+        least_gap_bytes = gap_bytes;
+        record->limit_per_cpu = ends_with(forms[i].name, "CPU");
+        record->limit_gpus = ends_with(forms[i].name, "GPU") ? max_i64(gpus, 1) : UNKNOWN;
+        record->limit_bytes = product_of(bytes, forms[i].count);
+        record->job_limit_bytes = job_bytes;
     }
-    record->limit_per_cpu = best.form == FORMS ? UNKNOWN : best.form == PER_CPU;
-    record->limit_gpus = best.gpus;
-    record->limit_bytes = best.bytes;
-    record->job_limit_bytes = best.job_bytes;
 }
 
 void slurm_job_describe(environment variables, enum slurm_role role, bool cpus_were_given,

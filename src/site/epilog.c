@@ -1,9 +1,7 @@
 /* Slurm runs this outside the task's cgroup, so it outlives a kill of all that is in there. */
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,9 +11,6 @@
 #include "peakmem/site/link.h"
 #include "peakmem/site/summary.h"
 #include "peakmem/watch/signals.h"
-
-/* The watcher has shorter deadlines of its own. This is for one that has been stopped. */
-static const double WATCHER_PATIENCE_S = 5;
 
 /* task-epilog moves standard error here. */
 enum { JOB_ERROR_FD = 3 };
@@ -32,27 +27,6 @@ static void print(const char *log_path, const char *report)
     output_write(fd < 0 ? JOB_ERROR_FD : fd, &out, SITE_PATIENCE_S);
     text_free(&out);
     close(fd);
-}
-
-/* Returns whether the watcher said anything. */
-static bool relay_answer(int link)
-{
-    struct text answer = {0};
-    char bytes[4096];
-    double deadline_s = monotonic_s() + WATCHER_PATIENCE_S;
-    for (ssize_t count = 1; count > 0;) {
-        int left_ms = (int)(max_f64(deadline_s - monotonic_s(), 0) * 1000);
-        bool is_ready = poll(&(struct pollfd){link, POLLIN}, 1, left_ms) > 0;
-        count = is_ready ? read(link, bytes, sizeof bytes) : 0;
-        text_add_bytes(&answer, bytes, (size_t)or_zero(count));
-    }
-    char *end = answer.length > 0 ? strchr(answer.data, '\n') : NULL;
-    if (end) {
-        *end = '\0';
-        print(answer.data, end + 1);
-    }
-    text_free(&answer);
-    return end != NULL;
 }
 
 static bool job_had_oom_kill(const char *job_id)
@@ -86,25 +60,21 @@ static void report_saved(void *state, const struct record *saved)
     text_free(&out);
 }
 
-/* In a child, which can be left behind if the file system hangs. */
-static void report_without_watcher(struct site site)
-{
-    pid_t reader = fork();
-    if (reader == 0) {
-        if (site_folder_enter(site.folder) == 0)
-            site_folder_read_batch(&site.task, clock_seconds(CLOCK_REALTIME), report_saved, &site);
-        _exit(0);
-    }
-    if (reader > 0 && !signals_wait_for(SIGCHLD, SITE_PATIENCE_S))
-        kill(reader, SIGKILL);
-}
-
 void site_epilog(const struct site *site)
 {
     struct signal_state inherited;
+    struct text answer = {0};
     signals_take_over(&inherited);
     int link = site_link_connect(environ);
-    send(link, &site->wait_status, sizeof site->wait_status, MSG_NOSIGNAL);
-    if (!(link >= 0 && relay_answer(link)) && site->task.is_batch)
-        report_without_watcher(*site);
+    site_link_send(link, site->wait_status ? site->wait_status : "");
+    site_link_receive(link, &answer);
+    char *end = answer.length > 0 ? strchr(answer.data, '\n') : NULL;
+    if (end) {
+        *end = '\0';
+        print(answer.data, end + 1);
+    } else if (site->task.is_batch) {
+        struct site copy = *site;
+        site_folder_read(site->folder, &site->task, BATCH_RECORD, report_saved, &copy);
+    }
+    text_free(&answer);
 }

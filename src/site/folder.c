@@ -6,14 +6,20 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "peakmem/base/clock.h"
 #include "peakmem/base/duration.h"
 #include "peakmem/base/words.h"
 #include "peakmem/record/reader.h"
 #include "peakmem/record/store.h"
+#include "peakmem/watch/signals.h"
 
-enum { DAY_S = 24 * 3600, LONGEST_JOB_DAYS = 62, CLOCKS_DIFFER_S = 600 };
+enum { DAY_S = 24 * 3600, LONGEST_JOB_DAYS = 62 };
+
+/* For a job of thousands of tasks. */
+static const double LONGEST_READ_S = 3;
 
 struct site_task site_task_of(environment variables, bool is_batch)
 {
@@ -89,26 +95,26 @@ static struct phrase day_folder(double moment)
     return phrase_of("%.7s/%.10s", stamp.text, stamp.text);
 }
 
-/* Before Slurm 23.02, a step away from the job's script can tell only from the job's other files.
- */
-static struct phrase day_of_job(const struct site_task *task, const struct record *record)
+/* The last day up to `moment` that has files of the job, or else the day of `moment`. */
+static struct phrase day_of_job(const struct site_task *task, double moment)
 {
-    if (record->job_start >= 0 || task->is_batch)
-        return day_folder(record->job_start >= 0 ? record->job_start : record->start);
     for (int days = 0; days <= LONGEST_JOB_DAYS; days++) {
-        struct phrase day = day_folder(record->start - days * DAY_S);
+        struct phrase day = day_folder(moment - days * DAY_S);
         if (access(phrase_of("%s/%s.json", day.text, task->job.text).text, F_OK) == 0 ||
             access(phrase_of("%s/%s", day.text, task->job.text).text, F_OK) == 0)
             return day;
     }
-    return day_folder(record->start);
+    return day_folder(moment);
 }
 
 int site_folder_save(const struct site_task *task, const struct record *record)
 {
     static struct phrase day;
+    /* Before Slurm 23.02, a step away from the job's script does not know when the job began. */
     if (!*day.text)
-        day = day_of_job(task, record);
+        day = record->job_start >= 0 ? day_folder(record->job_start)
+              : task->is_batch       ? day_folder(record->start)
+                                     : day_of_job(task, record->start);
     struct phrase folder = task->is_batch ? day : phrase_of("%s/%s", day.text, task->job.text);
     const char *name = task->is_batch ? task->job.text : task->part.text;
     struct store store = {.folder = folder.text};
@@ -125,41 +131,46 @@ static void pass_over(void *state, int64_t line, int64_t last_line, const char *
     (void)state, (void)line, (void)last_line, (void)what;
 }
 
-static bool read_records(int folder, const char *name, record_taker take, void *state)
+static void read_file(int folder, const char *name, struct reader *reader)
 {
-    static struct reader reader = {.on_damage = pass_over};
     int fd = openat(folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    reader.on_record = take;
-    reader.state = state;
-    reader_read(&reader, fd);
+    if (fd >= 0)
+        reader_read(reader, fd);
     close(fd);
-    return true;
 }
 
-void site_folder_read_batch(const struct site_task *task, double now, record_taker take,
-                            void *state)
+static void read_job(const struct site_task *task, enum site_records which, struct reader *reader)
 {
-    for (int days = 0; days <= LONGEST_JOB_DAYS; days++) {
-        struct phrase day = day_folder(now - days * DAY_S);
-        if (read_records(AT_FDCWD, phrase_of("%s/%s.json", day.text, task->job.text).text, take,
-                         state))
-            return;
-    }
+    struct phrase day = day_of_job(task, clock_seconds(CLOCK_REALTIME));
+    struct phrase job = phrase_of("%s/%s", day.text, task->job.text);
+    if (which == BATCH_RECORD)
+        read_file(AT_FDCWD, phrase_of("%s.json", job.text).text, reader);
+    DIR *steps = which == STEP_RECORDS ? opendir(job.text) : NULL;
+    for (struct dirent *entry; steps && (entry = readdir(steps));)
+        if (ends_with(entry->d_name, ".json"))
+            read_file(dirfd(steps), entry->d_name, reader);
+    if (steps)
+        closedir(steps);
 }
 
-void site_folder_read_steps(const struct site_task *task, double from, double to, record_taker take,
-                            void *state)
+bool site_folder_read(const char *site, const struct site_task *task, enum site_records which,
+                      void (*take)(void *state, const struct record *record), void *state)
 {
-    int64_t last_day = ((int64_t)to + CLOCKS_DIFFER_S) / DAY_S;
-    for (int64_t day = (int64_t)from / DAY_S - 1; day <= last_day; day++) {
-        struct phrase parent = day_folder((double)(day * DAY_S));
-        DIR *folder = opendir(phrase_of("%s/%s", parent.text, task->job.text).text);
-        for (struct dirent *entry; folder && (entry = readdir(folder));)
-            if (ends_with(entry->d_name, ".json"))
-                read_records(dirfd(folder), entry->d_name, take, state);
-        if (folder)
-            closedir(folder);
+    static struct reader reader;
+    pid_t child = fork();
+    if (child == 0) {
+        reader = (struct reader){.on_record = take, .on_damage = pass_over, .state = state};
+        if (site_folder_enter(site) == 0)
+            read_job(task, which, &reader);
+        _exit(0);
     }
+    for (double end_s = monotonic_s() + LONGEST_READ_S;
+         child > 0 && waitpid(child, NULL, WNOHANG) == 0;) {
+        if (monotonic_s() >= end_s) {
+            kill(child, SIGKILL);
+            return false;
+        }
+        signals_wait_for(SIGCHLD, max_f64(end_s - monotonic_s(), 0));
+    }
+    return child > 0;
 }

@@ -1,11 +1,16 @@
 #include "peakmem/site/link.h"
 
+#include <poll.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 enum { FLAGS = SOCK_NONBLOCK | SOCK_CLOEXEC, BACKLOG = 8 };
+
+/* The watcher has shorter deadlines of its own. This is for one that has been stopped. */
+enum { PATIENCE_MS = 6000 };
 
 /* The epilog is not told the task's pid. A job submitted from a step inherits that step's id, which
  * only srun's port tells from the id of a step of its own. */
@@ -56,4 +61,20 @@ int site_link_connect(environment variables)
     return kept_if(fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof address) == 0 &&
                        is_our_user(fd),
                    fd);
+}
+
+void site_link_send(int link, const char *message)
+{
+    send(link, message, strlen(message), MSG_NOSIGNAL);
+    /* Closing would not do: a child that is stuck in the file system may hold the socket open. */
+    shutdown(link, SHUT_WR);
+}
+
+void site_link_receive(int link, struct text *message)
+{
+    char bytes[4096];
+    ssize_t count = 0;
+    while (link >= 0 && poll(&(struct pollfd){link, POLLIN}, 1, PATIENCE_MS) > 0 &&
+           (count = read(link, bytes, sizeof bytes)) > 0)
+        text_add_bytes(message, bytes, (size_t)count);
 }

@@ -31,7 +31,7 @@ int main(int argc, char **argv)
     site.folder = strdup(argv[2]);
     site.title = argv[0];
     site.title_size = (size_t)(argv[argc - 1] - argv[0]) + strlen(argv[argc - 1]) + 1;
-    site.wait_status = parse_count(argv[4]);
+    site.wait_status = argv[4];
     site.is_quiet = says_no(argv[3]);
     site.advice = options_default_advice(false);
     site.task = site_task_of(environ, slurm_runs_batch_script(environ));

@@ -4,14 +4,13 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "peakmem/base/clock.h"
+#include "peakmem/base/number.h"
 #include "peakmem/base/words.h"
 #include "peakmem/env/shell_errors.h"
 #include "peakmem/kernel/process.h"
@@ -44,19 +43,15 @@ static struct {
     struct slurm_log log;
     int listener;
     int epilog;
-    atomic_llong *saving_since_ms; /* shared with the writer; 0 between its writes */
 } watcher = {.epilog = -1};
 
 /* Runs in the writer. */
 static void save_record(const struct record *record)
 {
     static bool has_entered;
-    *watcher.saving_since_ms = (int64_t)(monotonic_s() * 1000);
-
     has_entered = has_entered || site_folder_enter(watcher.site->folder) == 0;
     if (has_entered)
         site_folder_save(&watcher.site->task, record);
-    *watcher.saving_since_ms = 0;
 }
 
 /* A peakmem inside the task leaves the request to us if our plan says that we print one. */
@@ -124,21 +119,17 @@ static void await_end(int task_fd)
     }
 }
 
-static void await_epilog(void)
+/* Returns the task's wait status, if the epilog has it. */
+static int await_epilog(void)
 {
     struct pollfd caller = {watcher.listener, POLLIN};
+    struct text said = {0};
     while (watcher.epilog < 0 && watcher.listener >= 0 && poll(&caller, 1, EPILOG_PATIENCE_MS) > 0)
         watcher.epilog = site_link_accept(watcher.listener);
-}
-
-static int status_from_epilog(void)
-{
-    int64_t status = UNKNOWN;
-    await_epilog();
-    if (watcher.epilog >= 0 &&
-        poll(&(struct pollfd){watcher.epilog, POLLIN}, 1, READY_PATIENCE_MS) > 0)
-        recv(watcher.epilog, &status, sizeof status, 0);
-    return (int)status;
+    site_link_receive(watcher.epilog, &said);
+    int status = (int)parse_count(said.data);
+    text_free(&said);
+    return status;
 }
 
 static void note_ending(struct outcome *outcome, int task_fd, enum slurm_stop stop)
@@ -147,8 +138,8 @@ static void note_ending(struct outcome *outcome, int task_fd, enum slurm_stop st
     for (int ms = 0; ms < REAPED_PATIENCE_MS && known(process_cpu_ns(task)); ms++)
         poll(NULL, 0, 1);
     int status = process_exit_status(task_fd);
-    if (!known(status) && known(watcher.site->wait_status))
-        status = status_from_epilog();
+    if (!known(status) && watcher.site->wait_status)
+        status = await_epilog();
     /* A script that catches the signal may exit 0, and has been cut short all the same. */
     if (stop != SLURM_NOT_STOPPED && status <= 0)
         status = SIGTERM;
@@ -159,49 +150,25 @@ static void note_ending(struct outcome *outcome, int task_fd, enum slurm_stop st
     outcome->was_timed_out = stop == SLURM_TIMED_OUT;
 }
 
-/* A write that has been stuck for long is not waited for again. */
-static bool await_writer(int64_t stuck_since_ms)
-{
-    struct run *run = &watcher.run;
-    double deadline_s =
-        (stuck_since_ms ? (double)stuck_since_ms / 1000 : monotonic_s()) + SITE_PATIENCE_S;
-    if (helper_await(run, HELPER_WRITER, deadline_s))
-        return true;
-    bool has_moved_on = stuck_since_ms && *watcher.saving_since_ms != stuck_since_ms;
-    return has_moved_on && helper_await(run, HELPER_WRITER, deadline_s + SITE_PATIENCE_S);
-}
-
 /* Returns false if the folder hangs. That may cost a job one wait, but not one for each step. */
 static bool save_last_record(void)
 {
     struct run *run = &watcher.run;
-
-    int64_t since_ms = *watcher.saving_since_ms;
     run->shared->front.final = watcher.findings;
     run->shared->front.is_final = true;
     if (run->shared->helpers[HELPER_WRITER])
         shared_state_wake(run->shared, HELPER_WRITER);
     else
         helper_start(run, HELPER_WRITER);
-    bool is_saved = job_share_folder_hangs(run)
-                        ? helper_await(run, HELPER_WRITER, monotonic_s() + SECOND_CHANCE_S)
-                        : await_writer(since_ms);
+    double patience_s = job_share_folder_hangs(run) ? SECOND_CHANCE_S : SITE_PATIENCE_S;
+    bool is_saved = helper_await(run, HELPER_WRITER, monotonic_s() + patience_s);
     job_share_note_folder(run, !is_saved);
     return is_saved;
-}
-
-static void answer_epilog(const struct text *answer)
-{
-    await_epilog();
-    send(watcher.epilog, text_string(answer), answer->length, MSG_NOSIGNAL);
-    /* A child that is stuck in the file system may hold the socket open. */
-    shutdown(watcher.epilog, SHUT_RDWR);
 }
 
 static void conclude(int task_fd, int64_t first_rss_bytes)
 {
     static struct record record;
-
     const struct site *site = watcher.site;
     struct run *run = &watcher.run;
     struct findings *findings = &watcher.findings;
@@ -230,7 +197,8 @@ static void conclude(int task_fd, int64_t first_rss_bytes)
         text_truncate(&answer, answer.length > empty_length ? answer.length : 0);
     }
     job_share_leave(run);
-    answer_epilog(&answer);
+    await_epilog();
+    site_link_send(watcher.epilog, text_string(&answer));
 }
 
 static void watch(pid_t task, int ready)
@@ -260,13 +228,10 @@ void site_prolog(const struct site *site)
     pid_t task = (pid_t)environment_count(environ, "SLURM_TASK_PID", 2);
     int ready[2];
     watcher.site = site;
-    watcher.saving_since_ms = mmap(NULL, sizeof *watcher.saving_since_ms, PROT_READ | PROT_WRITE,
-                                   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     descriptors_close_inherited();
     /* Slurm kills the prolog's process group as soon as the prolog has ended. */
     setsid();
-    if (!known(process_cpu_ns(task)) || watcher.saving_since_ms == MAP_FAILED || chdir("/") != 0 ||
-        pipe2(ready, O_CLOEXEC) != 0)
+    if (!known(process_cpu_ns(task)) || chdir("/") != 0 || pipe2(ready, O_CLOEXEC) != 0)
         return;
     pid_t pid = fork();
     if (pid == 0) {

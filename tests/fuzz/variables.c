@@ -17,8 +17,7 @@ static void try_input(char *text, size_t length)
     /* The fuzzer must not steer us to files of this machine. */
     for (char *slash = text; (slash = strchr(slash, '/'));)
         *slash = '_';
-    hosts_name_another(text, "here");
-    hosts_slots_on(text, "here", length % 2);
+    hosts_count(text, "here", length % 2);
     while (count < LINES_MAX && (lines[count] = strtok_r(count ? NULL : text, "\n", &rest)))
         count++;
 

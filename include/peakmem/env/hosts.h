@@ -1,23 +1,18 @@
-/* Lists of hosts, as schedulers and mpiexec take them. Pure. `host` may be NULL. */
+/* Lists of hosts, as schedulers and mpiexec take them. `host` may be NULL. */
 #pragma once
 
-#include "peakmem/base/quantity.h"
+#include "peakmem/env/environment.h"
 
-/* Entries such as "node1:4" or "node1 slots=4", between commas or on lines. */
-bool hosts_name_another(const char *list, const char *host);
-
-/* In "NAME COUNT NAME COUNT ...", or with each pair at the start of a line. A list of one host is
- * taken to be of this one, whatever it is called there. UNKNOWN if the host is not in it. */
-int64_t hosts_slots_on(const char *list, const char *host, bool pair_per_line);
-
-/* How many entries there are, a line each as in PBS_NODEFILE; how many of them are this host; and
- * how many different hosts they name. */
 struct host_counts {
-    int64_t entries;
-    int64_t here;
+    int64_t slots;
+    int64_t here; /* the slots on this host */
     int64_t hosts;
 };
-struct host_counts hosts_count_lines(const char *lines, const char *host);
+
+/* Entries such as "node1", "node1:4" or "node1 slots=4", between commas or on lines, count as one
+ * slot, and "node1 4" as four. With `are_pairs`, several of the last kind share a line. */
+struct host_counts hosts_count(const char *list, const char *host, bool are_pairs);
+struct host_counts hosts_count_file(const char *path, const char *host);
 
 /* Where a name comes in one of Slurm's lists, such as "a[08-11,20],b7", from 0. Either may be NULL.
  */

@@ -4,7 +4,7 @@
  *     uid-1000/2026-12/2026-12-26/JOB/STEP.TASK.json  each task's
  *
  * The day is that on which the job began. The user comes first, because whoever makes a folder can
- * replace all that is in it. Any call here but the first may hang with its file system. */
+ * replace all that is in it. Entering and saving may hang with its file system. */
 #pragma once
 
 #include "peakmem/env/environment.h"
@@ -23,15 +23,12 @@ struct site_task site_task_of(environment variables, bool is_batch);
  * can redirect us. Creates it if need be. Returns 0 or a negative errno. */
 int site_folder_enter(const char *site);
 
-/* The rest work in the folder that was entered. */
+/* In the folder that was entered. */
 int site_folder_save(const struct site_task *task, const struct record *record);
 
-typedef void (*record_taker)(void *state, const struct record *record);
+enum site_records { BATCH_RECORD, STEP_RECORDS };
 
-/* The last record of the job's batch script, if it began in the weeks before `now`. */
-void site_folder_read_batch(const struct site_task *task, double now, record_taker take,
-                            void *state);
-
-/* The records of the steps of a job that ran between the two moments, or began a day before. */
-void site_folder_read_steps(const struct site_task *task, double from, double to, record_taker take,
-                            void *state);
+/* Enters the folder and reads records of the job, in a child that can be left behind. Returns false
+ * if that took too long. All signals must be blocked. */
+bool site_folder_read(const char *site, const struct site_task *task, enum site_records which,
+                      void (*take)(void *state, const struct record *record), void *state);

@@ -8,7 +8,7 @@
 struct site {
     const char *folder;
     bool is_quiet;
-    int64_t wait_status; /* from the plugin, else UNKNOWN. To a prolog, any value promises it */
+    const char *wait_status; /* from the plugin, else NULL. To a prolog, any value promises it */
     struct policy advice;
     struct site_task task;
     char *title; /* as in struct plan */

@@ -8,3 +8,7 @@
 int site_link_listen(environment variables);
 int site_link_accept(int listener);
 int site_link_connect(environment variables);
+
+/* Each end sends one message. */
+void site_link_send(int link, const char *message);
+void site_link_receive(int link, struct text *message);
