@@ -182,20 +182,10 @@ struct census {
     bool listed;
     bool has_processes;
     bool has_ours;
-    bool has_unknown_use;
-    int64_t job_bytes;
+    int64_t job_bytes; /* or UNKNOWN */
 };
 
 /* A process may be on several lists, and counts once, with its largest figure. */
-static void count_entry(struct census *census, int64_t *used_bytes, unsigned long long reported)
-{
-    int64_t bytes = plausible(reported);
-    census->has_ours = true;
-    census->has_unknown_use = census->has_unknown_use || !known(bytes);
-    census->job_bytes += excess(bytes, *used_bytes);
-    *used_bytes = max_i64(bytes, *used_bytes);
-}
-
 static struct census take_census(struct nvml *nvml, handle device, const struct pid_list *pids)
 {
     struct census census = {0};
@@ -208,9 +198,16 @@ static struct census take_census(struct nvml *nvml, handle device, const struct 
         for (int64_t i = 0; i < count; i++) {
             struct process_entry entry;
             memcpy(&entry, nvml->entries + (size_t)i * list->entry_bytes, sizeof entry);
-            for (size_t at = 0; at < pids->count; at++)
-                if ((unsigned)pids->pids[at] == entry.pid)
-                    count_entry(&census, &used_bytes[at], entry.used_bytes);
+            int64_t bytes = plausible(entry.used_bytes);
+            for (size_t at = 0; at < pids->count; at++) {
+                if ((unsigned)pids->pids[at] != entry.pid)
+                    continue;
+                census.has_ours = true;
+                census.job_bytes = known(census.job_bytes) && known(bytes)
+                                       ? census.job_bytes + excess(bytes, used_bytes[at])
+                                       : UNKNOWN;
+                used_bytes[at] = max_i64(bytes, used_bytes[at]);
+            }
         }
     }
     free(used_bytes);
@@ -218,19 +215,14 @@ static struct census take_census(struct nvml *nvml, handle device, const struct 
 }
 
 /* Version 1 counts the driver's own reserve as used. */
-static void read_memory(const struct nvml *nvml, handle device, int64_t *used_bytes,
-                        int64_t *total_bytes)
+static struct memory_v1 read_memory(const struct nvml *nvml, handle device)
 {
     struct memory_v2 second = {.version = 2U << 24 | (unsigned)sizeof second};
     struct memory_v1 first = {0};
-    *used_bytes = *total_bytes = UNKNOWN;
-    if (nvml->memory_v2 && nvml->memory_v2(device, &second) == NVML_SUCCESS) {
-        *used_bytes = plausible(second.used);
-        *total_bytes = plausible(second.total);
-    } else if (nvml->memory_v1 && nvml->memory_v1(device, &first) == NVML_SUCCESS) {
-        *used_bytes = plausible(first.used);
-        *total_bytes = plausible(first.total);
-    }
+    if (nvml->memory_v2 && nvml->memory_v2(device, &second) == NVML_SUCCESS)
+        return (struct memory_v1){second.total, second.free, second.used};
+    bool has_first = nvml->memory_v1 && nvml->memory_v1(device, &first) == NVML_SUCCESS;
+    return has_first ? first : (struct memory_v1){.total = ~0ULL, .used = ~0ULL};
 }
 
 bool nvml_read(struct nvml *nvml, const struct pid_list *pids, bool pids_may_differ,
@@ -246,9 +238,8 @@ bool nvml_read(struct nvml *nvml, const struct pid_list *pids, bool pids_may_dif
             answered = true;
             continue;
         }
-        int64_t used_bytes;
-        int64_t total_bytes;
-        read_memory(nvml, device->handle, &used_bytes, &total_bytes);
+        struct memory_v1 memory = read_memory(nvml, device->handle);
+        int64_t used_bytes = plausible(memory.used);
         answered = answered || census.listed || known(used_bytes);
         if (!census.has_ours && !census.has_processes && used_bytes < IDLE_BYTES)
             continue;
@@ -257,9 +248,9 @@ bool nvml_read(struct nvml *nvml, const struct pid_list *pids, bool pids_may_dif
             break;
         reading->is_surely_used = census.has_ours;
         reading->device_bytes = used_bytes;
-        reading->total_bytes = total_bytes;
+        reading->total_bytes = plausible(memory.total);
         /* Some drivers say 0 in a container, where no context is that small. */
-        if (census.job_bytes > 0 && !census.has_unknown_use)
+        if (census.job_bytes > 0)
             reading->job_bytes = census.job_bytes;
     }
     return answered;

@@ -33,7 +33,6 @@ bool parse_stat(const char *text, struct proc_stat *stat)
         .forked = (field[9] & PF_FORKNOEXEC) != 0,
         .faults = field[10] + field[12],        /* minflt, majflt */
         .reaped_faults = field[11] + field[13], /* cminflt, cmajflt */
-        .user_ticks = field[14],
         .system_ticks = field[15],
         .reaped_ticks = field[16] + field[17], /* cutime, cstime */
         .reaped_system_ticks = field[17],

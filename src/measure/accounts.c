@@ -1,7 +1,5 @@
 #include "peakmem/measure/accounts.h"
 
-#include "peakmem/kernel/pages.h"
-
 struct update {
     struct members *members;
     const struct bounds *before;

@@ -1,7 +1,5 @@
 #include "peakmem/measure/cgroup_view.h"
 
-#include "peakmem/kernel/pages.h"
-
 /* Less shared memory than this is locks and semaphores. */
 static const int64_t LEAST_SHMEM_BYTES = MIB;
 

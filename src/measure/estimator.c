@@ -259,7 +259,7 @@ struct estimate estimator_init(struct estimator *estimator, const struct launch_
         .cgroup = cgroup_view_at_launch(&launch->stats),
         .lazy_free = {or_zero(launch->stats.lazy_free_bytes),
                       or_zero(launch->stats.lazy_free_bytes)},
-        .rest_of_job = rest_of_job_at_launch(launch->job_bytes),
+        .rest_of_job = {launch->job_bytes, launch->job_bytes, launch->job_bytes, launch->job_bytes},
     };
     return estimator_tick(estimator,
                           &(struct tick){.is_unchanged = true, .cgroup = CGROUP_NOT_READ});

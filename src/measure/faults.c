@@ -1,7 +1,5 @@
 #include "peakmem/measure/faults.h"
 
-#include "peakmem/kernel/pages.h"
-
 /* Growth that small pages cannot account for, to the nearest huge page. */
 static int64_t huge_faults_of(const struct member *member, int64_t page_bytes)
 {

@@ -1,6 +1,5 @@
 #include "peakmem/measure/pace.h"
 
-#include "peakmem/kernel/pages.h"
 #include "peakmem/measure/tick.h"
 
 static const double FASTEST_S = 0.002;

@@ -1,10 +1,5 @@
 #include "peakmem/measure/rest_of_job.h"
 
-struct rest_of_job rest_of_job_at_launch(int64_t job_bytes)
-{
-    return (struct rest_of_job){job_bytes, job_bytes, job_bytes, job_bytes};
-}
-
 /* The job's figure leaves out what the kernel can reclaim, so the tree's must too. */
 static int64_t beyond_tree(int64_t job_bytes, const struct snapshot *tree, int64_t ceiling_bytes)
 {

@@ -14,17 +14,6 @@ struct group {
     int64_t doubt_bytes;
 };
 
-static struct group weigh(const struct member *member)
-{
-    struct group group = {member->name, 1, member->was.page_table_bytes, member->spike_bytes};
-    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-        const struct account *account = &member->accounts[kind];
-        group.certain_bytes += account->counted_bytes;
-        group.doubt_bytes += excess(account->exclusive_bytes, account->counted_bytes);
-    }
-    return group;
-}
-
 /* With more names than places, a newcomer takes the smallest group's if it is larger. */
 static void add(struct group *groups, size_t *count, struct group one)
 {
@@ -64,7 +53,12 @@ struct top top_of(const struct members *members, const struct exited_process *ex
     EACH_MEMBER (member, members) {
         if (!member->is_counted)
             continue;
-        struct group one = weigh(member);
+        struct group one = {member->name, 1,
+                            member->was.page_table_bytes + member_counted_bytes(member),
+                            member->spike_bytes};
+        for (const struct account *each = member->accounts; each < member->accounts + KIND_COUNT;
+             each++)
+            one.doubt_bytes += excess(each->exclusive_bytes, each->counted_bytes);
         all.certain_bytes += one.certain_bytes;
         all.doubt_bytes += one.doubt_bytes;
         add(groups, &count, one);

@@ -1,5 +1,6 @@
 #include "peakmem/tree/cgroup_watch.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "peakmem/kernel/process.h"
@@ -94,11 +95,6 @@ void cgroup_watch_open(struct cgroup_watch *watch, struct cgroup *cgroup, const 
     watch->shmem_bytes = UNKNOWN;
 }
 
-static bool has_moved(int64_t was_bytes, int64_t now_bytes)
-{
-    return known(was_bytes) && max_i64(now_bytes - was_bytes, was_bytes - now_bytes) >= MOVED_BYTES;
-}
-
 /* Returns whether the ancestors have been still. One that ran may have grown, written to tmpfs,
  * or forked. */
 static bool check_ownership(struct cgroup_watch *watch, const struct scan *scan,
@@ -110,8 +106,9 @@ static bool check_ownership(struct cgroup_watch *watch, const struct scan *scan,
     ancestry->cpu_ns = cpu_ns;
     if (!still)
         watch->is_ours =
-            !has_moved(watch->ancestors_anon_bytes, anon_bytes_of(ancestry, scan->procfs)) &&
-            !has_moved(watch->shmem_bytes, shmem_bytes);
+            llabs(anon_bytes_of(ancestry, scan->procfs) - watch->ancestors_anon_bytes) <
+                MOVED_BYTES &&
+            (!known(watch->shmem_bytes) || llabs(shmem_bytes - watch->shmem_bytes) < MOVED_BYTES);
     watch->shmem_bytes = shmem_bytes;
     if (!still || watch->inside.count <= SHORT_LIST ||
         scan->at_s - watch->listed_s >= LONG_LIST_S) {

@@ -1,7 +1,5 @@
 #include "peakmem/tree/mappings.h"
 
-#include "peakmem/kernel/pages.h"
-
 /* The kernel writes about 200 MB of a listing in a second, so this is 0.2% of a core. */
 static const double BYTES_PER_S = 400e3;
 static const double MOST_SPENT_BYTES = 16e6;

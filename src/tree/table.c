@@ -6,7 +6,7 @@
 static void index_one(struct table *table, size_t position)
 {
     struct tracked *tracked = &table->list[position];
-    uint32_t *first = &table->first_in_hash[(size_t)tracked->pid % table->capacity];
+    uint32_t *first = &table->first_in_hash[(size_t)tracked->pid & (table->capacity - 1)];
     tracked->next_in_hash = *first;
     *first = (uint32_t)position + 1;
     table->processes[position] = &tracked->process;
@@ -19,20 +19,27 @@ static void index_all(struct table *table)
         index_one(table, i);
 }
 
+/* One block holds both indexes, and comes first so that a failure changes nothing. */
+static bool grow(struct table *table)
+{
+    size_t capacity = table->capacity ? 2 * table->capacity : 16;
+    const struct process **indexes = malloc(capacity * (sizeof(void *) + sizeof(uint32_t)));
+    struct tracked *list = indexes ? realloc(table->list, capacity * sizeof *list) : NULL;
+    free(list ? table->processes : indexes);
+    if (!list)
+        return false;
+    table->list = list;
+    table->processes = indexes;
+    table->first_in_hash = (uint32_t *)(indexes + capacity);
+    table->capacity = capacity;
+    index_all(table);
+    return true;
+}
+
 struct tracked *table_add(struct table *table, pid_t pid)
 {
-    if (table->count == table->capacity) {
-        /* One block holds both indexes, and comes first so that a failure changes nothing. */
-        size_t capacity = table->capacity ? 2 * table->capacity : 16;
-        const struct process **indexes = malloc(capacity * (sizeof(void *) + sizeof(uint32_t)));
-        struct tracked *list = indexes ? realloc(table->list, capacity * sizeof *list) : NULL;
-        free(list ? table->processes : indexes);
-        if (!list)
-            return NULL;
-        *table = (struct table){list,         indexes,  (uint32_t *)(indexes + capacity),
-                                table->count, capacity, table->last_id};
-        index_all(table);
-    }
+    if (table->count == table->capacity && !grow(table))
+        return NULL;
     table->list[table->count] = (struct tracked){.process.id = ++table->last_id, .pid = pid};
     index_one(table, table->count);
     return &table->list[table->count++];
@@ -40,7 +47,7 @@ struct tracked *table_add(struct table *table, pid_t pid)
 
 struct tracked *table_find(const struct table *table, pid_t pid)
 {
-    uint32_t next = table->count ? table->first_in_hash[(size_t)pid % table->capacity] : 0;
+    uint32_t next = table->count ? table->first_in_hash[(size_t)pid & (table->capacity - 1)] : 0;
     while (next && (table->list[next - 1].pid != pid || table->list[next - 1].is_gone))
         next = table->list[next - 1].next_in_hash;
     return next ? &table->list[next - 1] : NULL;

@@ -63,7 +63,7 @@ summarise salloc
 check "salloc: its ranks are recognised, and add up" holds salloc.json '.groups[0].runs |
     length == 1 and .[0].found_ranks == 2 and .[0].peak_bytes > 140 * MiB'
 evidence=java.log
-heap=$(grep -Eo -- '-Xmx[0-9]+[mgMG]' java.log | tail -n 1)
+heap=$(grep -Eo -- '-Xm[xsn][0-9]+m' java.log | xargs)
 check "java: a heap size goes with the request" test -n "$heap"
 
 run_job in-turn-again "$(directives_in in-turn.log)" "$in_turn"

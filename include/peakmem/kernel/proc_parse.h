@@ -15,7 +15,6 @@ struct proc_stat {
     pid_t group;
     int64_t faults;
     int64_t reaped_faults; /* of the children it has waited for */
-    int64_t user_ticks;
     int64_t system_ticks;
     int64_t reaped_ticks; /* user and system, of the children it has waited for */
     int64_t reaped_system_ticks;

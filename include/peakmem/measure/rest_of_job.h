@@ -3,14 +3,11 @@
 
 #include "peakmem/measure/snapshot.h"
 
+/* Start each figure as what the job held at launch, which is UNKNOWN without a job's cgroup. */
 struct rest_of_job {
-    int64_t job_high_bytes; /* UNKNOWN outside a batch job's cgroup */
-    int64_t job_bytes;
-    int64_t latest_bytes;
-    int64_t before_bytes;
+    int64_t job_high_bytes, job_bytes;  /* the whole job's highest reading, and its latest */
+    int64_t latest_bytes, before_bytes; /* the rest, at the last two readings */
 };
-
-struct rest_of_job rest_of_job_at_launch(int64_t job_bytes);
 
 /* `job_bytes` may be UNKNOWN. Returns the rest, beside a tree at that level and ceiling. */
 int64_t rest_of_job_update(struct rest_of_job *rest, int64_t job_bytes, const struct snapshot *tree,

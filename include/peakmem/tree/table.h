@@ -35,7 +35,7 @@ struct tracked {
 struct table {
     struct tracked *list;
     const struct process **processes; /* the same list, as a tick takes it */
-    uint32_t *first_in_hash;          /* by pid modulo the capacity */
+    uint32_t *first_in_hash;          /* by pid modulo the capacity, which is a power of 2 */
     size_t count;
     size_t capacity;
     int64_t last_id;
