@@ -60,6 +60,7 @@ int64_t request_size(int64_t need_bytes, const struct policy *policy)
 int64_t request_time_s(double elapsed_s, const struct policy *policy)
 {
     int64_t minutes = round_up(elapsed_s * (100 + policy->margin_percent) / 6000);
+    minutes += minutes > 60 && minutes % 60 > 55 ? 60 - minutes % 60 : 0;
     return 60 * max_i64(minutes, SHORTEST_TIME_MINUTES);
 }
 
@@ -104,15 +105,25 @@ static enum basis basis_of(const struct usage *usage, int64_t bytes)
     return usage->flags & USAGE_HAS_RANGE ? BASIS_CEILING : BASIS_MEASURED;
 }
 
+/* Schedulers keep a little of each node for the system. */
+static int64_t most_of_node(const struct usage *usage)
+{
+    int64_t step_bytes = usage->node_bytes >= 32 * GIB ? GIB : 100 * MIB;
+    return scale(usage->node_bytes, 0.95) / step_bytes * step_bytes;
+}
+
+/* A guess stops at what the node can give, unless that is what was too little. */
 static int64_t bytes_on(enum basis basis, const struct usage *usage, int64_t measured)
 {
     if (basis == BASIS_LOWER_BOUND)
         return max_i64(measured, whole_mebibytes(usage->limit_bytes));
     if (basis != BASIS_GUESS)
         return measured;
-    return max_i64(measured, usage->killed_at_bytes
+    int64_t doubled_bytes = max_i64(measured, usage->killed_at_bytes
                                  ? 2 * whole_mebibytes(usage->killed_at_bytes)
                                  : request_size(2 * usage->need_bytes, &NO_MARGIN));
+    bool has_room = most_of_node(usage) > max_i64(usage->killed_at_bytes, usage->nonfile_bytes);
+    return has_room ? min_i64(doubled_bytes, most_of_node(usage)) : doubled_bytes;
 }
 
 /* A job that was killed before its first sample has no figure, but it had a limit. */
@@ -309,6 +320,8 @@ struct phrase advice_reason(const struct advice *advice, bool of_virtual_size)
     double margin = advice->policy->margin_percent;
     int64_t need_bytes = of_virtual_size ? usage->virtual_bytes : usage->need_bytes;
     int64_t bytes = of_virtual_size ? advice->request.virtual_bytes : advice->request.bytes;
+    if (advice->request.basis == BASIS_GUESS && bytes == most_of_node(usage))
+        return phrase_of("a guess: all that the node can give");
     if (advice->request.basis == BASIS_GUESS)
         return phrase_of("a guess: twice the %s",
                          usage->killed_at_bytes && !of_virtual_size ? "limit" : "peak");

@@ -46,7 +46,7 @@ static const struct syntax SYNTAXES[] = {
     {"pbs", "#PBS ", NULL, "mb", "gb", MIB, .memory = {"-l select=@n:mem=@s", PER_NODE},
      .memory_with_cpus = "-l select=@n:ncpus=@c:mem=@s",
      .before_chunks = "-l select=", .time = "-l walltime=@t", .time_style = HMS,
-     .assumption = "assumes one chunk per node; keep the rest of your own select, such as ngpus"},
+     .assumption = "assumes one chunk per node; keep the rest of your own select"},
     {"torque", "#PBS ", NULL, "mb", "gb", MIB, .memory = {"-l mem=@s", WHOLE_JOB},
      .alternative = {"-l pmem=@s", PER_PROCESS}, .time = "-l walltime=@t", .time_style = HMS,
      .cpus = "-l nodes=1:ppn=@c",
@@ -134,7 +134,7 @@ static int64_t megabytes_for(const struct syntax *syntax, enum scope scope,
     return request_units(filling->advice, scope, parts, syntax->mega_bytes);
 }
 
-static struct phrase size_in(const struct syntax *syntax, int64_t megabytes)
+struct phrase syntax_size(const struct syntax *syntax, int64_t megabytes)
 {
     bool whole_gigabytes = syntax->giga && megabytes % 1024 == 0;
     return phrase_of("%" PRId64 "%s", whole_gigabytes ? megabytes / 1024 : megabytes,
@@ -145,8 +145,8 @@ static struct directive write_form(const struct syntax *syntax, const char *pref
                                    struct form form, const struct record *record,
                                    struct filling filling)
 {
-    filling.value = size_in(syntax, megabytes_for(syntax, form.scope, record, &filling));
-    filling.whole_job = size_in(syntax, megabytes_for(syntax, WHOLE_JOB, record, &filling));
+    filling.value = syntax_size(syntax, megabytes_for(syntax, form.scope, record, &filling));
+    filling.whole_job = syntax_size(syntax, megabytes_for(syntax, WHOLE_JOB, record, &filling));
     struct directive directive = {.line = fill(prefix, form.pattern, &filling)};
     if (form.scope == PER_PROCESS)
         directive.remark = phrase_of("per process");
@@ -211,14 +211,15 @@ static struct directive write_chunks(const struct syntax *syntax, const struct r
         int64_t share = round_up((double)node_megabytes * min_f64(ratio(cpus, node_cpus), 1));
         share =
             max_i64(share, min_i64(filling.advice->request.per_cpu_bytes / MIB, INT32_MAX) * cpus);
-        add(&directive.line, "mem=%s%s", size_in(syntax, share_nodes ? share : node_megabytes).text,
+        add(&directive.line, "mem=%s%s", syntax_size(syntax, share_nodes ? share : node_megabytes).text,
             next_chunk(at) ? "+" : "");
     }
     return directive;
 }
 
-static struct phrase time_phrase(int64_t seconds, enum time_style style)
+struct phrase syntax_time(const struct syntax *syntax, int64_t seconds)
 {
+    enum time_style style = syntax->time_style;
     int64_t hours = seconds / 3600;
     int minutes = (int)(seconds / 60 % 60);
     if (style == MINUTES)
@@ -269,7 +270,7 @@ struct directives syntax_write(const struct record *record, const struct advice 
                       (double)divide_up(usage->busiest_millicpus, 100) / 10, usage->cpus);
     }
     if (syntax->time && known(advice->request.time_s)) {
-        filling.value = time_phrase(advice->request.time_s + syntax->extra_s, syntax->time_style);
+        filling.value = syntax_time(syntax, advice->request.time_s + syntax->extra_s);
         lines.time.line = fill(syntax->prefix, syntax->time, &filling);
         if (usage->flags & USAGE_OUT_OF_TIME)
             lines.time.remark = phrase_of("a guess: twice the time that it had");

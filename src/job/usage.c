@@ -71,6 +71,7 @@ struct usage usage_of(const struct record *record)
         .measured_ms = thousandths(record->elapsed_s),
         .busiest_millicpus = thousandths(record->busiest_cpus),
         .limit_bytes = or_zero(record->limit_bytes),
+        .node_bytes = or_zero(record->node_bytes),
         .time_limit_s = or_zero(record->time_limit_s),
         .cpus = or_zero(record->cpus),
         .nodes = 1,

@@ -93,6 +93,8 @@ static const struct option_spec SPECS[] = {
     {0, "predict", "WHAT", "the request for a file, 40G, 2.5e6 or 50x; repeatable", take_target,
      AT(query)},
     {0, "split", NULL, "sort an array's tasks into up to three requests", option_flag, AT(splits)},
+    {0, "update", "SCRIPT", "write the request into that job script", take_path, AT(script_path)},
+    {0, "dry-run", NULL, "only show what --update would change", option_flag, AT(is_dry_run)},
     {0, "baseline", "PATH", "compare with these earlier runs; exit 3 if a peak grew", take_path,
      AT(baseline_path)},
     {0, "tolerance", "PCT", "the growth that --baseline allows (default 10)", take_tolerance,
@@ -134,6 +136,10 @@ bool report_arguments_parse(int argc, char **argv, struct report_settings *setti
     }
     if (settings->form == FORM_CONFIG && group_keys_rank_waste(&settings->by)) {
         complain("--config is for processes and rules, not for a user, account or partition");
+        return false;
+    }
+    if (settings->script_path ? settings->form != FORM_TEXT || settings->splits || settings->baseline_path : settings->is_dry_run) {
+        complain("%s", settings->script_path ? "--update prints a diff, and does not go with -f, --json, --csv, --config, --split or --baseline" : "--dry-run needs --update=SCRIPT");
         return false;
     }
     if (settings->baseline_path && predict_is_asked(settings)) {

@@ -16,6 +16,8 @@
 #include "peakmem/report/render/config.h"
 #include "peakmem/report/render/csv.h"
 #include "peakmem/report/render/html.h"
+#include "peakmem/report/rerun.h"
+#include "peakmem/report/update_command.h"
 #include "peakmem/text/format.h"
 #include "peakmem/text/options.h"
 
@@ -59,7 +61,9 @@ static bool print_report(struct collection *collection, const struct report_sett
 {
     struct sink sink = {STDOUT_FILENO};
     bool is_made = true;
-    if (predict_is_asked(settings))
+    if (settings->script_path)
+        is_made = update_script(&sink.text, collection, settings);
+    else if (predict_is_asked(settings))
         is_made = predict_write(&sink, collection, settings);
     else if (settings->form == FORM_JSON)
         collection_write_json(&sink, collection);
@@ -157,6 +161,7 @@ static int report(const struct report_settings *settings)
             collection.comparison = &comparison;
             collection.skipped += baseline.skipped;
         }
+        reruns_add(&collection, settings->shows_all);
         bool has_page = !settings->html_path || write_page(&collection, settings);
         if (print_report(&collection, settings) && has_page)
             status = status_of(&collection, settings->form);

@@ -10,7 +10,7 @@ _peakmem_options='--output-file= --append --format= --portability --verbose --qu
     --live --pid= --kill-above= --input= --size='
 
 _peakmem_report_options='--job= --recursive --since= --until= --by= --predict= --split --csv --config --html=
-    --baseline= --tolerance= --json --format= --all --margin= --syntax= --version --help'
+    --update= --dry-run --baseline= --tolerance= --json --format= --all --margin= --syntax= --version --help'
 
 _peakmem_offer() { mapfile -t COMPREPLY < <(compgen "$@"); }
 
@@ -45,7 +45,7 @@ _peakmem_option() {
         _peakmem_offer -P "${word%"${word##*,}"}" -W "$_peakmem_keys" -- "${word##*,}"
         ;;
     -f | --format) _peakmem_field "$word" "${@:2}" ;;
-    -o | --output-file | --log | --input | --html | --baseline | --predict) compopt -o default 2>/dev/null ;;
+    -o | --output-file | --log | --input | --html | --update | --baseline | --predict) compopt -o default 2>/dev/null ;;
     --record) compopt -o dirnames 2>/dev/null ;;
     --pid) _peakmem_offer -W "$(ps -o pid= -u "$UID")" -- "$word" ;;
     --since | --until | --tolerance) ;;

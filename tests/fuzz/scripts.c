@@ -5,12 +5,14 @@
 /* False where it is refused. */
 static bool update(const struct text *before, struct text *after, size_t *count)
 {
-    static const struct wanted WANTED = {10 * GIB, 10 * GIB, 0, GIB, 12 * GIB, 7200, 2, 4, 1};
+    static const struct policy POLICY = {DEFAULT_MARGIN_PERCENT};
+    struct advice advice = advice_for(&(struct usage){USAGE_SUCCEEDED, 8 * GIB, 8 * GIB, 8 * GIB, GIB, 9 * GIB, .elapsed_ms = 6000000, .cpus = 4, .nodes = 1}, &POLICY);
+    advice.cpus = 2;
     struct script script;
     struct edits edits = {0};
     script_read(&script, before, NULL);
     script_names_job(&script, "job.sh", "fit[3]");
-    bool is_planned = edits_plan(&edits, &script, &WANTED);
+    bool is_planned = edits_plan(&edits, &script, &advice);
     if (is_planned) {
         for (size_t i = 1; i < edits.count; i++)
             MUST(edits.list[i - 1].old.end <= edits.list[i].old.start);

@@ -63,3 +63,10 @@ check "--job reads a finished job from qacct" holds bare.json '.groups[0].runs |
     .source == "qacct" and .outcome == "succeeded" and .peak_bytes > 148 * MiB and
     .peak_bytes < 170 * MiB and .limit_bytes == 900 * MiB)'
 check "and with its request the job completes" qsub_job bare-again "$(lines_to_paste bare.txt)" "$bare"
+
+# qsub also reads the directive that follows a command.
+qsub_job update $'#$ -pe smp 2 -l h_rt=9000,s_rt=8940\nset -e\n#$ -l h_vmem=900M  # plenty' 'peakmem workload take 100'
+evidence=update.diff
+peakmem-report update --update=update.sh >update.diff 2>&1
+check "--update lowers h_vmem where it stands" grep -qE '^\+#\$ -l h_vmem=[0-9]{2}M  # plenty' update.diff
+check "and the script completes" "${as_tester[@]}" qsub -sync y -cwd -j y -o update.log update.sh

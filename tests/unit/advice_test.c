@@ -52,6 +52,7 @@ TEST(the_request_is_the_roundest_size_in_the_range)
     assert_int_equal(request_size(KIB, &policy), 100 * MIB);
     assert_int_equal(request_time_s(66, &policy), 300);
     assert_int_equal(request_time_s(3600, &policy), 69 * 60);
+    assert_int_equal(request_time_s(103 * 60, &policy), 120 * 60);
 }
 
 TEST(each_syntax_has_its_own_lines)

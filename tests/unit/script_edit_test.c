@@ -3,13 +3,16 @@
 #include "peakmem/report/script/diff.h"
 #include "peakmem/report/script/lines.h"
 
-static const struct wanted TEN_GIB = {10 * GIB, 10 * GIB, 0, 6 * GIB, 12 * GIB,
-                                      7200,     UNKNOWN,  4, 1};
+static const struct policy POLICY = {DEFAULT_MARGIN_PERCENT};
+
+/* 10G, or 6G for a process and 12G of virtual size, for two hours. */
+#define TEN_GIB advice_for(&USAGE, &POLICY)
+static const struct usage USAGE = {USAGE_SUCCEEDED, 8700 * MIB, 8700 * MIB, 8700 * MIB, 5200 * MIB, 10500 * MIB, .elapsed_ms = 6210000, .cpus = 4, .nodes = 1};
 
 static struct text diff;
 
 /* The new text, or "refused: " and why. The diff and the notes are left in `diff`. */
-static const char *updated(const char *before, struct wanted wanted)
+static const char *updated(const char *before, struct advice wanted)
 {
     struct text text = {0};
     struct text after = {0};
@@ -45,7 +48,7 @@ static const char *side_of(const char *pattern, int side)
     return format("%s%s", text, pattern);
 }
 
-static void assert_updates(const char *pattern, struct wanted wanted)
+static void assert_updates(const char *pattern, struct advice wanted)
 {
     const char *after = side_of(pattern, 1);
     assert_string_equal(updated(after, wanted), after);
@@ -78,8 +81,8 @@ static const char *const FORMS[] = {
     "#PBS -l select=1:ncpus=4{|:mem=10gb}\n{|#}#PBS -l mem=4gb\n#PBS -l walltime=2:00:00\n",
     "#PBS -l nodes=2:ppn=4,mem={1gb|20gb},\\\npmem={1gb|6gb},vmem={1tb|24gb},walltime=7200\n",
     "#PBS -N fit\n{|#PBS -l mem=10gb\n#PBS -l walltime=02:00:00\n}\nls\n#PBS -l mem=1gb\n",
-    "#BSUB -R \"select[mem>{8000|10GB} && maxmem>9] rusage[mem={8000|10GB}:tmp=5]\"\n"
-    "#BSUB -M{8000|10GB} -W {24:00|2:00}/host -We {600|120}\n",
+    ("#BSUB -R \"select[mem>{8000|10GB} && maxmem>9] rusage[mem={8000|10GB}:tmp=5]\"\n"
+    "#BSUB -M{8000|10GB} -W {24:00|2:00}/host -We {600|120}\n"),
     "#BSUB -n 4 -R 'rusage[mem={4G|2560MB}/task]'\nls\n#BSUB -W {10|120}\n",
     "#BSUB -J fit\n{|#BSUB -M 10GB -R \"rusage[mem=10GB]\"\n#BSUB -W 2:00\n}",
     "#$ -pe smp 4 -l h_vmem={8g|3G},mem_free={8G|2560M}\nls\n#$ -l h_rt={24::|02:00:00}#day\n",
@@ -106,9 +109,9 @@ TEST(patch_takes_the_diff)
 
 TEST(only_the_cpus_of_a_single_task_are_lowered)
 {
-    struct wanted wanted = TEN_GIB;
-    wanted.fewer_cpus = 2;
-    wanted.time_s = UNKNOWN;
+    struct advice wanted = TEN_GIB;
+    wanted.cpus = 2;
+    wanted.request.time_s = UNKNOWN;
     assert_updates("#SBATCH -n 1 -c {8|2} --mem-per-cpu={4G|5G} -t 999\n", wanted);
     assert_updates("#PBS -l select=1:ncpus={8|2}:mem={4gb|10gb}\n", wanted);
     assert_updates("#$ -pe smp {8|2} -l h_vmem={1G|6G}\n", wanted);
@@ -123,14 +126,14 @@ TEST(only_the_cpus_of_a_single_task_are_lowered)
 
 TEST(a_lower_bound_only_raises)
 {
-    struct wanted wanted = TEN_GIB;
-    wanted.memory_is_bound = wanted.time_is_bound = true;
+    struct advice wanted = TEN_GIB;
+    wanted.request.basis = BASIS_GUESS;
     assert_updates("#SBATCH --mem={5G|10G} -t {60|120}\n", wanted);
     assert_contains(updated("#SBATCH --mem=20G -t 120\n", wanted), "refused: the job did not");
-    assert_contains(updated("#SBATCH --mem=10G -t 0\n", wanted), "its time is only a lower bound");
+    assert_contains(updated("#SBATCH --mem=10G -t 0\n", wanted), "nothing is lowered");
     assert_string_equal(updated("#SBATCH --mem=20G -t 60", wanted), "#SBATCH --mem=20G -t 120");
     wanted = TEN_GIB;
-    wanted.virtual_bytes = UNKNOWN;
+    wanted.usage.virtual_bytes = 0;
     assert_updates("#PBS -l mem={50gb|10gb},vmem=60gb,walltime=7200\n", wanted);
 }
 

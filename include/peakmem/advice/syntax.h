@@ -16,6 +16,10 @@ const char *syntax_name(const struct syntax *syntax);
 /* "slurm pbs ...", for messages. */
 struct phrase syntax_names(void);
 
+/* "10G", "2560mb"; and "02:00:00", for whole minutes. */
+struct phrase syntax_size(const struct syntax *syntax, int64_t megabytes);
+struct phrase syntax_time(const struct syntax *syntax, int64_t seconds);
+
 /* Longer than a phrase, since PBS's holds whatever the job had in it. */
 struct directive_line {
     char text[1024];

@@ -16,6 +16,8 @@ struct report_settings {
     struct group_keys by;
     struct query query;
     bool splits;
+    const char *script_path;
+    bool is_dry_run;
     const char *baseline_path;
     double tolerance_percent;
 

@@ -19,6 +19,9 @@ static const struct field FIELDS[] = {
     {FIELD_OF(struct group, unused_gib_h, FIELD_DECIMAL)},
     {FIELD_OF(struct group, baseline_peak_bytes, FIELD_BYTES)},
     {FIELD_OF(struct group, change_percent, FIELD_SIGNED)},
+    {FIELD_OF(struct group, rerun_tasks, FIELD_STRING)},
+    {FIELD_OF(struct group, rerun_request, FIELD_STRING)},
+    {FIELD_OF(struct group, rerun_request_s, FIELD_INTEGER)},
 };
 
 const struct field_table GROUP_FIELDS = {FIELDS, COUNT_OF(FIELDS)};
@@ -80,7 +83,7 @@ static void add_up_waste(struct group *group, int64_t *limits)
 
 void group_sum_up(struct group *group, const struct policy *policy, int64_t *scratch)
 {
-    group->baseline_peak_bytes = UNKNOWN;
+    group->baseline_peak_bytes = group->rerun_request_s = UNKNOWN;
     group->change_percent = NAN;
     settled_mark(group->runs, (size_t)group->run_count);
     for (int64_t i = 0; i < group->run_count && !group->has_telling_run; i++)

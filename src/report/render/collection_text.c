@@ -125,4 +125,5 @@ void collection_add_text(struct text *out, struct collection *collection, bool s
     add_launches(out, &runs, shows_all);
     add_sections(out, collection, shows_all ? SIZE_MAX : MOST_SECTIONS);
     split_mention_latest(out, collection);
+    text_add(out, collection->rerun_lines ? collection->rerun_lines : "");
 }

@@ -253,6 +253,8 @@ void html_add_page(struct text *out, struct collection *collection, bool shows_a
     if (outline.left_out > 0)
         text_printf(out, "<p class=\"faint\">The requests of %zu more groups are left out.</p>\n",
                     outline.left_out);
+    if (collection->rerun_lines)
+        add_element(out, "pre", collection->rerun_lines);
     for (size_t i = 0; i < outline.count && (shows_all || i < MOST_CHARTED); i++)
         add_charts(out, section_at(&outline, i, is_ranking), shows_all);
     add_runs(out, collection, shows_all);

@@ -5,6 +5,7 @@
 
 #include "peakmem/base/escape.h"
 #include "peakmem/base/words.h"
+#include "peakmem/report/render/submit.h"
 #include "peakmem/text/layout.h"
 
 static const double MENTIONED_SHARE = 0.5;
@@ -20,34 +21,15 @@ static const struct field FIELDS[] = {
 
 const struct field_table TIER_FIELDS = {FIELDS, COUNT_OF(FIELDS)};
 
-/* PBS Pro and Grid Engine take only one range of tasks. */
-static const struct {
-    const char *syntax;
-    const char *before_tasks;
-    const char *after_tasks;
-} SUBMITTERS[] = {
-    {"slurm", "sbatch --array=", ""},
-    {"torque", "qsub -t ", ""},
-    {"lsf", "bsub -J \"array[", "]\""},
-};
-
-static int64_t add_task_list(struct text *out, const struct split *split, size_t tier)
+static int64_t add_task_list(struct text *out, struct arena *arena, const struct split *split, size_t tier)
 {
-    const struct task *tasks = split->tasks;
-    int64_t count = 0;
-    for (size_t first = 0, end = 0; first < split->task_count; first = end) {
-        end = first + 1;
-        if (tier_of(&split->tiers, &tasks[first]) != tier)
-            continue;
-        while (end < split->task_count && tasks[end].id == tasks[end - 1].id + 1 &&
-               tier_of(&split->tiers, &tasks[end]) == tier)
-            end++;
-        text_printf(out, "%s%" PRId64, count ? "," : "", tasks[first].id);
-        if (end - first > 1)
-            text_printf(out, "-%" PRId64, tasks[end - 1].id);
-        count += (int64_t)(end - first);
-    }
-    return count;
+    int64_t *ids = arena_take(arena, split->task_count, sizeof *ids);
+    size_t count = 0;
+    for (size_t i = 0; i < split->task_count; i++)
+        if (tier_of(&split->tiers, &split->tasks[i]) == tier)
+            ids[count++] = split->tasks[i].id;
+    submit_add_tasks(out, ids, count);
+    return (int64_t)count;
 }
 
 struct tier_view tier_view_of(struct arena *arena, const struct split *split, size_t tier,
@@ -55,18 +37,13 @@ struct tier_view tier_view_of(struct arena *arena, const struct split *split, si
 {
     struct text text = {0};
     split_report_tier(split, tier, record);
-    struct tier_view view = {split->name, .task_count = add_task_list(&text, split, tier),
+    struct tier_view view = {split->name, .task_count = add_task_list(&text, arena, split, tier),
                              .saved_percent = 100 * split->tiers.saved_share};
     view.tasks = arena_intern(arena, text_string(&text));
-    for (size_t i = 0; i < COUNT_OF(SUBMITTERS); i++) {
-        if (strcmp(SUBMITTERS[i].syntax, record->syntax) != 0)
-            continue;
-        /* A directive is its scheduler's mark, and then the options of its command. */
-        text_truncate(&text, 0);
-        text_printf(&text, "%s%s%s%s", SUBMITTERS[i].before_tasks, view.tasks,
-                    SUBMITTERS[i].after_tasks, record->directive + strcspn(record->directive, " "));
-        view.submit = arena_intern(arena, text_string(&text));
-    }
+    text_truncate(&text, 0);
+    if (submit_takes_list(record->syntax))
+        submit_add(&text, &(struct submission){record->syntax, view.tasks, UNKNOWN, {record->directive}, ""});
+    view.submit = text.length > 0 ? arena_intern(arena, text.data) : NULL;
     text_free(&text);
     return view;
 }

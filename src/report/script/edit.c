@@ -4,31 +4,30 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "peakmem/advice/syntax.h"
 #include "peakmem/base/array.h"
-#include "peakmem/base/size.h"
 #include "peakmem/report/script/lines.h"
 
 static const struct {
-    const char *mega;
-    const char *giga;
+    const char *syntax;
     unsigned meaning; /* of the memory line */
     const char *memory;
     const char *time;
 } STYLES[] = {
-    [DIALECT_SLURM] = {"M", "G", MEMORY_PER_NODE, "--mem=", "--time="},
-    [DIALECT_PBS] = {"mb", "gb", MEMORY_PER_JOB, "-l mem=", "-l walltime="},
-    [DIALECT_LSF] = {"MB", "GB", MEMORY_PER_NODE, "-M ", "-W "},
-    [DIALECT_SGE] = {"M", "G", MEMORY_PER_CPU | IS_VIRTUAL, "-l h_vmem=", "-l h_rt="},
+    [DIALECT_SLURM] = {"slurm", MEMORY_PER_NODE, "--mem=", "--time="},
+    [DIALECT_PBS] = {"pbs", MEMORY_PER_JOB, "-l mem=", "-l walltime="},
+    [DIALECT_LSF] = {"lsf", MEMORY_PER_JOB, "-M ", "-W "},
+    [DIALECT_SGE] = {"sge", MEMORY_PER_CPU | IS_VIRTUAL, "-l h_vmem=", "-l h_rt="},
 };
 
 struct plan {
     struct edits *edits;
     const struct script *script;
-    const struct wanted *wanted;
+    struct advice advice;
     size_t style;
     struct script_work work;
     int64_t cpus;          /* that a node will have */
-    const char *held_back; /* what a lower bound would have lowered */
+    bool is_held_back; /* a lower bound would have lowered something */
     struct phrase added;
 };
 
@@ -74,7 +73,7 @@ static void add_line(struct plan *plan, const char *option, const char *value)
 
 static int64_t nodes_of(const struct plan *plan)
 {
-    return script_number(plan->script, NODES, max_i64(plan->wanted->nodes, 1));
+    return script_number(plan->script, NODES, max_i64(plan->advice.usage.nodes, 1));
 }
 
 /* Only the CPUs of a job's one task are lowered: fewer tasks would be another computation. */
@@ -96,26 +95,16 @@ static const struct setting *lowerable_cpus(const struct plan *plan)
     return is_plain && nodes_of(plan) == 1 && !plan->work.launcher_line ? cpus : NULL;
 }
 
-static int64_t gpus_on_node(const struct plan *plan)
-{
-    const struct script *script = plan->script;
-    int64_t tasks =
-        script_number(script, TASKS_PER_NODE, script_number(script, TASKS, 0) / nodes_of(plan));
-    int64_t of_tasks = script_number(script, GPUS_PER_TASK, 0) * max_i64(tasks, 1);
-    int64_t of_job = script_number(script, GPUS_PER_JOB, of_tasks * nodes_of(plan));
-    return max_i64(script_number(script, GPUS_PER_NODE, of_job / nodes_of(plan)), 1);
-}
-
 /* Where the scheduler decides how tasks are spread, the measured job shows how it did. */
 static int64_t cpus_on_node(const struct plan *plan)
 {
     const struct script *script = plan->script;
     int64_t nodes = nodes_of(plan);
-    int64_t measured = plan->wanted->cpus;
+    int64_t measured = plan->advice.usage.cpus;
     if (script_find(script, EXCLUSIVE) && measured > 0)
         return measured;
     if (script_find(script, CPUS_PER_GPU))
-        return script_number(script, CPUS_PER_GPU, 1) * gpus_on_node(plan);
+        return script_number(script, CPUS_PER_GPU, 1) * script_gpus_on_node(plan->script, nodes_of(plan));
     int64_t tasks = script_number(script, CPUS_PER_JOB, script_number(script, TASKS, 0)) / nodes;
     tasks = script_number(script, TASKS_PER_NODE, max_i64(tasks, 1));
     int64_t cpus = tasks * script_number(script, CPUS_PER_TASK, 1);
@@ -124,7 +113,7 @@ static int64_t cpus_on_node(const struct plan *plan)
 
 static void plan_cpus(struct plan *plan)
 {
-    int64_t fewer = plan->wanted->fewer_cpus;
+    int64_t fewer = plan->advice.cpus;
     const struct setting *cpus = lowerable_cpus(plan);
     plan->cpus = cpus_on_node(plan);
     if (fewer <= 0 || fewer >= plan->cpus)
@@ -147,40 +136,45 @@ static int64_t chunks_on_node(const struct plan *plan, const struct setting *chu
     int64_t cpus = 1;
     for (const struct setting *at = chunk + 1; at < end && at->whole.end == chunk->whole.end; at++)
         cpus = at->meaning == CPUS_PER_TASK ? max_i64(at->number, 1) : cpus;
-    return clamp_i64(plan->wanted->cpus / cpus, 1, chunk->number / max_i64(plan->wanted->nodes, 1));
+    return clamp_i64(plan->advice.usage.cpus / cpus, 1, chunk->number / max_i64(plan->advice.usage.nodes, 1));
 }
 
 static int64_t bytes_for(const struct plan *plan, unsigned meaning, const struct setting *chunk)
 {
-    const struct wanted *wanted = plan->wanted;
-    int64_t node_bytes = max_i64(wanted->node_bytes, plan->work.step_bytes);
+    struct advice advice = plan->advice;
+    struct request *request = &advice.request;
     bool is_virtual = meaning & IS_VIRTUAL;
-    node_bytes = max_i64(node_bytes, is_virtual ? wanted->virtual_bytes : 0);
-    int64_t cpu_bytes = divide_up(node_bytes / MIB, plan->cpus) * MIB;
+    request->bytes = max_i64(request->bytes, plan->work.step_bytes);
+    request->bytes = max_i64(request->bytes, is_virtual ? request->virtual_bytes : 0);
+    /* More CPUs than were measured need less on each, unless a step or a node needs its share. */
+    if (advice.usage.cpus && plan->cpus > advice.usage.cpus && request->per_cpu_bytes <= plan->advice.request.bytes / advice.usage.cpus)
+        request->per_cpu_bytes = 0;
+    int64_t cpu_bytes = request_units(&advice, PER_CPU, plan->cpus, MIB) * MIB;
     switch (meaning & ~(unsigned)IS_VIRTUAL) {
     case MEMORY_PER_CPU:
-        return max_i64(cpu_bytes, plan->cpus <= wanted->cpus ? wanted->cpu_bytes : 0);
+        return is_virtual ? request_units(&advice, VIRTUAL_PER_CPU, plan->cpus, MIB) * MIB : cpu_bytes;
     case MEMORY_PER_GPU:
-        return divide_up(node_bytes / MIB, gpus_on_node(plan)) * MIB;
+        return request_units(&advice, PER_GPU, script_gpus_on_node(plan->script, nodes_of(plan)), MIB) * MIB;
     case MEMORY_PER_CHUNK:
-        return divide_up(node_bytes / MIB, chunks_on_node(plan, chunk)) * MIB;
+        return divide_up(request->bytes / MIB, chunk ? chunks_on_node(plan, chunk) : 1) * MIB;
     case MEMORY_PER_JOB:
-        return max_i64(min_i64(node_bytes, QUANTITY_MAX / nodes_of(plan)) * nodes_of(plan),
-                       wanted->job_bytes);
+        return max_i64(min_i64(request->bytes, QUANTITY_MAX / MIB / nodes_of(plan) * MIB) * nodes_of(plan),
+                       request_units(&advice, WHOLE_JOB, 1, MIB) * MIB);
     case MEMORY_PER_PROCESS:
-        return is_virtual || !known(wanted->process_bytes)
-                   ? node_bytes
-                   : max_i64(wanted->process_bytes, cpu_bytes);
+        return is_virtual ? request->bytes : max_i64(request_units(&advice, PER_PROCESS, 1, MIB) * MIB, cpu_bytes);
     default:
-        return node_bytes;
+        return request->bytes;
     }
 }
 
 static struct phrase size_value(const struct plan *plan, int64_t bytes)
 {
-    bool is_giga = bytes % GIB == 0;
-    return phrase_of("%" PRId64 "%s", bytes / (is_giga ? GIB : MIB),
-                     is_giga ? STYLES[plan->style].giga : STYLES[plan->style].mega);
+    return syntax_size(syntax_find(STYLES[plan->style].syntax), bytes / MIB);
+}
+
+static bool is_bound(const struct plan *plan)
+{
+    return plan->advice.request.basis == BASIS_LOWER_BOUND || plan->advice.request.basis == BASIS_GUESS;
 }
 
 /* sbatch takes one of its three forms, of which we keep the last; PBS Pro takes no mem beside
@@ -214,7 +208,7 @@ static void set_memory(struct plan *plan, const struct setting *setting, int64_t
     size_t length = (size_t)(setting->value.end - setting->value.start);
     bool is_refused = strcspn(setting->value.start, ".i") < length; /* as 1.5G and 2GiB are */
     if (bytes < setting->number && !may_lower)
-        plan->held_back = plan->wanted->memory_is_bound ? "memory" : plan->held_back;
+        plan->is_held_back |= is_bound(plan);
     else if (bytes != setting->number || is_refused)
         replace(plan, setting, size_value(plan, bytes));
 }
@@ -223,8 +217,12 @@ static void add_memory(struct plan *plan)
 {
     struct phrase size = size_value(plan, bytes_for(plan, STYLES[plan->style].meaning, NULL));
     if (script_is(plan->script, DIALECT_LSF))
-        size = phrase_of("%s -R \"rusage[mem=%s]\"", size.text, size.text);
-    add_line(plan, STYLES[plan->style].memory, size.text);
+        size = phrase_of("%s -R \"rusage[mem=%s]\"", size.text, size_value(plan, plan->advice.request.bytes).text);
+    /* The site's default may be higher. */
+    if (plan->advice.request.basis == BASIS_LOWER_BOUND && !plan->advice.usage.limit_bytes)
+        plan->is_held_back = true;
+    else
+        add_line(plan, STYLES[plan->style].memory, size.text);
 }
 
 static bool chunk_has_memory(const struct script *script, const struct setting *chunk)
@@ -249,15 +247,15 @@ static void plan_memory(struct plan *plan)
     if (takes_all)
         text_printf(new_note(plan),
                     "kept --mem=0, which takes all of a node's memory; --mem=%s would do",
-                    size_value(plan, plan->wanted->node_bytes).text);
-    else if (plan->work.step_bytes > plan->wanted->node_bytes)
+                    size_value(plan, plan->advice.request.bytes).text);
+    else if (plan->work.step_bytes > plan->advice.request.bytes)
         text_printf(new_note(plan), "the job gets the %s that its srun --mem asks for; %s would do",
                     size_value(plan, plan->work.step_bytes).text,
-                    size_value(plan, plan->wanted->node_bytes).text);
+                    size_value(plan, plan->advice.request.bytes).text);
     const struct setting *chunk = NULL;
     for (const struct setting *setting = script->settings; setting < end; setting++) {
         chunk = setting->meaning == CHUNK ? setting : chunk;
-        bool is_unmeasured = setting->meaning & IS_VIRTUAL && !known(plan->wanted->virtual_bytes);
+        bool is_unmeasured = setting->meaning & IS_VIRTUAL && !plan->advice.usage.virtual_bytes;
         if (setting == chunk && !chunk_has_memory(script, chunk))
             add_edit(plan, chunk->value.end, chunk->value.end,
                      phrase_of(":mem=%s",
@@ -266,7 +264,7 @@ static void plan_memory(struct plan *plan)
             drop(plan, setting);
         else if (is_memory(setting) && !takes_all)
             set_memory(plan, setting, bytes_for(plan, setting->meaning, chunk),
-                       !plan->wanted->memory_is_bound && !(is_unmeasured && has_resident));
+                       !is_bound(plan) && !(is_unmeasured && has_resident));
     }
     if (!last && !chunk)
         add_memory(plan);
@@ -275,15 +273,9 @@ static void plan_memory(struct plan *plan)
 /* As a bare number where the script has one. */
 static struct phrase time_value(const struct plan *plan, const struct setting *old, int64_t seconds)
 {
-    int64_t hours = seconds / 3600;
-    int minutes = (int)(seconds / 60 % 60);
     if (old && old->value.start + strspn(old->value.start, "0123456789") == old->value.end)
         return phrase_of("%" PRId64, seconds / plan->script->dialect->bare_s);
-    if (script_is(plan->script, DIALECT_LSF))
-        return phrase_of("%" PRId64 ":%02d", hours, minutes);
-    if (script_is(plan->script, DIALECT_SLURM) && hours >= 24)
-        return phrase_of("%" PRId64 "-%02d:%02d:00", hours / 24, (int)(hours % 24), minutes);
-    return phrase_of("%02" PRId64 ":%02d:%02d", hours, minutes, (int)(seconds % 60));
+    return syntax_time(syntax_find(STYLES[plan->style].syntax), seconds);
 }
 
 static void plan_time(struct plan *plan)
@@ -294,11 +286,12 @@ static void plan_time(struct plan *plan)
     /* A warning signal ends most jobs, so one that would use up the margin comes on top. */
     int64_t warning_s = limit && soft ? excess(limit->number, or_zero(soft->number))
                                       : script_number(script, TIME_SIGNAL, 0);
-    int64_t time_s = plan->wanted->time_s;
-    time_s += warning_s > time_s / 10 ? divide_up(warning_s, 60) * 60 : 0;
+    int64_t time_s = plan->advice.request.time_s;
+    warning_s = divide_up(warning_s, 60) * 60;
+    time_s += warning_s > time_s / 10 ? warning_s : 0;
     limit = limit ? limit : soft;
-    if (limit && plan->wanted->time_is_bound && (limit->number > time_s || limit->number == 0)) {
-        plan->held_back = plan->held_back ? plan->held_back : "time";
+    if (limit && is_bound(plan) && (limit->number > time_s || limit->number == 0)) {
+        plan->is_held_back = true;
         return;
     }
     for (const struct setting *at = script->settings; at < script->settings + script->count; at++) {
@@ -320,18 +313,17 @@ static int compare_edits(const void *a, const void *b)
                                                  : ORDER_OF(first->old.end, second->old.end);
 }
 
-bool edits_plan(struct edits *edits, const struct script *script, const struct wanted *wanted)
+bool edits_plan(struct edits *edits, const struct script *script, const struct advice *advice)
 {
-    struct plan plan = {edits, script, wanted, (size_t)(script->dialect - DIALECTS),
+    struct plan plan = {edits, script, *advice, (size_t)(script->dialect - DIALECTS),
                         script_work_of(script->text)};
     if (script->fault) {
         text_add(&edits->refusal, script->fault);
         return false;
     }
     plan_cpus(&plan);
-    if (known(wanted->node_bytes))
-        plan_memory(&plan);
-    if (known(wanted->time_s))
+    plan_memory(&plan);
+    if (known(advice->request.time_s))
         plan_time(&plan);
     qsort(edits->list, edits->count, sizeof *edits->list, compare_edits);
     if (*plan.added.text) {
@@ -340,10 +332,10 @@ bool edits_plan(struct edits *edits, const struct script *script, const struct w
             edits->list[at] = edits->list[at - 1];
         edits->list[at] = (struct edit){{script->block_end, script->block_end}, plan.added};
     }
-    if (plan.held_back && edits->refusal.length == 0)
-        text_printf(edits->count > 0 ? new_note(&plan) : &edits->refusal,
-                    "the job did not finish, so its %s is only a lower bound and lowers nothing",
-                    plan.held_back);
+    bool says_nothing = advice->request.basis == BASIS_LOWER_BOUND && !(advice->usage.flags & USAGE_OUT_OF_TIME);
+    if ((plan.is_held_back || says_nothing) && edits->refusal.length == 0)
+        text_add(edits->count > 0 ? new_note(&plan) : &edits->refusal,
+                 "the job did not finish or was not fully measured, so it may need more, and nothing is lowered");
     if (script_find(script, EXCLUSIVE))
         text_add(new_note(&plan), "kept the request for whole nodes (exclusive), so asking for "
                                   "less will not start the job sooner");

@@ -53,7 +53,7 @@ static const struct script_option PBS[] = {{"-l", RESOURCE_LIST},
                                            {0}};
 
 static const struct script_option BSUB[] = {
-    {"-M", MEMORY_PER_NODE}, {"-R", LSF_RESOURCES}, {"-W", TIME_LIMIT}, {"-We", TIME_LEAST},
+    {"-M", MEMORY_PER_JOB}, {"-R", LSF_RESOURCES}, {"-W", TIME_LIMIT}, {"-We", TIME_LEAST},
     {"-n", CPUS_PER_JOB},    {"-J", JOB_NAME},      {"-x", EXCLUSIVE},  {0}};
 
 static const struct script_option SGE[] = {
@@ -377,6 +377,14 @@ int64_t script_number(const struct script *script, unsigned meaning, int64_t oth
 {
     const struct setting *setting = script_find(script, meaning);
     return setting && setting->number > 0 ? setting->number : otherwise;
+}
+
+int64_t script_gpus_on_node(const struct script *script, int64_t nodes)
+{
+    int64_t tasks = script_number(script, TASKS_PER_NODE, script_number(script, TASKS, 0) / nodes);
+    int64_t of_tasks = script_number(script, GPUS_PER_TASK, 0) * max_i64(tasks, 1);
+    int64_t of_job = script_number(script, GPUS_PER_JOB, 0) / nodes;
+    return max_i64(script_number(script, GPUS_PER_NODE, max_i64(of_job, of_tasks)), 1);
 }
 
 bool script_names_job(const struct script *script, const char *path, const char *job_name)

@@ -17,6 +17,9 @@ struct group {
     double unused_gib_h;
     int64_t baseline_peak_bytes;
     double change_percent;
+    const char *rerun_tasks;
+    const char *rerun_request;
+    int64_t rerun_request_s;
     const struct job_run *heaviest;
     struct job_run *deciding; /* the run whose request covers them all */
 

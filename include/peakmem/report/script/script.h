@@ -86,6 +86,7 @@ void script_read(struct script *script, const struct text *text, const char *syn
 /* The last with that meaning, or NULL. */
 const struct setting *script_find(const struct script *script, unsigned meaning);
 int64_t script_number(const struct script *script, unsigned meaning, int64_t otherwise);
+int64_t script_gpus_on_node(const struct script *script, int64_t nodes);
 
 /* Whether a job of that name may have come from the script at `path`. */
 bool script_names_job(const struct script *script, const char *path, const char *job_name);

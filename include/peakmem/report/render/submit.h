@@ -1,0 +1,26 @@
+/* The commands that submit some of an array's tasks. Pure. */
+#pragma once
+
+#include "peakmem/base/quantity.h"
+#include "peakmem/base/text.h"
+
+struct submission {
+    const char *syntax;
+    const char *tasks; /* "7,19-21" */
+    int64_t throttle;  /* how many may run at once, or UNKNOWN */
+    const char *directives[2]; /* "#SBATCH --mem=8G"; NULL or empty for none */
+    const char *name;
+    const char *script; /* may be NULL */
+};
+
+/* PBS Pro and Grid Engine take only one range of tasks, and so get a line for each. */
+bool submit_takes_list(const char *syntax);
+
+/* Adds nothing for a syntax without arrays. */
+void submit_add(struct text *out, const struct submission *submission);
+
+/* "7,19-21", from ascending ids. */
+void submit_add_tasks(struct text *out, const int64_t *ids, size_t count);
+
+/* Whether a shell takes the word as it stands, and a command not for an option. */
+bool is_plain_word(const char *word);
