@@ -119,9 +119,9 @@ static int64_t bytes_on(enum basis basis, const struct usage *usage, int64_t mea
         return max_i64(measured, whole_mebibytes(usage->limit_bytes));
     if (basis != BASIS_GUESS)
         return measured;
-    int64_t doubled_bytes = max_i64(measured, usage->killed_at_bytes
-                                 ? 2 * whole_mebibytes(usage->killed_at_bytes)
-                                 : request_size(2 * usage->need_bytes, &NO_MARGIN));
+    int64_t doubled_bytes =
+        max_i64(measured, usage->killed_at_bytes ? 2 * whole_mebibytes(usage->killed_at_bytes)
+                                                 : request_size(2 * usage->need_bytes, &NO_MARGIN));
     bool has_room = most_of_node(usage) > max_i64(usage->killed_at_bytes, usage->nonfile_bytes);
     return has_room ? min_i64(doubled_bytes, most_of_node(usage)) : doubled_bytes;
 }

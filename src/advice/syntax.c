@@ -211,7 +211,8 @@ static struct directive write_chunks(const struct syntax *syntax, const struct r
         int64_t share = round_up((double)node_megabytes * min_f64(ratio(cpus, node_cpus), 1));
         share =
             max_i64(share, min_i64(filling.advice->request.per_cpu_bytes / MIB, INT32_MAX) * cpus);
-        add(&directive.line, "mem=%s%s", syntax_size(syntax, share_nodes ? share : node_megabytes).text,
+        add(&directive.line, "mem=%s%s",
+            syntax_size(syntax, share_nodes ? share : node_megabytes).text,
             next_chunk(at) ? "+" : "");
     }
     return directive;

@@ -138,8 +138,12 @@ bool report_arguments_parse(int argc, char **argv, struct report_settings *setti
         complain("--config is for processes and rules, not for a user, account or partition");
         return false;
     }
-    if (settings->script_path ? settings->form != FORM_TEXT || settings->splits || settings->baseline_path : settings->is_dry_run) {
-        complain("%s", settings->script_path ? "--update prints a diff, and does not go with -f, --json, --csv, --config, --split or --baseline" : "--dry-run needs --update=SCRIPT");
+    if (settings->script_path
+            ? settings->form != FORM_TEXT || settings->splits || settings->baseline_path
+            : settings->is_dry_run) {
+        complain("%s", settings->script_path ? "--update prints a diff, and does not go with -f, "
+                                               "--json, --csv, --config, --split or --baseline"
+                                             : "--dry-run needs --update=SCRIPT");
         return false;
     }
     if (settings->baseline_path && predict_is_asked(settings)) {

@@ -77,8 +77,10 @@ static struct array *find_killed(struct lookup *arrays, const struct collection 
         bool *has_later = lookup_value(&attempts, key, sizeof key, sizeof *has_later);
         array->first_limit_bytes = jobs[i]->nodes->limit_bytes;
         array->first_limit_s = jobs[i]->entries[0]->time_limit_s;
-        struct job_run **killed = *has_later || !cause_of(jobs[i]) ? NULL
-            : array_grow(array->killed, array->count, &array->capacity, sizeof(struct job_run *));
+        struct job_run **killed = *has_later || !cause_of(jobs[i])
+                                      ? NULL
+                                      : array_grow(array->killed, array->count, &array->capacity,
+                                                   sizeof(struct job_run *));
         *has_later = true;
         if (killed && array->count == 0) {
             array->next = list;
@@ -129,8 +131,9 @@ static bool is_script_of(const char *path, const char *job_name, struct text *te
                          struct script *script)
 {
     const char *ending = strrchr(path, '.');
-    bool is_likely = strcmp(path, job_name) == 0 ||
-                     (ending && is_listed(ending + 1, "sh bash slurm sbatch sl job sub pbs qsub sge lsf bsub"));
+    bool is_likely =
+        strcmp(path, job_name) == 0 ||
+        (ending && is_listed(ending + 1, "sh bash slurm sbatch sl job sub pbs qsub sge lsf bsub"));
     if (!is_likely || !is_plain_word(path) || script_file_read(path, text))
         return false;
     script_read(script, text, NULL);
@@ -157,8 +160,11 @@ static struct phrase find_script(const char *job_name, struct text *text, struct
 /* "%5" after the tasks, or after the name of LSF's array. */
 static int64_t throttle_of(const struct script *script)
 {
-    const struct setting *setting = script_find(script, script_is(script, DIALECT_LSF) ? JOB_NAME : ARRAY);
-    const char *at = setting ? memchr(setting->value.start, '%', (size_t)(setting->value.end - setting->value.start)) : NULL;
+    const struct setting *setting =
+        script_find(script, script_is(script, DIALECT_LSF) ? JOB_NAME : ARRAY);
+    const char *at = setting ? memchr(setting->value.start, '%',
+                                      (size_t)(setting->value.end - setting->value.start))
+                             : NULL;
     return at++ ? take_integer(&at, INT32_MAX) : UNKNOWN;
 }
 
@@ -172,22 +178,31 @@ static void add_command(struct text *out, const struct array *array, struct reru
         return;
     }
     if (cause == FOR_MEMORY && is_beyond_node(request->bytes, record->node_bytes)) {
-        layout_entry(out, "", "they had all that a node of %s can give, and need more nodes or less data",
+        layout_entry(out, "",
+                     "they had all that a node of %s can give, and need more nodes or less data",
                      size_phrase(record->node_bytes).text);
         return;
     }
     /* sbatch refuses one form on its command line beside another in the script. */
     if (script_is(script, DIALECT_SLURM) && script->count > 0) {
         record->limit_per_cpu = script_find(script, MEMORY_PER_CPU) != NULL;
-        record->limit_gpus = script_find(script, MEMORY_PER_GPU) ? script_gpus_on_node(script, max_i64(rerun->advice.usage.nodes, 1)) : UNKNOWN;
+        record->limit_gpus =
+            script_find(script, MEMORY_PER_GPU)
+                ? script_gpus_on_node(script, max_i64(rerun->advice.usage.nodes, 1))
+                : UNKNOWN;
     }
     /* What an earlier rerun raised stays raised. */
     struct directives lines = syntax_write(record, &rerun->advice);
-    bool sets_memory = cause == FOR_MEMORY || (known(array->first_limit_bytes) && request->bytes > array->first_limit_bytes);
+    bool sets_memory = cause == FOR_MEMORY || (known(array->first_limit_bytes) &&
+                                               request->bytes > array->first_limit_bytes);
     bool sets_time = cause == FOR_TIME || request->time_s > or_zero(array->first_limit_s) + 59;
-    struct submission submission = {record->syntax, text_string(&rerun->tasks), throttle_of(script),
-                                    {sets_time ? lines.time.line.text : "", sets_memory ? lines.memory.line.text : ""},
-                                    array->name, path};
+    struct submission submission = {
+        record->syntax,
+        text_string(&rerun->tasks),
+        throttle_of(script),
+        {sets_time ? lines.time.line.text : "", sets_memory ? lines.memory.line.text : ""},
+        array->name,
+        path};
     struct text commands = {0};
     submit_add(&commands, &submission);
     for (const char *line = commands.data; line; line = next_line(line)) {
@@ -208,8 +223,9 @@ static void add_lines(struct text *out, struct collection *collection, const str
         if (!rerun_of(collection, array, cause, rerun))
             continue;
         int64_t count = rerun->group.run_count;
-        layout_entry(out, "rerun", "%" PRId64 " task%s of %s ran out of %s:", count, plural(count, "s"),
-                     escaped_phrase(array->name, NAME_COLUMNS).text, cause == FOR_MEMORY ? "memory" : "time");
+        layout_entry(out, "rerun", "%" PRId64 " task%s of %s ran out of %s:", count,
+                     plural(count, "s"), escaped_phrase(array->name, NAME_COLUMNS).text,
+                     cause == FOR_MEMORY ? "memory" : "time");
         add_command(out, array, rerun, cause, &script, path.text);
     }
     text_free(&text);

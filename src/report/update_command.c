@@ -80,9 +80,11 @@ static bool take_predictions(const struct prediction *predictions, void *state)
     if (update->group.runs)
         return refuse(update, "the tests are of several tools; give only those of this script");
     update->group = predictions->group;
-    for (size_t i = 0; i < update->query->count && (i == 0 || advice_has_line(&update->advice)); i++) {
+    for (size_t i = 0; i < update->query->count && (i == 0 || advice_has_line(&update->advice));
+         i++) {
         struct request earlier = update->advice.request;
-        update->advice = prediction_advise(&predictions[i], &update->collection->advice, &update->record);
+        update->advice =
+            prediction_advise(&predictions[i], &update->collection->advice, &update->record);
         if (i > 0 && advice_has_line(&update->advice))
             advice_cover(&update->advice, &earlier);
     }
@@ -174,14 +176,14 @@ bool update_script(struct text *out, struct collection *collection,
     update->collection = collection;
     update->query = &settings->query;
     const struct syntax *asked = settings->advice.syntax;
-    const char *scheduler = collection->runs[collection->run_count - 1]->entries[0]->names->scheduler;
+    const char *scheduler =
+        collection->runs[collection->run_count - 1]->entries[0]->names->scheduler;
     if (!asked && !scheduler)
         asked = settings->advice.fallback;
     const char *fault = script_file_read(update->path, &text);
     script_read(&update->script, &text, asked ? syntax_name(asked) : scheduler);
     bool is_done = (!fault || refuse(update, fault)) &&
-                   (settings->query.count ? pick_prediction(update)
-                                          : pick_jobs(update)) &&
+                   (settings->query.count ? pick_prediction(update) : pick_jobs(update)) &&
                    is_safe(update) && edits_plan(&update->edits, &update->script, &update->advice);
     print_notes(update);
     is_done = is_done && write_script(update, out, settings->is_dry_run);

@@ -6,7 +6,10 @@
 static bool update(const struct text *before, struct text *after, size_t *count)
 {
     static const struct policy POLICY = {DEFAULT_MARGIN_PERCENT};
-    struct advice advice = advice_for(&(struct usage){USAGE_SUCCEEDED, 8 * GIB, 8 * GIB, 8 * GIB, GIB, 9 * GIB, .elapsed_ms = 6000000, .cpus = 4, .nodes = 1}, &POLICY);
+    struct advice advice =
+        advice_for(&(struct usage){USAGE_SUCCEEDED, 8 * GIB, 8 * GIB, 8 * GIB, GIB, 9 * GIB,
+                                   .elapsed_ms = 6000000, .cpus = 4, .nodes = 1},
+                   &POLICY);
     advice.cpus = 2;
     struct script script;
     struct edits edits = {0};

@@ -30,11 +30,13 @@ static void assert_refused(struct ran ran, const char *script, const char *why)
 
 TEST(the_diff_is_printed_and_the_file_replaced_through_its_link)
 {
-    static const char DIFF[] = "--- link\n+++ link\n@@ -2,2 +2,2 @@\n-#SBATCH --mem=64G\n"
-                               "-#SBATCH --time=1-0\n+#SBATCH --mem=10G\n+#SBATCH --time=01:09:00\n";
+    static const char DIFF[] =
+        "--- link\n+++ link\n@@ -2,2 +2,2 @@\n-#SBATCH --mem=64G\n"
+        "-#SBATCH --time=1-0\n+#SBATCH --mem=10G\n+#SBATCH --time=01:09:00\n";
     write_file("jobs", format(HEADER "%s", DONE("9", "fit", 8700)));
     write_file("job.sh", SCRIPT);
-    sh("mkdir -p sub; mv job.sh sub; chmod 750 sub/job.sh; ln -sf sub/job.sh link; ln sub/job.sh old");
+    sh("mkdir -p sub; mv job.sh sub; chmod 750 sub/job.sh; ln -sf sub/job.sh link; ln sub/job.sh "
+       "old");
     assert_string_equal(sh("peakmem-report jobs --update=link --dry-run").out, DIFF);
     assert_string_equal(read_file("link"), SCRIPT);
     assert_string_equal(sh("peakmem-report jobs --update=link").out, DIFF);
@@ -54,7 +56,8 @@ TEST(a_write_that_fails_loses_nothing)
     assert_refused(sh("trap '' XFSZ; ulimit -f 0; peakmem-report jobs --update=job.sh"), SCRIPT,
                    "job.sh is unchanged");
     assert_string_equal(sh("ls -A | grep peakmem").out, "");
-    assert_contains(sh("truncate -s 5M big; peakmem-report jobs --update=big").err, "limit of 4 MiB");
+    assert_contains(sh("truncate -s 5M big; peakmem-report jobs --update=big").err,
+                    "limit of 4 MiB");
     assert_contains(sh("peakmem-report jobs --update=.").err, "not a plain file");
     assert_contains(sh("peakmem-report jobs --dry-run").err, "needs --update");
 }
@@ -65,9 +68,12 @@ TEST(the_scripts_name_or_job_name_picks_its_jobs)
     assert_refused(update(others, SCRIPT), SCRIPT, "several jobs");
     assert_contains(update(others, SCRIPT "#SBATCH -J fit\n").out, "--mem=1000M");
     assert_contains(
-        update(format("%s%s%s", others, DONE("3", "job.sh", 8700), DONE("4", "job.sh", 100)), SCRIPT).out,
+        update(format("%s%s%s", others, DONE("3", "job.sh", 8700), DONE("4", "job.sh", 100)),
+               SCRIPT)
+            .out,
         "--mem=10G");
-    assert_refused(update(format("%s5|fit|what\n", DONE("1", "fit", 850)), SCRIPT), SCRIPT, "skipped");
+    assert_refused(update(format("%s5|fit|what\n", DONE("1", "fit", 850)), SCRIPT), SCRIPT,
+                   "skipped");
 }
 
 TEST(a_job_that_did_not_finish_only_raises)
@@ -86,13 +92,17 @@ TEST(a_command_stands_for_a_script_only_if_that_runs_nothing_else)
 {
     static const char MORE[] = SCRIPT "peakmem workload take 200\nsort big\n";
     write_file("job.sh", MORE);
-    sh("peakmem --record=alone workload take 200; SLURM_JOB_ID=7 peakmem --record=job workload take 200");
+    sh("peakmem --record=alone workload take 200; SLURM_JOB_ID=7 peakmem --record=job workload "
+       "take 200");
     assert_refused(sh("peakmem-report alone --update=job.sh"), MORE, "more than was measured");
     assert_refused(sh("peakmem-report job --update=job.sh"), MORE, "more than was measured");
     write_file("job.sh", SCRIPT "module load x\nworkload take 200\n");
-    assert_between(number_after(sh("peakmem-report alone --update=job.sh").out, "+#SBATCH --mem="), 230, 250);
+    assert_between(number_after(sh("peakmem-report alone --update=job.sh").out, "+#SBATCH --mem="),
+                   230, 250);
     sh("for n in 40 80 160; do peakmem --record=tests --size=$n workload take $n; done");
-    assert_between(number_after(sh("peakmem-report tests --predict=400 --update=job.sh").out, "+#SBATCH --mem="), 460, 800);
+    assert_between(number_after(sh("peakmem-report tests --predict=400 --update=job.sh").out,
+                                "+#SBATCH --mem="),
+                   460, 800);
 }
 
 #define TASK(id, state, mib, limits) job(id, "fit", state, mib, limits)
@@ -109,7 +119,8 @@ TEST(killed_tasks_get_a_command_for_each_cause_until_they_have_succeeded)
                               TASK("50_2", "FAILED", 100, "01:00:00|4G"),
                               TASK("50_3", "TIMEOUT", 900, "01:00:00|4G"));
     for (const char *id = "7 9 8 5"; id; id = id[1] ? id + 2 : NULL)
-        rows = format("%s%s", rows, TASK(format("50_%c", *id), "OUT_OF_MEMORY", 4090, "01:00:00|4G"));
+        rows =
+            format("%s%s", rows, TASK(format("50_%c", *id), "OUT_OF_MEMORY", 4090, "01:00:00|4G"));
     sh("rm -f *.sh");
     const char *text = rerun_of(rows, "");
     assert_contains(text, "sbatch --array=5,7-9 --mem=8G YOUR_SCRIPT");
@@ -118,7 +129,8 @@ TEST(killed_tasks_get_a_command_for_each_cause_until_they_have_succeeded)
     assert_string_equal(rerun_of(rows, "-f '%{rerun_tasks} %{rerun_request} %{rerun_request_s}'"),
                         "3,5,7-9 8192M 7200\n");
     assert_contains(rerun_of(rows, "--syntax=lsf"), "bsub -J \"fit[3]\" -W 2:00 < YOUR_SCRIPT");
-    assert_contains(rerun_of(rows, "--syntax=sge"), "qsub -t 5-5 -l h_vmem=2G YOUR_SCRIPT qsub -t 7-9");
+    assert_contains(rerun_of(rows, "--syntax=sge"),
+                    "qsub -t 5-5 -l h_vmem=2G YOUR_SCRIPT qsub -t 7-9");
     assert_contains(rerun_of(rows, "--syntax=pbs"), "qsub -J 3-4:2 -l walltime=02:00:00");
 
     write_file("run.sh", "#!/bin/sh\n#SBATCH -J fit -a 1-9%2 -c 4 --mem-per-cpu=1G\n");
@@ -132,11 +144,12 @@ TEST(killed_tasks_get_a_command_for_each_cause_until_they_have_succeeded)
 
 static const char *killed_on_node(int limit_gib)
 {
-    write_file("task", format("{\"schema\":1,\"label\":\"a\",\"job_id\":\"8\",\"array_job_id\":\"7\","
-                              "\"array_task_id\":1,\"state\":\"exited\",\"exit_code\":137,"
-                              "\"killed_for\":\"oom\",\"peak_bytes\":%lld,\"limit_bytes\":%lld,"
-                              "\"node_bytes\":%lld}", (long long)limit_gib << 30,
-                              (long long)limit_gib << 30, 250LL << 30));
+    write_file("task",
+               format("{\"schema\":1,\"label\":\"a\",\"job_id\":\"8\",\"array_job_id\":\"7\","
+                      "\"array_task_id\":1,\"state\":\"exited\",\"exit_code\":137,"
+                      "\"killed_for\":\"oom\",\"peak_bytes\":%lld,\"limit_bytes\":%lld,"
+                      "\"node_bytes\":%lld}",
+                      (long long)limit_gib << 30, (long long)limit_gib << 30, 250LL << 30));
     return sh("peakmem-report task").out;
 }
 

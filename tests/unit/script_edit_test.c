@@ -7,7 +7,9 @@ static const struct policy POLICY = {DEFAULT_MARGIN_PERCENT};
 
 /* 10G, or 6G for a process and 12G of virtual size, for two hours. */
 #define TEN_GIB advice_for(&USAGE, &POLICY)
-static const struct usage USAGE = {USAGE_SUCCEEDED, 8700 * MIB, 8700 * MIB, 8700 * MIB, 5200 * MIB, 10500 * MIB, .elapsed_ms = 6210000, .cpus = 4, .nodes = 1};
+static const struct usage USAGE = {
+    USAGE_SUCCEEDED,       8700 * MIB, 8700 * MIB, 8700 * MIB, 5200 * MIB, 10500 * MIB,
+    .elapsed_ms = 6210000, .cpus = 4,  .nodes = 1};
 
 static struct text diff;
 
@@ -82,7 +84,7 @@ static const char *const FORMS[] = {
     "#PBS -l nodes=2:ppn=4,mem={1gb|20gb},\\\npmem={1gb|6gb},vmem={1tb|24gb},walltime=7200\n",
     "#PBS -N fit\n{|#PBS -l mem=10gb\n#PBS -l walltime=02:00:00\n}\nls\n#PBS -l mem=1gb\n",
     ("#BSUB -R \"select[mem>{8000|10GB} && maxmem>9] rusage[mem={8000|10GB}:tmp=5]\"\n"
-    "#BSUB -M{8000|10GB} -W {24:00|2:00}/host -We {600|120}\n"),
+     "#BSUB -M{8000|10GB} -W {24:00|2:00}/host -We {600|120}\n"),
     "#BSUB -n 4 -R 'rusage[mem={4G|2560MB}/task]'\nls\n#BSUB -W {10|120}\n",
     "#BSUB -J fit\n{|#BSUB -M 10GB -R \"rusage[mem=10GB]\"\n#BSUB -W 2:00\n}",
     "#$ -pe smp 4 -l h_vmem={8g|3G},mem_free={8G|2560M}\nls\n#$ -l h_rt={24::|02:00:00}#day\n",

@@ -31,7 +31,8 @@ static int by_start(const void *first, const void *second)
         return ORDER_OF(a->start, b->start);
     if (a->entries[0]->array_task_id != b->entries[0]->array_task_id)
         return ORDER_OF(a->entries[0]->array_task_id, b->entries[0]->array_task_id);
-    int order = compare_strings(a->entries[0]->job_id, b->entries[0]->job_id);
+    const char *ids[] = {a->entries[0]->job_id, b->entries[0]->job_id};
+    int order = ids[0] && ids[1] ? strverscmp(ids[0], ids[1]) : compare_strings(ids[0], ids[1]);
     return order ? order : ORDER_OF(a->nodes[0].peak_bytes, b->nodes[0].peak_bytes);
 }
 

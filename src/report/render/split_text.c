@@ -21,7 +21,8 @@ static const struct field FIELDS[] = {
 
 const struct field_table TIER_FIELDS = {FIELDS, COUNT_OF(FIELDS)};
 
-static int64_t add_task_list(struct text *out, struct arena *arena, const struct split *split, size_t tier)
+static int64_t add_task_list(struct text *out, struct arena *arena, const struct split *split,
+                             size_t tier)
 {
     int64_t *ids = arena_take(arena, split->task_count, sizeof *ids);
     size_t count = 0;
@@ -42,7 +43,8 @@ struct tier_view tier_view_of(struct arena *arena, const struct split *split, si
     view.tasks = arena_intern(arena, text_string(&text));
     text_truncate(&text, 0);
     if (submit_takes_list(record->syntax))
-        submit_add(&text, &(struct submission){record->syntax, view.tasks, UNKNOWN, {record->directive}, ""});
+        submit_add(&text, &(struct submission){
+                              record->syntax, view.tasks, UNKNOWN, {record->directive}, ""});
     view.submit = text.length > 0 ? arena_intern(arena, text.data) : NULL;
     text_free(&text);
     return view;

@@ -7,15 +7,19 @@
 #include "peakmem/base/number.h"
 #include "peakmem/base/words.h"
 
-static const char *const COMMANDS[][2] = {{"slurm", "sbatch --array="}, {"torque", "qsub -t "}, {"lsf", "bsub -J \""}, {"pbs", "qsub -J "}, {"sge", "qsub -t "}};
+static const char *const COMMANDS[][2] = {{"slurm", "sbatch --array="},
+                                          {"torque", "qsub -t "},
+                                          {"lsf", "bsub -J \""},
+                                          {"pbs", "qsub -J "},
+                                          {"sge", "qsub -t "}};
 
 bool submit_takes_list(const char *syntax)
 {
     return is_listed(syntax, "slurm torque lsf");
 }
 
-static void add_command(struct text *out, const char *command,
-                        const struct submission *submission, const char *tasks)
+static void add_command(struct text *out, const char *command, const struct submission *submission,
+                        const char *tasks)
 {
     bool is_lsf = strcmp(submission->syntax, "lsf") == 0;
     text_add(out, command);
@@ -47,8 +51,10 @@ void submit_add(struct text *out, const struct submission *submission)
         int64_t last = max_i64(take_integer(&at, INT32_MAX), first);
         /* PBS Pro refuses a range of one, but takes a step that passes the end. */
         bool is_stepped = last == first && strcmp(submission->syntax, "pbs") == 0;
-        add_command(out, command, submission,
-                    phrase_of("%" PRId64 "-%" PRId64 "%s", first, last + is_stepped, is_stepped ? ":2" : "").text);
+        add_command(
+            out, command, submission,
+            phrase_of("%" PRId64 "-%" PRId64 "%s", first, last + is_stepped, is_stepped ? ":2" : "")
+                .text);
         text_add(out, *at ? "\n" : "");
     }
 }

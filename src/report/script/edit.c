@@ -26,7 +26,7 @@ struct plan {
     struct advice advice;
     size_t style;
     struct script_work work;
-    int64_t cpus;          /* that a node will have */
+    int64_t cpus;      /* that a node will have */
     bool is_held_back; /* a lower bound would have lowered something */
     struct phrase added;
 };
@@ -104,7 +104,8 @@ static int64_t cpus_on_node(const struct plan *plan)
     if (script_find(script, EXCLUSIVE) && measured > 0)
         return measured;
     if (script_find(script, CPUS_PER_GPU))
-        return script_number(script, CPUS_PER_GPU, 1) * script_gpus_on_node(plan->script, nodes_of(plan));
+        return script_number(script, CPUS_PER_GPU, 1) *
+               script_gpus_on_node(plan->script, nodes_of(plan));
     int64_t tasks = script_number(script, CPUS_PER_JOB, script_number(script, TASKS, 0)) / nodes;
     tasks = script_number(script, TASKS_PER_NODE, max_i64(tasks, 1));
     int64_t cpus = tasks * script_number(script, CPUS_PER_TASK, 1);
@@ -136,7 +137,8 @@ static int64_t chunks_on_node(const struct plan *plan, const struct setting *chu
     int64_t cpus = 1;
     for (const struct setting *at = chunk + 1; at < end && at->whole.end == chunk->whole.end; at++)
         cpus = at->meaning == CPUS_PER_TASK ? max_i64(at->number, 1) : cpus;
-    return clamp_i64(plan->advice.usage.cpus / cpus, 1, chunk->number / max_i64(plan->advice.usage.nodes, 1));
+    return clamp_i64(plan->advice.usage.cpus / cpus, 1,
+                     chunk->number / max_i64(plan->advice.usage.nodes, 1));
 }
 
 static int64_t bytes_for(const struct plan *plan, unsigned meaning, const struct setting *chunk)
@@ -147,21 +149,27 @@ static int64_t bytes_for(const struct plan *plan, unsigned meaning, const struct
     request->bytes = max_i64(request->bytes, plan->work.step_bytes);
     request->bytes = max_i64(request->bytes, is_virtual ? request->virtual_bytes : 0);
     /* More CPUs than were measured need less on each, unless a step or a node needs its share. */
-    if (advice.usage.cpus && plan->cpus > advice.usage.cpus && request->per_cpu_bytes <= plan->advice.request.bytes / advice.usage.cpus)
+    if (advice.usage.cpus && plan->cpus > advice.usage.cpus &&
+        request->per_cpu_bytes <= plan->advice.request.bytes / advice.usage.cpus)
         request->per_cpu_bytes = 0;
     int64_t cpu_bytes = request_units(&advice, PER_CPU, plan->cpus, MIB) * MIB;
     switch (meaning & ~(unsigned)IS_VIRTUAL) {
     case MEMORY_PER_CPU:
-        return is_virtual ? request_units(&advice, VIRTUAL_PER_CPU, plan->cpus, MIB) * MIB : cpu_bytes;
+        return is_virtual ? request_units(&advice, VIRTUAL_PER_CPU, plan->cpus, MIB) * MIB
+                          : cpu_bytes;
     case MEMORY_PER_GPU:
-        return request_units(&advice, PER_GPU, script_gpus_on_node(plan->script, nodes_of(plan)), MIB) * MIB;
+        return request_units(&advice, PER_GPU, script_gpus_on_node(plan->script, nodes_of(plan)),
+                             MIB) *
+               MIB;
     case MEMORY_PER_CHUNK:
         return divide_up(request->bytes / MIB, chunk ? chunks_on_node(plan, chunk) : 1) * MIB;
     case MEMORY_PER_JOB:
-        return max_i64(min_i64(request->bytes, QUANTITY_MAX / MIB / nodes_of(plan) * MIB) * nodes_of(plan),
+        return max_i64(min_i64(request->bytes, QUANTITY_MAX / MIB / nodes_of(plan) * MIB) *
+                           nodes_of(plan),
                        request_units(&advice, WHOLE_JOB, 1, MIB) * MIB);
     case MEMORY_PER_PROCESS:
-        return is_virtual ? request->bytes : max_i64(request_units(&advice, PER_PROCESS, 1, MIB) * MIB, cpu_bytes);
+        return is_virtual ? request->bytes
+                          : max_i64(request_units(&advice, PER_PROCESS, 1, MIB) * MIB, cpu_bytes);
     default:
         return request->bytes;
     }
@@ -174,7 +182,8 @@ static struct phrase size_value(const struct plan *plan, int64_t bytes)
 
 static bool is_bound(const struct plan *plan)
 {
-    return plan->advice.request.basis == BASIS_LOWER_BOUND || plan->advice.request.basis == BASIS_GUESS;
+    return plan->advice.request.basis == BASIS_LOWER_BOUND ||
+           plan->advice.request.basis == BASIS_GUESS;
 }
 
 /* sbatch takes one of its three forms, of which we keep the last; PBS Pro takes no mem beside
@@ -217,7 +226,8 @@ static void add_memory(struct plan *plan)
 {
     struct phrase size = size_value(plan, bytes_for(plan, STYLES[plan->style].meaning, NULL));
     if (script_is(plan->script, DIALECT_LSF))
-        size = phrase_of("%s -R \"rusage[mem=%s]\"", size.text, size_value(plan, plan->advice.request.bytes).text);
+        size = phrase_of("%s -R \"rusage[mem=%s]\"", size.text,
+                         size_value(plan, plan->advice.request.bytes).text);
     /* The site's default may be higher. */
     if (plan->advice.request.basis == BASIS_LOWER_BOUND && !plan->advice.usage.limit_bytes)
         plan->is_held_back = true;
@@ -332,10 +342,12 @@ bool edits_plan(struct edits *edits, const struct script *script, const struct a
             edits->list[at] = edits->list[at - 1];
         edits->list[at] = (struct edit){{script->block_end, script->block_end}, plan.added};
     }
-    bool says_nothing = advice->request.basis == BASIS_LOWER_BOUND && !(advice->usage.flags & USAGE_OUT_OF_TIME);
+    bool says_nothing =
+        advice->request.basis == BASIS_LOWER_BOUND && !(advice->usage.flags & USAGE_OUT_OF_TIME);
     if ((plan.is_held_back || says_nothing) && edits->refusal.length == 0)
         text_add(edits->count > 0 ? new_note(&plan) : &edits->refusal,
-                 "the job did not finish or was not fully measured, so it may need more, and nothing is lowered");
+                 "the job did not finish or was not fully measured, so it may need more, and "
+                 "nothing is lowered");
     if (script_find(script, EXCLUSIVE))
         text_add(new_note(&plan), "kept the request for whole nodes (exclusive), so asking for "
                                   "less will not start the job sooner");

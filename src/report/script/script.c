@@ -54,7 +54,7 @@ static const struct script_option PBS[] = {{"-l", RESOURCE_LIST},
 
 static const struct script_option BSUB[] = {
     {"-M", MEMORY_PER_JOB}, {"-R", LSF_RESOURCES}, {"-W", TIME_LIMIT}, {"-We", TIME_LEAST},
-    {"-n", CPUS_PER_JOB},    {"-J", JOB_NAME},      {"-x", EXCLUSIVE},  {0}};
+    {"-n", CPUS_PER_JOB},   {"-J", JOB_NAME},      {"-x", EXCLUSIVE},  {0}};
 
 static const struct script_option SGE[] = {
     {"-l", RESOURCE_LIST},

@@ -36,7 +36,7 @@ struct collection {
     size_t group_count;
 
     const struct comparison *comparison; /* with a baseline, or NULL */
-    const char *rerun_lines; /* for killed array tasks, or NULL */
+    const char *rerun_lines;             /* for killed array tasks, or NULL */
 };
 
 void collection_add(struct collection *collection, const struct record *record);

@@ -6,8 +6,8 @@
 
 struct submission {
     const char *syntax;
-    const char *tasks; /* "7,19-21" */
-    int64_t throttle;  /* how many may run at once, or UNKNOWN */
+    const char *tasks;         /* "7,19-21" */
+    int64_t throttle;          /* how many may run at once, or UNKNOWN */
     const char *directives[2]; /* "#SBATCH --mem=8G"; NULL or empty for none */
     const char *name;
     const char *script; /* may be NULL */
