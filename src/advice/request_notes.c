@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "peakmem/advice/split_job.h"
 #include "peakmem/base/size.h"
 #include "peakmem/base/words.h"
 #include "peakmem/job/need.h"
@@ -69,8 +70,10 @@ void request_notes_add(struct record *record, const struct advice *offered)
 {
     int64_t request_bytes = offered->request.bytes;
     int64_t limit_bytes = offered->usage.limit_bytes;
-    if (advice_is_measured(offered))
+    if (advice_is_measured(offered)) {
         note_mapped_files(record, offered);
+        split_job_add_note(record, offered);
+    }
     int64_t enough_bytes =
         max_i64(request_bytes, limit_is_virtual(record) ? offered->usage.virtual_bytes : 0);
     if (advice_is_measured(offered) && limit_was_asked_for(record) &&

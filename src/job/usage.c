@@ -22,8 +22,10 @@ static int64_t ending_of(const struct record *record)
         return USAGE_CUT_SHORT;
     /* Other tools leave out the status of runs that finished. */
     bool is_unknown = !known(record->exit_code) && record_is_own(record);
-    return (record->outside_via ? 0 : USAGE_SUCCEEDED) | (record->failed_part ? USAGE_FAILED : 0) |
-           (is_unknown ? USAGE_END_UNKNOWN : 0);
+    /* A script that lost a step and held next to nothing has done none of its work. */
+    bool is_idle = record->failed_part && record->peak_bytes < SMALLEST_STEP_BYTES;
+    return (record->outside_via || is_idle ? 0 : USAGE_SUCCEEDED) |
+           (record->failed_part ? USAGE_FAILED : 0) | (is_unknown ? USAGE_END_UNKNOWN : 0);
 }
 
 static int64_t flag_if(bool holds, int64_t flag)

@@ -175,6 +175,14 @@ static const struct field *take_field(struct json *json, const struct field *las
     return is_next ? next : field_find(&SAVED_FIELDS, name, strlen(name));
 }
 
+static void complete_part(struct part *part)
+{
+    part->tool = part->tool ? part->tool : "unknown";
+    part->end_s = part->end_s >= 0 ? part->end_s : part->start_s + part->elapsed_s;
+    part->together_bytes = max_i64(part->together_bytes, part->peak_bytes);
+    part->ceiling_bytes = max_i64(part->ceiling_bytes, part->together_bytes);
+}
+
 struct phrase json_read_record(struct json *json, struct word_buffer *words, struct record *record)
 {
     const struct field *field = NULL;
@@ -204,5 +212,7 @@ struct phrase json_read_record(struct json *json, struct word_buffer *words, str
         return phrase_of("damaged record: %s has a value that it cannot have", misfit->name);
     if (record->schema < 1 || !has_peak)
         return phrase_of("not a peakmem record: it has no %s", has_peak ? "schema" : "peak_bytes");
+    for (size_t i = 0; i < record->part_count; i++)
+        complete_part(&record->parts[i]);
     return (struct phrase){""};
 }

@@ -27,7 +27,7 @@ static const char *take_html(const char *value, void *member)
 static const char *take_keys(const char *value, void *member)
 {
     return group_keys_parse(value, member) ? NULL
-                                           : "tool, program, job, job_name, user, account or "
+                                           : "tool, part, program, job, job_name, user, account or "
                                              "partition, or several with commas between";
 }
 
@@ -89,7 +89,7 @@ static const struct option_spec SPECS[] = {
     {'r', "recursive", NULL, "also read the records in subfolders", option_flag, AT(recursive)},
     {0, "since", "DATE", "only jobs from 2026-12, 2026-12-26 or 30d on", take_since},
     {0, "until", "DATE", "only jobs up to the end of that day or month", take_until},
-    {0, "by", "KEYS", "group by tool, program, job, user or account", take_keys, AT(by)},
+    {0, "by", "KEYS", "group by tool, part, program, job, user or account", take_keys, AT(by)},
     {0, "predict", "WHAT", "the request for a file, 40G, 2.5e6 or 50x; repeatable", take_target,
      AT(query)},
     {0, "split", NULL, "sort an array's tasks into up to three requests", option_flag, AT(splits)},

@@ -3,7 +3,7 @@
 
 _peakmem_syntaxes='slurm pbs torque lsf sge htcondor kubernetes nextflow snakemake'
 
-_peakmem_keys='tool program job job_name user account partition'
+_peakmem_keys='tool part program job job_name user account partition'
 
 _peakmem_options='--output-file= --append --format= --portability --verbose --quiet --version
     --help -h -c --json --margin= --syntax= --cpus= --allocated= --label= --record= --log= --interval=

@@ -160,5 +160,11 @@ bool record_is_rank(const struct record *record);
  * memory. */
 bool record_failed(const struct record *record);
 
+/* A process of it is known to have been killed for its size, by the kernel or by --kill-above. */
+static inline bool record_ran_out(const struct record *record)
+{
+    return record->killed_for == KILLED_FOR_OOM || record->killed_for == KILLED_FOR_KILL_ABOVE;
+}
+
 /* The program's name without its folder, also where the command is a shell line. */
 struct phrase record_program(const struct record *record);

@@ -4,15 +4,20 @@
 #include "peakmem/base/text.h"
 #include "peakmem/record/record.h"
 
-enum { PART_ROWS = 5 };
+enum { PART_ROWS = 5, PART_TOOL_COLUMNS = 24 };
 
-/* Whether a reader would want it named beside the others: it is large, long, or failed. */
-bool part_matters(const struct part *part, const struct part *heaviest, int64_t peak_bytes,
-                  double elapsed_s);
+/* Fills `sorted` with those that are large, long or failed, and then with the others; each kind
+ * heaviest first. Returns the number of the first kind. */
+size_t parts_that_matter(const struct part *parts, size_t count, double elapsed_s,
+                         const struct part **sorted);
 
-/* For qsort over pointers to parts. */
-int parts_heavier_first(const void *a, const void *b);
+/* "200 x align.py", safe for a terminal. */
+struct phrase part_name_phrase(const struct part *part);
+struct phrase part_time_phrase(double seconds);
 
-/* The `parts` rows, unless only one part matters, and the part that a stopped job was in. Returns
- * whether the rows account for the peak. */
+/* The `parts` rows, unless only one part matters, and the next function's line. With PARTS_MAX
+ * rows, all are shown. Returns whether the rows account for the peak. */
 bool layout_parts(struct text *out, const struct record *record, size_t most_rows);
+
+/* The part that the job was stopped in, if any. */
+void layout_stopped_part(struct text *out, const struct record *record);

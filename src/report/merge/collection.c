@@ -1,4 +1,5 @@
 #include "peakmem/report/merge/collection.h"
+#include "peakmem/report/merge/parts.h"
 
 #include <string.h>
 
@@ -78,10 +79,8 @@ void collection_close(struct collection *collection)
     lookup_free(&collection->job_dates);
 }
 
-void collection_add(struct collection *collection, const struct record *record)
+static void add_entry(struct collection *collection, const struct record *record)
 {
-    if (!may_be_in_period(collection, record))
-        return;
     if (collection->entry_count == collection->entry_capacity) {
         collection->entry_capacity = 4 * collection->entry_capacity + 64;
         struct entry **entries =
@@ -98,11 +97,31 @@ void collection_add(struct collection *collection, const struct record *record)
     collection->user = user ? user : collection->user;
 }
 
+/* A rank stays whole, since its launch has one request. */
+void collection_add(struct collection *collection, const struct record *record)
+{
+    if (!may_be_in_period(collection, record))
+        return;
+    size_t count = collection->entry_count;
+    if (record->part_count > 0 && group_keys_have(&collection->by, BY_PART) &&
+        !record_is_rank(record)) {
+        struct record alone;
+        const char *words[COMMAND_WORDS_MAX];
+        for (size_t i = 0; i < record->part_count; i++)
+            if (part_as_record(record, &record->parts[i], &alone, words))
+                add_entry(collection, &alone);
+    }
+    if (collection->entry_count == count)
+        add_entry(collection, record);
+}
+
 /* A run is shown under the name that it is grouped by, and a job under its own. */
 static void name_runs(const struct collection *collection)
 {
     enum group_key key = group_keys_have(&collection->by, BY_PROGRAM) ? BY_PROGRAM : BY_JOB_NAME;
-    for (size_t i = 0; i < collection->run_count && !group_keys_have(&collection->by, BY_TOOL); i++)
+    if (group_keys_have(&collection->by, BY_TOOL) || group_keys_have(&collection->by, BY_PART))
+        return;
+    for (size_t i = 0; i < collection->run_count; i++)
         collection->runs[i]->name = group_key_value(key, collection->runs[i]);
 }
 

@@ -119,16 +119,11 @@ static void take_parts(struct arena *arena, const struct record *record,
                        struct entry_detail *detail)
 {
     struct part *parts = arena_take(arena, record->part_count, sizeof *parts);
-    for (const struct part *part = record->parts; part < record->parts + record->part_count;
-         part++) {
-        if (!part->tool)
-            continue;
-        struct part *kept = &parts[detail->part_count++];
-        *kept = *part;
-        kept->tool = arena_intern(arena, part->tool);
-        kept->command = (struct packed_words){0};
-        kept->together_bytes = max_i64(part->together_bytes, part->peak_bytes);
-        kept->ceiling_bytes = max_i64(part->ceiling_bytes, kept->together_bytes);
+    detail->part_count = record->part_count;
+    for (size_t i = 0; i < record->part_count; i++) {
+        parts[i] = record->parts[i];
+        parts[i].tool = arena_intern(arena, parts[i].tool);
+        parts[i].command = (struct packed_words){0};
     }
     detail->parts = parts;
 }

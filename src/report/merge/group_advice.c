@@ -1,4 +1,5 @@
 #include "peakmem/report/merge/group_advice.h"
+#include "peakmem/report/merge/parts.h"
 
 #include <inttypes.h>
 
@@ -105,7 +106,7 @@ static void note_unfinished(const struct group *group, const struct endings *end
     if (endings->failed > 0)
         NOTE(record, "failed_runs",
              "%" PRId64 " %s%s failed with no sign that memory was the cause, and may need more: "
-                        "measure again once that is mended.",
+             "measure again once that is mended.",
              endings->failed, group->runs[0]->is_job ? "job" : "run", plural(endings->failed, "s"));
     if (endings->out_of_time > 0 && record->killed_for != KILLED_FOR_TIME_LIMIT)
         NOTE(record, "time_limit", "%" PRId64 " of the runs reached the time limit, so %s.",
@@ -165,6 +166,7 @@ struct advice group_advise(const struct group *group, const struct policy *polic
         for (int32_t k = 0; k < group->runs[i]->entry_count; k++)
             record->gpu_peak_bytes =
                 max_i64(record->gpu_peak_bytes, group->runs[i]->entries[k]->detail->gpu_peak_bytes);
+    job_run_report_parts(group->deciding, record);
     advice_report(&advice, record);
     if (!group_sets_aside(group, group->deciding))
         ending_notes_add(record, &advice);

@@ -10,7 +10,7 @@
 static const char *const KEY_NAMES[GROUP_KEY_COUNT] = {
     [BY_PROGRAM] = "program",   [BY_TOOL] = "tool",       [BY_JOB] = "job",
     [BY_USER] = "user",         [BY_ACCOUNT] = "account", [BY_PARTITION] = "partition",
-    [BY_JOB_NAME] = "job_name",
+    [BY_JOB_NAME] = "job_name", [BY_PART] = "part",
 };
 
 const char *group_key_name(enum group_key key)
@@ -50,7 +50,8 @@ bool group_keys_parse(const char *list, struct group_keys *keys)
 
 bool group_keys_take_jobs(const struct group_keys *keys)
 {
-    return keys->count > 0 && !group_keys_have(keys, BY_TOOL) && !group_keys_have(keys, BY_PROGRAM);
+    return keys->count > 0 && !group_keys_have(keys, BY_TOOL) && !group_keys_have(keys, BY_PART) &&
+           !group_keys_have(keys, BY_PROGRAM);
 }
 
 bool group_keys_rank_waste(const struct group_keys *keys)
@@ -66,6 +67,7 @@ static const char *value_in(enum group_key key, const struct entry *entry)
     case BY_PROGRAM:
         return names->label ? names->label : names->program;
     case BY_TOOL:
+    case BY_PART:
         return names->tool;
     case BY_JOB:
         return entry->array_job_id ? entry->array_job_id : entry->job_id;

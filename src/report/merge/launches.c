@@ -44,6 +44,8 @@ static int by_identity(const struct entry *a, const struct entry *b)
     RETURN_UNLESS_EQUAL(a->rank, b->rank);
     RETURN_UNLESS_EQUAL(a->start, b->start);
     RETURN_UNLESS_EQUAL(a->detail->pid, b->detail->pid);
+    if (!known(a->detail->pid))
+        RETURN_UNLESS_EQUAL((uintptr_t)a->names->tool, (uintptr_t)b->names->tool);
     return ORDER_OF((uintptr_t)a->host, (uintptr_t)b->host);
 }
 

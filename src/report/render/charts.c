@@ -1,4 +1,5 @@
 #include "peakmem/report/render/charts.h"
+#include "peakmem/report/render/part_facts.h"
 
 #include <inttypes.h>
 
@@ -131,14 +132,26 @@ void chart_add_nodes(struct text *out, const struct job_run *run)
     int64_t high_bytes = 0;
     for (int64_t i = 0; i < run->node_count; i++)
         high_bytes = max_i64(high_bytes, run->nodes[i].peak_bytes);
+    text_add(out, "<div class=\"curve\">");
     struct frame frame = open_frame(out, TALL, with_limit(high_bytes, heaviest->limit_bytes),
                                     "Memory over time on each node");
     add_time_axis(out, max_f64(run->elapsed_s, 1e-3));
+    struct bands bands = bands_of(run);
+    for (size_t i = 0; i < bands.count; i++) {
+        const struct band *band = &bands.list[i];
+        text_printf(out, "<rect class=\"band\" x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\"/>",
+                    LEFT + PLOT_WIDTH * band->from, TOP, PLOT_WIDTH * (band->to - band->from),
+                    TALL - TOP - BOTTOM);
+    }
     /* With too many nodes to draw, every so many stand for the rest. The heaviest comes on top. */
     int64_t stride = divide_up(run->node_count, MOST_LINES);
     for (int64_t i = (run->node_count - 1) / stride * stride; i >= 0; i -= stride)
         add_node_line(out, &frame, run, &run->nodes[i], i ? "node" : "heaviest", PLOT_WIDTH);
     close_frame(out, &frame, heaviest->limit_bytes);
+    text_printf(out, "<div style=\"margin:0 %.2f%% 0 %.2f%%\">\n", 100.0 * RIGHT / WIDTH,
+                100.0 * LEFT / WIDTH);
+    bands_add_rows(out, &bands);
+    text_add(out, "</div></div>\n");
 }
 
 void chart_add_change(struct text *out, const struct job_run *before, const struct job_run *after)

@@ -1,4 +1,5 @@
 #include "peakmem/report/render/collection_facts.h"
+#include "peakmem/report/render/part_facts.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -239,6 +240,7 @@ void facts_add_group(struct text *out, const struct group *group, const struct r
 {
     const struct job_run *deciding = group->deciding;
     add_peak(out, group);
+    facts_add_parts(out, group, record);
     if (deciding->command_count > 1)
         add_held_by(out, deciding);
     if (deciding->accounting && deciding->is_all_of_job)

@@ -116,7 +116,8 @@ struct advice section_report(struct collection *collection, struct outline *outl
     for (size_t i = 0; i < record->note_count; i++) {
         struct note note = record->notes[i];
         bool is_ranked =
-            strcmp(note.code, "over_requested") == 0 && group_keys_rank_waste(&collection->by);
+            strcmp(note.code, "over_requested") == 0 &&
+            (group_keys_rank_waste(&collection->by) || group_keys_have(&collection->by, BY_PART));
         const struct source *source = source_named(record->source);
         bool is_said = false;
         if (source && note.text == source->can_hide) {

@@ -156,6 +156,8 @@ static const char *name_title(const struct group_keys *by)
 {
     if (group_keys_take_jobs(by))
         return "name";
+    if (group_keys_have(by, BY_PART))
+        return group_key_name(BY_PART);
     return group_key_name(group_keys_have(by, BY_TOOL) ? BY_TOOL : BY_PROGRAM);
 }
 

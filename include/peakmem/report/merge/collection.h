@@ -6,7 +6,7 @@
 /* Start one as {.now = ...}. */
 struct collection {
     double now;
-    struct group_keys by; /* may be set until collection_merge */
+    struct group_keys by;
 
     /* Only jobs that started from `since` and before `until` are added. 0 sets no bound. */
     double since;

@@ -6,7 +6,8 @@
 enum group_key {
     BY_PROGRAM, /* the label, else the program */
     BY_TOOL,
-    BY_JOB, /* an array's tasks go together */
+    BY_PART, /* the tool, with each script taken apart */
+    BY_JOB,  /* an array's tasks go together */
     BY_USER,
     BY_ACCOUNT,
     BY_PARTITION,
