@@ -117,6 +117,7 @@ struct scheduler {
     const char *time_limit_s;
     const char *array_job_id; /* where there is none, the job's id is the array's */
     const char *array_task_id;
+    const char *array_tasks;
     int first_task;
     const char *cpus[2];
     const char *host_file;    /* names a file with the slots on each host */
@@ -138,6 +139,7 @@ static const struct scheduler SCHEDULERS[] = {
      .partition = "SLURM_JOB_PARTITION",
      .array_job_id = "SLURM_ARRAY_JOB_ID",
      .array_task_id = "SLURM_ARRAY_TASK_ID",
+     .array_tasks = "SLURM_ARRAY_TASK_COUNT",
      .cpus = {"SLURM_CPUS_ON_NODE", "SLURM_CPUS_PER_TASK"}},
     {.name = "torque",
      .marks = {"PBS_VERSION", "PBS_NUM_PPN"},
@@ -262,6 +264,7 @@ static void describe(environment variables, const struct scheduler *scheduler,
     record->time_limit_s = environment_count(variables, scheduler->time_limit_s, 1);
     record->array_task_id =
         environment_count(variables, scheduler->array_task_id, scheduler->first_task);
+    record->array_tasks = environment_count(variables, scheduler->array_tasks, 1);
     record->array_job_id = job_id_in(variables, scheduler->array_job_id);
     if (!scheduler->array_job_id && known(record->array_task_id) && record->job_id)
         record->array_job_id =

@@ -59,6 +59,11 @@ static void take_record(void *state, const struct record *record)
     inputs->found++;
 }
 
+static void take_waiting_array(void *state, const char *array_job_id)
+{
+    collection_add_waiting_array(((struct inputs *)state)->collection, array_job_id);
+}
+
 static void take_fault(void *state, int64_t line, const char *what)
 {
     struct inputs *inputs = state;
@@ -71,7 +76,8 @@ void inputs_open(struct inputs *inputs, struct collection *collection, const cha
     *inputs = (struct inputs){
         .since = UNKNOWN,
         .collection = collection,
-        .history.import = {take_record, take_fault, inputs, collection->now},
+        .history.import = {take_record, take_fault, inputs, collection->now, NULL,
+                           take_waiting_array},
     };
     inputs->guards_output =
         output_path && stat(output_path, &inputs->output) == 0 && S_ISREG(inputs->output.st_mode);

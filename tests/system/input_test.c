@@ -36,15 +36,16 @@ TEST(files_that_a_command_names_or_is_fed_are_its_input)
 TEST(files_that_the_run_wrote_are_left_out)
 {
     static const char *const COMMANDS[] = {"cp a out",
-                                           "-c 'cp a d/e/a; true d'",
-                                           "cp a d",
                                            "cp a new",
+                                           "cp a d",
+                                           "cp a d/e/a; true d",
                                            "dd if=a of=out status=none",
-                                           "-c 'cat a >>out'",
-                                           "-c 'cat a >later; true later'"};
+                                           "cat a >>out",
+                                           "cat a >later; true later"};
     make_files();
+    /* A file's date lags by up to a tick of the kernel's clock, so some work comes first. */
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
-        assert_between(measure("%s", COMMANDS[i])->input_size, 1000, 1000);
+        assert_between(measure("-c 'workload take 100; %s'", COMMANDS[i])->input_size, 1000, 1000);
 }
 
 TEST(input_says_which_files_and_folders_count)

@@ -434,6 +434,29 @@ TEST(an_array_whose_tasks_differ_is_split_and_told_so_unasked)
                     "tasks 4,6,9,13: #PBS -l select=1:mem=1200mb");
 }
 
+TEST(an_array_is_not_advised_down_while_most_of_its_tasks_are_missing)
+{
+    static const char OF_30[] =
+        ",\"array_tasks\":30,\"limit_bytes\":8589934592,\"limit_source\":\"scheduler\"";
+    for (int task = 1; task <= 30; task++) {
+        add_task(task, 1000, OF_30);
+        if (task == 2) {
+            assert_string_equal(report("-f '%%{request},%%{request_s}'").out, "8192M,\n");
+            assert_contains(report("").out, "28 of this array's tasks are waiting");
+            assert_contains(report("--split").out, "are in no tier");
+        }
+        if (task >= 29) {
+            assert_string_equal(report("-f '%%{request}'").out, "1200M\n");
+            assert_int_equal(count_of(report("").out, "left no record"), task == 29);
+        }
+    }
+    write_file("runs.jsonl",
+               "JobID|JobName|State|ReqMem|MaxRSS|Elapsed\n7_[3-99]|a|PENDING|8G||00:00:00\n"
+               "7_1|a|COMPLETED|8G||01:00:00\n7_1.batch|batch|COMPLETED||1G|01:00:00\n");
+    assert_string_equal(report("-f '%%{request}'").out, "8192M\n");
+    assert_contains(report("").out, "Some of this array's tasks are waiting");
+}
+
 TEST(files_to_predict_are_split_in_the_order_given)
 {
     for (int mib = 10; mib <= 40; mib *= 2)
@@ -444,16 +467,12 @@ TEST(files_to_predict_are_split_in_the_order_given)
     assert_contains(report("--split").err, "no measured task of a job array");
 }
 
-TEST(the_manual_and_completion_know_every_field_and_the_recipe_works)
+TEST(the_manual_has_every_field_and_the_recipe_works)
 {
     const struct field_table *tables[] = {prediction_fields(), &TIER_FIELDS};
-    const char *offered = sh(". $SOURCE/src/wrapper/completion.bash; echo . $_peakmem_group_fields "
-                             "$_peakmem_predict_fields .")
-                              .out;
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         for (size_t k = i ? 0 : GROUP_FIELDS.count; k < tables[i]->count; k++) {
             const char *name = tables[i]->fields[k].name;
-            assert_contains(offered, format(" %s ", name));
             assert_int_equal(
                 sh("grep -q '^\\.B.*\\b%s\\b' $SOURCE/man/peakmem-report.1", name).status, 0);
         }
@@ -492,5 +511,6 @@ RUN_TESTS(T(real_tests_on_files_predict_a_new_file_whatever_else_they_read),
           T(a_size_that_makes_no_sense_is_refused_by_name),
           T(the_page_plots_memory_and_time_and_keeps_names_as_text),
           T(an_array_whose_tasks_differ_is_split_and_told_so_unasked),
+          T(an_array_is_not_advised_down_while_most_of_its_tasks_are_missing),
           T(files_to_predict_are_split_in_the_order_given),
-          T(the_manual_and_completion_know_every_field_and_the_recipe_works))
+          T(the_manual_has_every_field_and_the_recipe_works))

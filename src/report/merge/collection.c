@@ -125,6 +125,17 @@ static void name_runs(const struct collection *collection)
         collection->runs[i]->name = group_key_value(key, collection->runs[i]);
 }
 
+static bool *is_waiting(struct collection *collection, const char *array_job_id)
+{
+    return lookup_value(&collection->waiting_arrays, array_job_id, strlen(array_job_id),
+                        sizeof(bool));
+}
+
+void collection_add_waiting_array(struct collection *collection, const char *array_job_id)
+{
+    *is_waiting(collection, array_job_id) = true;
+}
+
 void collection_merge(struct collection *collection, const struct policy *advice)
 {
     collection->advice = *advice;
@@ -133,6 +144,12 @@ void collection_merge(struct collection *collection, const struct policy *advice
         collection->by = ONE_KEY(BY_TOOL);
     collection->by.parts_users =
         collection->has_several_users && !group_keys_rank_waste(&collection->by);
+    for (size_t i = 0; i < collection->entry_count && collection->waiting_arrays.count > 0; i++) {
+        struct entry *entry = collection->entries[i];
+        entry->array_is_waiting =
+            entry->array_job_id && *is_waiting(collection, entry->array_job_id);
+    }
+    lookup_free(&collection->waiting_arrays);
     size_t last_job = collection->job_numbers.count;
     lookup_free(&collection->job_numbers);
     lookup_forget(&collection->store.names);

@@ -155,6 +155,46 @@ static void note_source(const struct group *group, struct record *record)
         record_add_note(record, "source", caveat);
 }
 
+static int64_t count_tasks(const struct group *group, const char *array_job_id)
+{
+    int64_t tasks = 0;
+    for (int pass = 0; pass < 2; pass++) {
+        for (int64_t i = 0; i < group->run_count; i++) {
+            struct job_run *task = group->runs[i]->job ? group->runs[i]->job : group->runs[i];
+            tasks +=
+                pass == 0 && !task->is_marked && task->entries[0]->array_job_id == array_job_id;
+            task->is_marked = pass == 0;
+        }
+    }
+    return tasks;
+}
+
+/* Where the runs are too few to speak for the rest of their array, it keeps what it was given. */
+static void mind_missing_tasks(const struct group *group, struct advice *advice,
+                               struct record *record)
+{
+    /* The worst of this many is passed by one task in twenty. */
+    enum { TELLING_TASKS = 20 };
+    int64_t count = group->run_count;
+    const struct entry *latest = group->runs[count - 1]->entries[0];
+    int64_t tasks = latest->detail->array_tasks;
+    int64_t found = tasks > 1 ? count_tasks(group, latest->array_job_id) : 0;
+    if (!advice_has_line(advice) || (!latest->array_is_waiting && (tasks <= 1 || found >= tasks)))
+        return;
+    bool is_held = count < TELLING_TASKS && (!known(tasks) || 2 * count < tasks);
+    if (is_held) {
+        struct usage usage = advice->usage;
+        usage.flags |= USAGE_PARTIAL | USAGE_UNTIMED;
+        struct request held = advice_for(&usage, advice->policy).request;
+        held.busy_cpus = UNKNOWN;
+        advice_cover(advice, &held);
+    }
+    NOTE(record, "missing_tasks",
+         "%s of this array's tasks are waiting or left no record, and may need more: %s.",
+         tasks > 1 ? phrase_of("%" PRId64, tasks - found).text : "Some",
+         is_held ? "ask for no less until more have run" : "report again when all have run");
+}
+
 struct advice group_advise(const struct group *group, const struct policy *policy,
                            struct record *record)
 {
@@ -167,6 +207,7 @@ struct advice group_advise(const struct group *group, const struct policy *polic
             record->gpu_peak_bytes =
                 max_i64(record->gpu_peak_bytes, group->runs[i]->entries[k]->detail->gpu_peak_bytes);
     job_run_report_parts(group->deciding, record);
+    mind_missing_tasks(group, &advice, record);
     advice_report(&advice, record);
     if (!group_sets_aside(group, group->deciding))
         ending_notes_add(record, &advice);

@@ -106,6 +106,9 @@ bool split_next_array(struct arena *arena, struct array_tasks *tasks, const stru
         add_task(split, (struct task){task_of(run), is_sure ? run->request.bytes : top_bytes,
                                       run->elapsed_s});
     }
+    const struct entry *entry = heaviest->entries[0];
+    split->lacks_tasks =
+        entry->array_is_waiting || (int64_t)split->task_count < entry->detail->array_tasks;
     find_tiers(arena, split);
     return true;
 }

@@ -111,6 +111,10 @@ void split_add_tiers(struct text *out, const struct split *split)
                      "so on.");
     else if (split->tiers.count > 1)
         layout_entry(out, "note", "This holds while each task gets the same input as it had.");
+    if (split->lacks_tasks)
+        layout_entry(out, "note",
+                     "Tasks that are waiting or left no record are in no tier: split again when "
+                     "all have run.");
     if (split->unsure_tasks > 0)
         layout_entry(out, "note",
                      "%" PRId64 " of the tasks did not finish or could not be fully measured, and "
@@ -118,14 +122,9 @@ void split_add_tiers(struct text *out, const struct split *split)
                      split->unsure_tasks);
 }
 
-static bool is_worth_mention(const struct split *split)
-{
-    return split->tiers.saved_share >= MENTIONED_SHARE;
-}
-
 void split_add_mention(struct text *out, const struct split *split)
 {
-    if (is_worth_mention(split))
+    if (split->tiers.saved_share >= MENTIONED_SHARE && !split->lacks_tasks)
         layout_entry(
             out, "note",
             "%s%s differ so much that %s requests would reserve %.0f%% less than one: add "

@@ -126,7 +126,8 @@ static void take_row(struct import *import, struct row *row)
     bool is_torque = is_from_torque(row);
     bool is_waiting = strspn(row_text(row, STATE), "QHWTqhwt");
     bool is_run = pbs_set_id(import, row_text(row, JOB_ID));
-    import->waiting_jobs += is_waiting;
+    if (is_waiting)
+        import_count_waiting(import);
     record->scheduler = is_torque ? "torque" : "pbs";
     record->select = row_string(row, SELECT);
     record->job_name = row_string(row, NAME);

@@ -178,7 +178,8 @@ static void take_outcome(struct import *import, struct row *row)
     slurm_set_outcome(record, state);
     import->sacct.never_started =
         state == SLURM_PENDING || strcasecmp(row_text(row, START), "None") == 0;
-    import->waiting_jobs += state == SLURM_PENDING;
+    if (state == SLURM_PENDING)
+        import_count_waiting(import);
 }
 
 static const char *keep(struct import *import, const struct row *row, int role)

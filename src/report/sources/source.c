@@ -99,6 +99,13 @@ const char *import_keep(struct import *import, const char *string, size_t length
     return copy;
 }
 
+void import_count_waiting(struct import *import)
+{
+    import->waiting_jobs++;
+    if (import->record.array_job_id && import->on_waiting_array)
+        import->on_waiting_array(import->state, import->record.array_job_id);
+}
+
 void import_deliver(struct import *import)
 {
     struct record *record = &import->record;

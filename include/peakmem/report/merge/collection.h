@@ -18,6 +18,7 @@ struct collection {
     struct arena arena;
     struct entry_store store;
     struct lookup job_numbers;
+    struct lookup waiting_arrays;
     struct lookup job_dates;
     struct entry **entries;
     size_t entry_count;
@@ -43,6 +44,9 @@ void collection_add(struct collection *collection, const struct record *record);
 
 /* After the last record: drops the commands whose job turned out to begin in another period. */
 void collection_close(struct collection *collection);
+
+/* Some of that array's tasks have not started. */
+void collection_add_waiting_array(struct collection *collection, const char *array_job_id);
 
 /* Once, after at least one record. */
 void collection_merge(struct collection *collection, const struct policy *advice);

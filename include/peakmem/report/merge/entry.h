@@ -85,7 +85,8 @@ struct entry {
     uint8_t coverage;
     uint8_t ceiling_cause;
     uint8_t limit_source;
-    bool is_nested; /* its memory is part of another entry's */
+    bool array_is_waiting; /* a listing has tasks of its array that have not started */
+    bool is_nested;        /* its memory is part of another entry's */
 };
 
 /* Where entries and all that they share live. Start one as {0}. */

@@ -25,7 +25,8 @@
     X(node_bytes, APART) X(job_start, FIRST) X(job_tasks, HIGHEST) X(job_cpus, HIGHEST) \
     X(job_limit_bytes, HIGHEST) X(step_per_cpu_bytes, HIGHEST) X(job_need_bytes, HIGHEST) \
     X(job_nonfile_bytes, HIGHEST) X(job_virtual_bytes, HIGHEST) X(job_unmeasured_bytes, HIGHEST) \
-    X(job_measured_s, HIGHEST) X(job_busiest_cpus, HIGHEST) X(job_commands, HIGHEST)
+    X(job_measured_s, HIGHEST) X(job_busiest_cpus, HIGHEST) X(job_commands, HIGHEST) \
+    X(array_tasks, HIGHEST)
 
 #define KEPT_MEMBER(name, rule) __typeof__(((struct record *)NULL)->name) name;
 // clang-format on

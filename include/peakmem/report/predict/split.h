@@ -10,6 +10,7 @@ struct split {
     struct task *tasks;       /* by id */
     size_t task_count;
     int64_t unsure_tasks; /* without a figure of their own, and so in the top tier */
+    bool lacks_tasks;     /* some are waiting or left no record */
     bool is_timed;        /* else every task counts as equally long */
     struct tiers tiers;
     struct record record; /* with the one request that would cover them all */

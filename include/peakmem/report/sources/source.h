@@ -22,6 +22,7 @@ struct import {
     void *state;
     double now;       /* seconds since the epoch */
     const char *path; /* of the present file, or NULL */
+    void (*on_waiting_array)(void *state, const char *array_job_id); /* may be NULL */
 
     struct record record; /* the run being made */
     struct record blank;
@@ -105,6 +106,9 @@ const char *import_keep(struct import *import, const char *string, size_t length
 
 /* Hands the run over. One without a name is called after its job. */
 void import_deliver(struct import *import);
+
+/* Counts the run being made as one that has not started. */
+void import_count_waiting(struct import *import);
 
 /* Says once for each file that a table has no memory column. */
 void import_refuse(struct import *import, int64_t line, const char *remedy);
