@@ -105,10 +105,9 @@ static void add_htcondor(environment variables, struct record *record)
 
 struct scheduler {
     const char *name;
-    const char *marks[2]; /* one of these is set inside its jobs */
-    const char *also;     /* and this one, if named */
-    const char *job_id;
-    const char *attempt; /* differs each time that a requeued job starts */
+    const char *job_id;   /* this is set inside its jobs, */
+    const char *marks[2]; /* and one of these, where any is named */
+    const char *attempt;  /* differs each time that a requeued job starts */
     const char *job_name;
     const char *user;
     const char *account;
@@ -130,7 +129,6 @@ struct scheduler {
  * others may run inside Kubernetes. */
 static const struct scheduler SCHEDULERS[] = {
     {.name = "slurm",
-     .marks = {"SLURM_JOB_ID"},
      .job_id = "SLURM_JOB_ID",
      .attempt = "SLURM_RESTART_COUNT",
      .job_name = "SLURM_JOB_NAME",
@@ -143,7 +141,6 @@ static const struct scheduler SCHEDULERS[] = {
      .cpus = {"SLURM_CPUS_ON_NODE", "SLURM_CPUS_PER_TASK"}},
     {.name = "torque",
      .marks = {"PBS_VERSION", "PBS_NUM_PPN"},
-     .also = "PBS_JOBID",
      .job_id = "PBS_JOBID",
      .attempt = "PBS_JOBCOOKIE",
      .job_name = "PBS_JOBNAME",
@@ -154,7 +151,6 @@ static const struct scheduler SCHEDULERS[] = {
      .array_task_id = "PBS_ARRAYID",
      .cpus = {"PBS_NUM_PPN", "PBS_NP"}},
     {.name = "pbs",
-     .marks = {"PBS_JOBID"},
      .job_id = "PBS_JOBID",
      .attempt = "PBS_JOBCOOKIE",
      .job_name = "PBS_JOBNAME",
@@ -167,7 +163,6 @@ static const struct scheduler SCHEDULERS[] = {
      .slots_are_processes = true,
      .add_rest = pbs_select_find},
     {.name = "lsf",
-     .marks = {"LSB_JOBID"},
      .job_id = "LSB_JOBID",
      .attempt = "LSB_JOBPID",
      .job_name = "LSB_JOBNAME",
@@ -179,8 +174,7 @@ static const struct scheduler SCHEDULERS[] = {
      .host_pairs = "LSB_MCPU_HOSTS",
      .add_rest = add_lsf},
     {.name = "sge",
-     .marks = {"JOB_ID"},
-     .also = "SGE_JOB_SPOOL_DIR",
+     .marks = {"SGE_JOB_SPOOL_DIR"},
      .job_id = "JOB_ID",
      .attempt = "RESTARTED",
      .job_name = "JOB_NAME",
@@ -198,20 +192,17 @@ static const struct scheduler SCHEDULERS[] = {
     {.name = "kubernetes", .marks = {"KUBERNETES_SERVICE_HOST"}},
 };
 
-static bool is_running_under(environment variables, const struct scheduler *scheduler)
-{
-    const char *self_named = environment_get(variables, "BATCH_SYSTEM");
-    bool marked = environment_get(variables, scheduler->marks[0]) ||
-                  environment_get(variables, scheduler->marks[1]) ||
-                  (self_named && rest_is(self_named, scheduler->name));
-    return marked && (!scheduler->also || environment_get(variables, scheduler->also));
-}
-
 static const struct scheduler *find_scheduler(environment variables)
 {
-    for (size_t i = 0; i < COUNT_OF(SCHEDULERS); i++)
-        if (is_running_under(variables, &SCHEDULERS[i]))
-            return &SCHEDULERS[i];
+    const char *self_named = environment_get(variables, "BATCH_SYSTEM");
+    for (const struct scheduler *each = SCHEDULERS; each < SCHEDULERS + COUNT_OF(SCHEDULERS);
+         each++) {
+        bool is_marked = !each->marks[0] || environment_get(variables, each->marks[0]) ||
+                         environment_get(variables, each->marks[1]) ||
+                         (self_named && rest_is(self_named, each->name));
+        if (is_marked && (!each->job_id || environment_get(variables, each->job_id)))
+            return each;
+    }
     return NULL;
 }
 
@@ -250,9 +241,14 @@ static int64_t count_cpus(environment variables, const struct scheduler *schedul
     return here == cpus && threads > sysconf(_SC_NPROCESSORS_CONF) ? cpus : threads;
 }
 
-static void describe(environment variables, const struct scheduler *scheduler,
-                     struct record *record)
+void scheduler_describe(environment variables, struct record *record)
 {
+    /* Looking the name up could hang on a directory server. */
+    const char *user = environment_get(variables, "USER");
+    record->user = user ? user : environment_get(variables, "LOGNAME");
+    const struct scheduler *scheduler = find_scheduler(variables);
+    if (!scheduler)
+        return;
     record->scheduler = scheduler->name;
     record->job_id = job_id_in(variables, scheduler->job_id);
     record->job_name = environment_get(variables, scheduler->job_name);
@@ -275,23 +271,13 @@ static void describe(environment variables, const struct scheduler *scheduler,
     if (scheduler->add_rest)
         scheduler->add_rest(variables, record);
     if (strcmp(scheduler->name, "slurm") == 0) {
-        slurm_job_describe(variables, slurm_role(variables), were_given, record);
+        slurm_job_describe(variables, were_given, record);
     } else {
         record->job_cpus = record->cpus;
         record->job_limit_bytes = record->limit_bytes;
     }
     if (known(record->limit_bytes))
         record->limit_source = LIMIT_SCHEDULER;
-}
-
-void scheduler_describe(environment variables, struct record *record)
-{
-    /* Looking the name up could hang on a directory server. */
-    const char *user = environment_get(variables, "USER");
-    record->user = user ? user : environment_get(variables, "LOGNAME");
-    const struct scheduler *scheduler = find_scheduler(variables);
-    if (scheduler)
-        describe(variables, scheduler, record);
 }
 
 /* A hash, since the variable may hold a path or a secret. */

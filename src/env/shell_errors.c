@@ -1,13 +1,8 @@
 #include "peakmem/env/shell_errors.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "peakmem/base/words.h"
-
-/* This much is read at each end of the log. */
-enum { STRETCH_BYTES = 64 * 1024 };
 
 /* Errors in other files, such as a login profile, are common and mostly harmless. */
 static bool is_measured_script(const char *name, struct word_list measured)
@@ -42,27 +37,14 @@ struct phrase shell_error_in(const char *line, struct word_list measured)
     return phrase_of("%.*s", (int)(reason - command), command);
 }
 
-static struct phrase error_from(int fd, off_t first_byte, struct word_list measured)
-{
-    static char stretch[STRETCH_BYTES + 1];
-    struct phrase found = {""};
-    char *rest = NULL;
-    stretch[or_zero(pread(fd, stretch, STRETCH_BYTES, first_byte))] = '\0';
-    for (char *line = strtok_r(stretch, "\r\n", &rest); line && !*found.text;
-         line = strtok_r(NULL, "\r\n", &rest))
-        found = shell_error_in(line, measured);
-    return found;
-}
-
 struct phrase shell_error_in_log(const struct slurm_log *log, struct word_list measured)
 {
-    int fd = open(log->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0)
-        return (struct phrase){""};
-    struct phrase found = error_from(fd, log->first_byte, measured);
-    off_t tail = lseek(fd, 0, SEEK_END) - STRETCH_BYTES;
-    if (!*found.text && tail > log->first_byte)
-        found = error_from(fd, tail, measured);
-    close(fd);
+    struct phrase found = {""};
+    for (int at_end = 0; at_end <= 1 && !*found.text; at_end++) {
+        char *rest = NULL;
+        slurm_log_read(log, at_end, &rest);
+        while (rest && !*found.text)
+            found = shell_error_in(strsep(&rest, "\r\n"), measured);
+    }
     return found;
 }

@@ -47,25 +47,18 @@ static int64_t threads_counted_per_cpu(environment variables, bool in_step, int6
     return 1;
 }
 
-/* SLURM_NODEID counts within the step, so the node is found in the job's list by name. */
-static int64_t job_cpus_here(environment variables)
-{
-    int64_t position = hosts_position_of(environment_get(variables, "SLURM_JOB_NODELIST"),
-                                         environment_get(variables, "SLURMD_NODENAME"));
-    return hosts_count_at(environment_get(variables, "SLURM_JOB_CPUS_PER_NODE"), position);
-}
-
 static void add_cpus(environment variables, bool cpus_were_given, struct record *record)
 {
     bool in_step = record->step_id != NULL;
     int64_t threads =
         cpus_were_given ? 1 : threads_counted_per_cpu(variables, in_step, record->cpus);
     record->cpus /= threads;
-    int64_t all = in_step ? job_cpus_here(variables) : UNKNOWN;
-    if (known(all))
-        record->job_cpus = max_i64(all / threads, record->cpus);
-    else if (!in_step)
-        record->job_cpus = record->cpus;
+    /* SLURM_NODEID counts within the step, so the node is found in the job's list by name. */
+    int64_t position = hosts_position_of(environment_get(variables, "SLURM_JOB_NODELIST"),
+                                         environment_get(variables, "SLURMD_NODENAME"));
+    int64_t all = hosts_count_at(environment_get(variables, "SLURM_JOB_CPUS_PER_NODE"), position);
+    if (!in_step || known(all))
+        record->job_cpus = in_step ? max_i64(all / threads, record->cpus) : record->cpus;
 }
 
 /* A step replaces SLURM_NTASKS with its own number, which is the job's only if it fills the job. */
@@ -121,10 +114,9 @@ static void add_memory(environment variables, int64_t cgroup_bytes, struct recor
     }
 }
 
-void slurm_job_describe(environment variables, enum slurm_role role, bool cpus_were_given,
-                        struct record *record)
+void slurm_job_describe(environment variables, bool cpus_were_given, struct record *record)
 {
-    if (role != SLURM_NO_STEP)
+    if (slurm_role(variables) != SLURM_NO_STEP)
         record->step_id = environment_get(variables, "SLURM_STEP_ID");
     add_times(variables, record);
     add_cpus(variables, cpus_were_given, record);

@@ -9,7 +9,7 @@
 #include "peakmem/base/number.h"
 
 /* Room for what a job prints as it is stopped. */
-enum { TAIL_BYTES = 256 * 1024 };
+enum { STRETCH_BYTES = 256 * 1024 };
 
 void slurm_log_find(pid_t task, struct slurm_log *log)
 {
@@ -54,17 +54,24 @@ enum slurm_stop slurm_stop_in(const char *text, size_t length, environment varia
     return stop;
 }
 
+size_t slurm_log_read(const struct slurm_log *log, bool at_end, char **text)
+{
+    static char stretch[STRETCH_BYTES + 1];
+    int fd = open(log->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    off_t size = lseek(fd, 0, SEEK_END);
+    off_t from =
+        max_i64(at_end ? size - STRETCH_BYTES : 0, size < log->first_byte ? 0 : log->first_byte);
+    size_t length = (size_t)or_zero(pread(fd, stretch, STRETCH_BYTES, from));
+    close(fd);
+    stretch[length] = '\0';
+    *text = stretch;
+    return length;
+}
+
 struct slurm_log_end slurm_log_read_end(const struct slurm_log *log, environment variables)
 {
-    static char tail[TAIL_BYTES];
-    int fd = open(log->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0)
-        return (struct slurm_log_end){0};
-    off_t size = lseek(fd, 0, SEEK_END);
-    off_t from = max_i64(size - TAIL_BYTES, size < log->first_byte ? 0 : log->first_byte);
-    size_t length = (size_t)or_zero(pread(fd, tail, sizeof tail, from));
-    char last = '\n';
-    bool lacks_newline = pread(fd, &last, 1, size - 1) == 1 && last != '\n';
-    close(fd);
-    return (struct slurm_log_end){slurm_stop_in(tail, length, variables), lacks_newline};
+    char *tail = NULL;
+    size_t length = slurm_log_read(log, true, &tail);
+    return (struct slurm_log_end){slurm_stop_in(tail, length, variables),
+                                  length > 0 && tail[length - 1] != '\n'};
 }

@@ -8,8 +8,8 @@
 #include "peakmem/base/clock.h"
 #include "peakmem/base/output.h"
 #include "peakmem/kernel/cgroup.h"
+#include "peakmem/site/hooks.h"
 #include "peakmem/site/link.h"
-#include "peakmem/site/summary.h"
 #include "peakmem/watch/signals.h"
 
 /* task-epilog moves standard error here. */

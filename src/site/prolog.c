@@ -14,8 +14,8 @@
 #include "peakmem/base/words.h"
 #include "peakmem/env/shell_errors.h"
 #include "peakmem/kernel/process.h"
+#include "peakmem/site/hooks.h"
 #include "peakmem/site/link.h"
-#include "peakmem/site/summary.h"
 #include "peakmem/site/task.h"
 #include "peakmem/watch/descriptors.h"
 #include "peakmem/watch/helper.h"
@@ -214,8 +214,7 @@ static void watch(pid_t task, int ready)
     if (!run->context.job_id)
         return;
 
-    site_task_await_exec(task);
-    site_task_name(task, &run->context);
+    site_task_await_exec(task, &run->context);
     if (watcher.site->task.is_batch)
         slurm_log_find(task, &watcher.log);
     helpers_start_measuring(run);

@@ -1,4 +1,4 @@
-#include "peakmem/site/summary.h"
+#include "peakmem/site/hooks.h"
 
 #include <sys/mman.h>
 

@@ -33,27 +33,20 @@ static bool is_before_exec(struct procfs *procfs, pid_t task)
             (procfs_read(procfs, task, "cmdline") && procfs->buffer.length == 0));
 }
 
-void site_task_await_exec(pid_t task)
+void site_task_await_exec(pid_t task, struct record *context)
 {
     struct procfs procfs;
+    struct phrase scratch;
+    char **words = NULL;
+    size_t count = 0;
     bool is_open = procfs_open_own(&procfs);
     for (int64_t looks = 0; is_open && is_before_exec(&procfs, task); looks++)
         poll(NULL, 0, looks < QUICK_LOOKS ? QUICK_LOOK_MS : SLOW_LOOK_MS);
-    procfs_close(&procfs);
-}
-
-void site_task_name(pid_t task, struct record *context)
-{
-    static const char *name;
-    struct procfs procfs;
-    char **words = NULL;
-    if (procfs_open_own(&procfs) && procfs_read(&procfs, task, "cmdline"))
-        words = split_strings(procfs.buffer.data, procfs.buffer.length, &context->command.count);
-    context->command.words = (const char *const *)words;
-    context->command.count = words ? context->command.count : 0;
-    struct phrase scratch;
-    name = context->tool = record_keep(context, "%s", record_tool(context, &scratch));
-    context->command = (struct word_list){1, &name};
+    if (is_open && procfs_read(&procfs, task, "cmdline"))
+        words = split_strings(procfs.buffer.data, procfs.buffer.length, &count);
+    context->command = (struct word_list){words ? count : 0, (const char *const *)words};
+    context->tool = record_keep(context, "%s", record_tool(context, &scratch));
+    context->command = (struct word_list){1, &context->tool};
     free((void *)words);
     procfs_close(&procfs);
 }

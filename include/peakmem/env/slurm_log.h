@@ -25,6 +25,9 @@ void slurm_log_find(pid_t task, struct slurm_log *log);
 /* For a step: the log of its job's script, if that runs on this node. */
 void slurm_log_find_script(const struct cgroup *cgroup, struct slurm_log *log);
 
+/* The start or the end of this run's part, valid until the next call. Returns its length. */
+size_t slurm_log_read(const struct slurm_log *log, bool at_end, char **text);
+
 struct slurm_log_end slurm_log_read_end(const struct slurm_log *log, environment variables);
 
 /* Pure. */

@@ -5,6 +5,9 @@
 #include "peakmem/advice/advise.h"
 #include "peakmem/site/folder.h"
 
+/* A file system that has been silent for this long is taken to hang. */
+#define SITE_PATIENCE_S 2.0
+
 struct site {
     const char *folder;
     bool is_quiet;
@@ -20,3 +23,7 @@ void site_prolog(const struct site *site);
 
 /* Waits briefly for the watcher, since Slurm kills it next, and prints a batch job's report. */
 void site_epilog(const struct site *site);
+
+/* For either: a batch job's report, with what other nodes have left in the folder if `may_read`. */
+void site_summary_add(struct text *out, const struct site *site, const struct record *script,
+                      const struct job_view *view, bool may_read);

@@ -8,8 +8,6 @@
 /* 0 where it cannot be read. */
 int64_t site_task_rss_bytes(pid_t task);
 
-/* Until then the process is a copy of slurmstepd. Also returns when it has ended. */
-void site_task_await_exec(pid_t task);
-
-/* Makes the record's command the tool's name alone. The arguments go no further than this. */
-void site_task_name(pid_t task, struct record *context);
+/* Until then the process is a copy of slurmstepd. Also returns when it has ended. Makes the
+ * record's command the tool's name alone: the arguments go no further than this. */
+void site_task_await_exec(pid_t task, struct record *context);
