@@ -90,6 +90,11 @@ in_cgroup 'peakmem workload fork 1 [ take 200 ] wait'
 check "so does one that exits 0 after losing a worker" says "$evidence" \
     "A process was killed for memory, although the command exited 0"
 
+new_cgroup 100M
+in_cgroup 'ln -s /usr/local/bin/workload /tmp/big
+    peakmem -c "workload take 30 hold 1000; /tmp/big take 200; workload take 20 hold 1000; true"'
+check "the part of a script that was killed is named" says "$evidence" "big was running when memory ran out"
+
 if is_v2; then
     new_cgroup 200M
     echo 1 >"${cgroup%/leaf}/memory.oom.group"

@@ -55,6 +55,16 @@ TEST(a_job_gets_one_request_and_one_record_without_its_arguments)
     assert_string_equal(sh("find records/uid-* -perm /077").out, "");
 }
 
+TEST(a_scripts_parts_are_listed_and_recorded_without_their_arguments)
+{
+    install("yes");
+    write_file("job", "./fit take 150 say hunter2 hold 200; workload take 50 hold 200; true");
+    struct ran ran = sh("ln -s $BUILD/tests/workload fit; " SLURM "bash job");
+    assert_contains(ran.err, "parts fit 15");
+    assert_int_equal(record_from(sh("cat " RECORDS "*.json").out)->part_count, 2);
+    assert_int_equal(sh("grep -r hunter2 records").status, 1);
+}
+
 TEST(a_step_is_named_for_its_interpreter_when_it_has_no_script)
 {
     install("no");
@@ -328,7 +338,8 @@ TEST(a_cluster_with_containers_is_never_offered_a_task_prolog)
     assert_lacks(ran.out, "TaskProlog=");
 }
 
-RUN_TESTS(T(a_later_step_is_filed_under_the_day_on_which_its_job_began),
+RUN_TESTS(T(a_scripts_parts_are_listed_and_recorded_without_their_arguments),
+          T(a_later_step_is_filed_under_the_day_on_which_its_job_began),
           T(no_environment_fails_a_hook_or_costs_the_report),
           T(the_plugins_word_on_how_a_task_ended_is_taken_where_the_kernel_has_none),
           T(a_requeued_job_is_not_judged_by_its_earlier_attempt),
