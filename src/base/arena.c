@@ -6,10 +6,11 @@
 #include "peakmem/base/complain.h"
 #include "peakmem/base/lookup.h"
 
-enum { BLOCK_BYTES = 1 << 20, ALIGNMENT = 8, EXIT_OUT_OF_MEMORY = 2 };
+enum { FIRST_BLOCK_BYTES = 1 << 10, BLOCK_BYTES = 1 << 20, ALIGNMENT = 8, EXIT_OUT_OF_MEMORY = 2 };
 
 struct arena_block {
     struct arena_block *older;
+    size_t size;
     char bytes[];
 };
 
@@ -17,13 +18,18 @@ void *arena_take(struct arena *arena, size_t count, size_t size)
 {
     size_t bytes = (count * size + ALIGNMENT - (count && size)) / ALIGNMENT * ALIGNMENT;
     if (bytes > arena->room) {
-        size_t room = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
+        /* Blocks start small, since some arenas serve only one job of a million. */
+        size_t room = !arena->blocks                      ? FIRST_BLOCK_BYTES
+                      : arena->blocks->size < BLOCK_BYTES ? 4 * arena->blocks->size
+                                                          : BLOCK_BYTES;
+        room = bytes > room ? bytes : room;
         struct arena_block *block = calloc(1, sizeof *block + room);
         if (!block) {
             complain("out of memory");
             exit(EXIT_OUT_OF_MEMORY);
         }
         block->older = arena->blocks;
+        block->size = room;
         arena->blocks = block;
         arena->room = room;
     }

@@ -22,7 +22,6 @@ enum { LIVE_JOBS_MAX = 100 };
 struct asking {
     struct inputs *inputs;
     struct text complaint;
-    struct text failures;
     int live_jobs;
     struct lookup ids; /* of the jobs that were asked for or listed */
     double earliest_start;
@@ -44,11 +43,11 @@ static void take_live_fault(void *state, int64_t line, const char *what)
     inputs_skip(((struct asking *)state)->inputs, what);
 }
 
-static int run_sstat(struct asking *asking, const char *id)
-{
-    const char *words[] = {"sstat", "-a", "-P", "--noconvert", "-j", id, "-o", SSTAT_COLUMNS, NULL};
-    return program_run(words, LONGEST_ANSWER_S, &asking->complaint);
-}
+#define SSTAT_WORDS(id)                                                                            \
+    (const char *[])                                                                               \
+    {                                                                                              \
+        "sstat", "-a", "-P", "--noconvert", "-j", id, "-o", SSTAT_COLUMNS, NULL                    \
+    }
 
 static bool *is_wanted(struct asking *asking, const char *id, size_t length)
 {
@@ -80,7 +79,7 @@ static const struct record *add_running_steps(void *state, const struct record *
     note_job(asking, record);
     if (record->state != STATE_RUNNING || !record->job_id || asking->live_jobs++ >= LIVE_JOBS_MAX)
         return record;
-    int fd = run_sstat(asking, record->job_id);
+    int fd = program_run(SSTAT_WORDS(record->job_id), LONGEST_ANSWER_S, &asking->complaint);
     if (fd < 0) {
         inputs_skip(asking->inputs, text_string(&asking->complaint));
         asking->live_jobs = LIVE_JOBS_MAX;
@@ -97,14 +96,17 @@ static const struct record *add_running_steps(void *state, const struct record *
 }
 
 /* False if the program failed. */
-static bool read_answer(struct asking *asking, int fd)
+static bool read_answer(struct asking *asking, const char *const *words)
 {
-    if (fd < 0)
-        text_printf(&asking->failures, "%s%s", asking->failures.length ? "; " : "",
-                    text_string(&asking->complaint));
-    else
+    int fd = program_run(words, LONGEST_ANSWER_S, &asking->complaint);
+    if (fd >= 0)
         inputs_read_answer(asking->inputs, fd);
     return fd >= 0;
+}
+
+static bool complained_of(const struct asking *asking, const char *words)
+{
+    return strstr(text_string(&asking->complaint), words);
 }
 
 static bool ask_sacct(struct asking *asking, const char *first, const char *second,
@@ -114,9 +116,7 @@ static bool ask_sacct(struct asking *asking, const char *first, const char *seco
     /* --noconvert keeps sizes from being rounded to two decimals of a large unit. */
     const char *words[] = {"sacct", "-P", "--noconvert", "-o", COLUMNS, first, second, third, NULL};
     asking->inputs->complete = add_running_steps;
-    bool has_answer = read_answer(asking, program_run(words, LONGEST_ANSWER_S, &asking->complaint));
-    asking->inputs->complete = note_job;
-    return has_answer;
+    return read_answer(asking, words);
 }
 
 /* A cluster without accounting still has sstat. */
@@ -124,11 +124,12 @@ static bool ask_slurm(struct asking *asking, const char *ids)
 {
     if (ask_sacct(asking, "-j", ids, NULL))
         return true;
-    int fd = program_place("sstat") == program_place("sacct") &&
-                     strstr(text_string(&asking->complaint), "disabled")
-                 ? run_sstat(asking, ids)
-                 : -1;
-    return fd >= 0 && read_answer(asking, fd) && asking->inputs->found > 0;
+    struct asking live = {asking->inputs};
+    asking->inputs->complete = note_job;
+    if (complained_of(asking, "disabled") && program_place("sstat") == program_place("sacct"))
+        read_answer(&live, SSTAT_WORDS(ids));
+    text_free(&live.complaint);
+    return asking->inputs->found > 0;
 }
 
 /* PBS needs -x for a finished job, and to Torque that means XML. -t lists an array's tasks. */
@@ -136,24 +137,21 @@ static bool ask_pbs(struct asking *asking, const char *id)
 {
     const char *words[] = {"qstat", "-f", strstr(id, "[]") ? "-t" : id,
                            strstr(id, "[]") ? id : NULL, NULL};
-    const char *finished[] = {"qstat", "-x", words[1], words[2], words[3], NULL};
-    int fd = program_run(words, LONGEST_ANSWER_S, &asking->complaint);
-    if (fd < 0 && strstr(text_string(&asking->complaint), "-x"))
-        fd = program_run(finished, LONGEST_ANSWER_S, &asking->complaint);
-    return read_answer(asking, fd);
+    return read_answer(asking, words) ||
+           (complained_of(asking, "-x") &&
+            read_answer(asking, (const char *[]){"qstat", "-x", "-f", words[2], words[3], NULL}));
 }
 
 /* "7.2" is a task of an array. */
 static bool ask_grid_engine(struct asking *asking, const char *id)
 {
     struct phrase job = phrase_of("%.*s", (int)strcspn(id, "."), id);
-    const char *task = strchr(id, '.');
-    const char *words[] = {"qacct", "-j", job.text, task ? "-t" : NULL, task ? task + 1 : NULL,
-                           NULL};
-    int fd = program_run(words, LONGEST_ANSWER_S, &asking->complaint);
-    if (fd < 0 && strstr(text_string(&asking->complaint), "not found"))
+    const char *task = text_after(id, ".");
+    bool has_answer = read_answer(
+        asking, (const char *[]){"qacct", "-j", job.text, task ? "-t" : NULL, task, NULL});
+    if (complained_of(asking, "not found"))
         text_add(&asking->complaint, " (qacct knows a job only once it has ended)");
-    return read_answer(asking, fd);
+    return has_answer;
 }
 
 /* Grid Engine has a qstat of another kind, and Slurm may have an imitation. */
@@ -187,13 +185,12 @@ static void ask_and_explain(struct asking *asking, const struct scheduler *sched
 {
     struct inputs *inputs = asking->inputs;
     inputs_name(inputs, "--job=", ids);
-    text_truncate(&asking->failures, 0);
     if (!starts_with_digit(ids) || strpbrk(ids, BLANKS ";"))
         inputs_skip(inputs, "not a job's id, such as 1234 or 1234_5");
     else if (!scheduler)
         inputs_skip(inputs, "there is no sacct, qstat or qacct here to ask");
     else if (!scheduler->ask(asking, ids))
-        inputs_skip(inputs, text_string(&asking->failures));
+        inputs_skip(inputs, text_string(&asking->complaint));
     else if (inputs->found == 0 && inputs->history.import.waiting_jobs > 0)
         inputs_skip(inputs, "the job has not started, so it has used nothing yet");
     else if (inputs->found == 0)
@@ -255,7 +252,6 @@ static void asking_free(struct asking *asking)
 {
     asking->inputs->complete = NULL;
     text_free(&asking->complaint);
-    text_free(&asking->failures);
     lookup_free(&asking->ids);
 }
 
@@ -299,6 +295,6 @@ void ask_for_period(struct inputs *inputs, double since, double until)
     if (!ask_sacct(&asking, phrase_of("--user=%u", (unsigned)getuid()).text,
                    time_option("--starttime=", since).text,
                    until > 0 ? time_option("--endtime=", until).text : "--endtime=now"))
-        inputs_skip(inputs, text_string(&asking.failures));
+        inputs_skip(inputs, text_string(&asking.complaint));
     asking_free(&asking);
 }

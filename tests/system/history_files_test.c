@@ -16,6 +16,14 @@ static const struct {
     {"benchmark", "unnamed 1 813 950M\n", '\t'},
     {"benchmark-json", "trim 1 200 250M\n"},
     {"table", "fit 2 1100 1300M\n", ','},
+    {"qhist", "grid 1 4096 4800M\n"},
+    {"qacct", "scan 1 1024 1200M\n"},
+    {"output-time", "sort 1 500 600M\n"},
+    {"output-memusage", "wave 1 500 600M\n"},
+    {"output-slurm", "job 309 1 1026 2048M\n"},
+    {"output-lsf", "call 1 1000 1200M\n"},
+    {"output-peakmem", "train.py 1 1946 2300M\n"},
+    {"sacct-nodes", "farm 1 2048 2400M\n", '|'},
 };
 
 static void assert_same_after(const char *folder, size_t file, const char *filter)
@@ -33,6 +41,9 @@ TEST(files_as_people_keep_them_read_as_clean_ones)
         "tr '\\n' '\\r'",
         "sed 's/ *$//; G'",
         "sed 's/^/> > /'",
+        "sed 's/^/    /'",
+        "sed 's/^/\\t/'",
+        "head -c -1",
         "sed -e '1i Here it is, from 3 May:' -e '1i [ada@login ~]$ cat out' -e '$a Thanks!'",
         "sed '/^{/!s/ /\\xc2\\xa0/g'",
         "sed '1s/.*/\\x1b[1m&\\x1b[0m/'",
@@ -71,6 +82,50 @@ TEST(a_folder_is_read_for_records_only)
     assert_string_equal(ran.out, "");
 }
 
+TEST(a_folders_file_that_is_huge_or_no_file_is_named_and_the_rest_is_reported)
+{
+    struct ran ran = sh("peakmem --record=mem true 2>/dev/null; mkfifo mem/pipe.json; "
+                        "truncate -s 8G mem/huge.json; " SUMMARY "mem");
+    assert_contains(ran.err, "mem/huge.json: larger than the limit of 64 MiB");
+    assert_contains(ran.err, "mem/pipe.json: not a regular file");
+    assert_contains(ran.out, "true 1");
+    assert_int_equal(ran.status, 1);
+}
+
+TEST(messages_about_damage_are_capped)
+{
+    struct ran ran =
+        sh("mkdir mem; for i in {1..30}; do echo '{}' >mem/$i.json; done; peakmem-report mem");
+    assert_int_equal(count_of(ran.err, "skipped"), 20);
+    assert_contains(ran.err, "10 more could not be read");
+}
+
+TEST(an_output_without_a_figure_says_how_to_get_one)
+{
+    assert_contains(
+        sh("echo hello >slurm-7_2.out; peakmem-report slurm-7_2.out").err,
+        "Put peakmem before the job's command, or ask the scheduler: peakmem-report --job=7_2");
+}
+
+TEST(a_long_output_is_read_in_constant_memory)
+{
+    static const char LINE[] =
+        "{ yes 'epoch 3: loss 0.25, rate 1e-3' | head -c %s; cat %s/output-time; } | "
+        "peakmem -f %%M peakmem-report -f %%{request} -";
+    struct ran small = sh(LINE, "2M", unpack_fixture("history"));
+    struct ran large = sh(LINE, "40M", unpack_fixture("history"));
+    assert_string_equal(large.out, "600M\n");
+    assert_between(number_after(large.err, ""), 0, number_after(small.err, "") + 8192);
+}
+
+TEST(a_real_report_and_gnu_times_lines_are_read_back)
+{
+    sh("SLURM_JOB_ID=7 SLURM_MEM_PER_NODE=4096 peakmem -v workload take 150 2>slurm-7.out");
+    assert_string_equal(sh("peakmem-report -f '%%{source} %%{directive}' slurm-7.out").out,
+                        sh("echo report $(grep -o '#SBATCH --mem=[0-9]*M' slurm-7.out)").out);
+    assert_contains(sh("grep -P '^\\t' slurm-7.out | " SUMMARY "-").out, " 1 15");
+}
+
 TEST(csv_is_read_back_whole)
 {
     const char *inputs =
@@ -106,5 +161,8 @@ RUN_TESTS(T(files_as_people_keep_them_read_as_clean_ones),
           T(tables_saved_by_a_spreadsheet_read_as_clean_ones),
           T(a_bad_cell_is_named_and_the_rest_is_reported), T(a_folder_is_read_for_records_only),
 
-          T(csv_is_read_back_whole),
+          T(a_folders_file_that_is_huge_or_no_file_is_named_and_the_rest_is_reported),
+          T(messages_about_damage_are_capped), T(an_output_without_a_figure_says_how_to_get_one),
+          T(a_long_output_is_read_in_constant_memory),
+          T(a_real_report_and_gnu_times_lines_are_read_back), T(csv_is_read_back_whole),
           T(text_in_csv_cannot_become_a_formula_and_comes_back_as_it_was))

@@ -1,11 +1,16 @@
 /* Generated jobs get the same memory, time and CPUs from the wrapper, the site and the report. The
  * commands go through the real slots, second by second, and leave real records. */
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "check.h"
 #include "merging.h"
 #include "peakmem/advice/advise.h"
 #include "peakmem/record/json_write.h"
+#include "peakmem/report/sources/history.h"
 #include "peakmem/site/report.h"
 #include "peakmem/text/layout.h"
+#include "peakmem/wrapper/report.h"
 
 enum { COMMANDS_MAX = 24, LAST_SECOND = 4000 };
 enum ending { ENDS_WELL, ENDS_IN_ERROR, ENDS_FOR_MEMORY, ENDS_FOR_TIME };
@@ -107,6 +112,7 @@ static const char *pasted(const char *text)
 static struct slot items[COMMANDS_MAX + 1];
 static struct step_totals steps;
 static struct text said;
+static struct text output;
 
 static struct slots slots_of(struct slot *own)
 {
@@ -120,12 +126,14 @@ static void end_command(const struct command *command)
     slots_end(slots_of(command->slot), &record);
     text_truncate(&said, 0);
     layout_request(&said, &record, &offer.advice, "");
+    report_add(&output, &record, (struct report_style){.offer = &offer});
     collection_add(&collection, through_json(&record));
 }
 
 static void run_job(void)
 {
     memset(items, 0, sizeof items);
+    text_truncate(&output, 0);
     for (int second = 0; second < LAST_SECOND; second++) {
         for (struct command *command = job.commands; command < job.commands + job.count;
              command++) {
@@ -141,6 +149,59 @@ static void run_job(void)
             slots_hold(slots_of(command->slot), held, held);
         }
     }
+}
+
+static void take_record(void *state, const struct record *read)
+{
+    collection_add(state, read);
+}
+
+static const char *read_back(const struct text *text)
+{
+    static struct history history;
+    history = (struct history){.import = {take_record, NULL, &collection}};
+    write_file("slurm-7.out", text_string(text));
+    int fd = open("slurm-7.out", O_RDONLY);
+    begin();
+    assert_int_equal(history_read(&history, fd, false), 0);
+    history_free(&history);
+    close(fd);
+    return collection.entry_count ? pasted(merged()) : "";
+}
+
+static double first_mib(const char *lines)
+{
+    return number_after(lines, "=") * (strchr(lines, ';')[-1] == 'G' ? 1024 : 1);
+}
+
+TEST(a_jobs_output_gives_the_request_that_it_printed)
+{
+    uint64_t seed = 21;
+
+    for (int round = 0; round < 400; round++) {
+        generate(&seed);
+        begin();
+        run_job();
+        const char *wrapper = pasted(text_string(&said));
+        struct job_view view = slots_view(slots_of(items));
+        text_truncate(&said, 0);
+        site_report_add(&said, &record, &view, &steps, &POLICY);
+        const struct text *texts[] = {&output, &said};
+        for (size_t i = 0; i < COUNT_OF(texts); i++) {
+            const char *read = read_back(texts[i]);
+            /* Beside a kill for memory no time is read, and a step's share is rounded up. */
+            if (strstr(output.data, "for memory"))
+                assert_memory_equal(read, wrapper, strlen(read));
+            else if (job.has_own_limits && job.per_cpu && *wrapper)
+                assert_between(first_mib(read), first_mib(wrapper), 1.05 * first_mib(wrapper));
+            else
+                assert_string_equal(read, wrapper);
+            assert_int_equal(!*read, !*wrapper);
+        }
+    }
+    text_free(&said);
+    text_free(&output);
+    begin();
 }
 
 TEST(all_three_programs_give_a_job_the_same_request)
@@ -169,4 +230,5 @@ TEST(all_three_programs_give_a_job_the_same_request)
     begin();
 }
 
-RUN_TESTS(T(all_three_programs_give_a_job_the_same_request))
+RUN_TESTS(T(a_jobs_output_gives_the_request_that_it_printed),
+          T(all_three_programs_give_a_job_the_same_request))

@@ -238,61 +238,45 @@ static bool take_part(const char **cursor, const char *marks, int low, int high,
     return *part >= low;
 }
 
-static double year_first_s(const char *text)
+/* "2026-03-26", or with the year last where a day past the 12th shows which comes first. */
+static bool take_date(const char **at, struct tm *local)
 {
+    int first = (int)take_integer(at, 9999);
+    int second = 0;
+    int third = 0;
+    bool has_points = **at == '.';
+    if (first < 1 || !take_part(at, "-/.", 1, 31, &second) ||
+        !take_part(at, "-/.", 1, 9999, &third))
+        return false;
+    if (first > 31)
+        *local = (struct tm){.tm_year = first - 1900, .tm_mon = second - 1, .tm_mday = third};
+    else if (has_points || first > 12 || first == second)
+        *local = (struct tm){.tm_year = third - 1900, .tm_mon = second - 1, .tm_mday = first};
+    else if (second > 12)
+        *local = (struct tm){.tm_year = third - 1900, .tm_mon = first - 1, .tm_mday = second};
+    return local->tm_year >= 70 && local->tm_mon < 12 && local->tm_mday <= 31;
+}
+
+static double written_moment_s(const char *text)
+{
+    struct tm local = {0};
     const char *at = text;
-    struct tm local = {.tm_year = (int)take_integer(&at, 9999) - 1900};
-    if (local.tm_year < 70 || !take_part(&at, "-/", 1, 12, &local.tm_mon) ||
-        !take_part(&at, "-/", 1, 31, &local.tm_mday))
-        return UNKNOWN;
-    local.tm_mon--;
-    if (*at && !(take_part(&at, "Tt ", 0, 23, &local.tm_hour) &&
-                 take_part(&at, ":", 0, 59, &local.tm_min) &&
-                 (!*at || take_part(&at, ":", 0, 60, &local.tm_sec))))
+    if (!take_date(&at, &local)) {
+        at = strptime(text, "%a %b %d %T %Y", &local);
+        at = at ? at : strptime(text, "%d %b %Y", &local);
+    }
+    if (!at || local.tm_year < 70 ||
+        (*at && !(take_part(&at, "Tt ", 0, 23, &local.tm_hour) &&
+                  take_part(&at, ":", 0, 59, &local.tm_min) &&
+                  (*at != ':' || take_part(&at, ":", 0, 60, &local.tm_sec)))))
         return UNKNOWN;
     double fraction_s = 0;
     take_fraction(&at, &fraction_s);
-    return *at ? parse_timestamp(text) : local_epoch_s(local) + fraction_s;
-}
-
-/* Which of day and month comes first is never in doubt in these. */
-static double worded_moment_s(const char *text)
-{
-    static const char *const FORMS[] = {"%a %b %d %T %Y", "%d.%m.%Y %T", "%d.%m.%Y %R",
-                                        "%d %b %Y %T",    "%d %b %Y %R", "%d.%m.%Y",
-                                        "%d %b %Y",       "%d-%b-%Y %T"};
-    for (size_t i = 0; i < COUNT_OF(FORMS); i++) {
-        struct tm local = {0};
-        double fraction_s = 0;
-        const char *end = strptime(text, FORMS[i], &local);
-        if (end)
-            take_fraction(&end, &fraction_s);
-        if (end && !*end && local.tm_year >= 70)
-            return local_epoch_s(local) + fraction_s;
-    }
-    return UNKNOWN;
-}
-
-/* "26/03/2026 09:00" and "3/26/2026 9:00:00 AM". A day past the 12th shows which comes first. */
-static double year_last_s(const char *text)
-{
-    static const char *const TIMES[] = {" %I:%M:%S %p", " %I:%M %p", " %T", " %R", ""};
-    int first = (int)take_integer(&text, 31);
-    int second = 0;
-    int year = 0;
-    if (first < 1 || !take_part(&text, "/-", 1, 31, &second) ||
-        !take_part(&text, "/-", 1970, 9999, &year) ||
-        ((first > 12) == (second > 12) && (first != second || first > 12)))
-        return UNKNOWN;
-    for (size_t i = 0; i < COUNT_OF(TIMES); i++) {
-        struct tm local = {.tm_year = year - 1900,
-                           .tm_mon = (int)min_i64(first, second) - 1,
-                           .tm_mday = (int)max_i64(first, second)};
-        const char *end = strptime(text + (*text == 'T' || *text == ','), TIMES[i], &local);
-        if (end && !*end)
-            return local_epoch_s(local);
-    }
-    return UNKNOWN;
+    if (rest_is(at, "AM") || rest_is(at, "PM"))
+        local.tm_hour = local.tm_hour % 12 + (rest_is(at, "PM") ? 12 : 0);
+    else if (*at)
+        return parse_timestamp(text);
+    return local_epoch_s(local) + fraction_s;
 }
 
 const char *cell_moment(const char *text, double *epoch_s)
@@ -304,8 +288,7 @@ const char *cell_moment(const char *text, double *epoch_s)
         count /= count > LONGEST_S ? 1000 : 1;
         *epoch_s = count >= EARLIEST_S ? count : UNKNOWN;
     } else {
-        *epoch_s = year_first_s(text);
-        *epoch_s = *epoch_s >= 0 ? *epoch_s : max_f64(worded_moment_s(text), year_last_s(text));
+        *epoch_s = written_moment_s(text);
     }
     return *epoch_s >= 0 && *epoch_s <= LONGEST_S ? NULL : NOT_A_MOMENT;
 }

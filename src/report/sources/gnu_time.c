@@ -1,6 +1,5 @@
 /* GNU time's lines in a job's output: those of -v, and its default two. Each line is taken by
  * itself, since ranks that end together mix theirs. */
-#include <stdio.h>
 #include <string.h>
 
 #include "peakmem/base/number.h"
@@ -52,8 +51,7 @@ static void take_peak(struct import *import, const char *kibibytes)
 static void take_command(struct import *import, const char *quoted)
 {
     struct log_figures *figures = job_log_figures(import, &GNU_TIME);
-    snprintf(figures->command, sizeof figures->command, "%.*s",
-             (int)strlen(quoted) - ends_with(quoted, "\""), quoted);
+    job_log_name_command(figures, quoted, "\"");
     if (starts_several(figures->command))
         figures->coverage = COVERAGE_ONE_TASK;
 }

@@ -57,6 +57,14 @@ struct record *job_log_identify(struct import *import, const char *scheduler, co
     return job;
 }
 
+void job_log_name_command(struct log_figures *figures, const char *command, const char *ending)
+{
+    size_t length = strlen(command) - (ends_with(command, ending) ? strlen(ending) : 0);
+    while (length > 0 && command[length - 1] == ' ')
+        length--;
+    snprintf(figures->command, sizeof figures->command, "%.*s", (int)length, command);
+}
+
 void job_log_add_peak(struct log_figures *figures, int64_t peak_bytes, int64_t need_bytes)
 {
     if (peak_bytes > figures->peak_bytes)
@@ -78,7 +86,7 @@ void job_log_add_rank(struct job_log *log, struct log_figures *figures, const ch
                       int64_t rank, int64_t ranks, int64_t bytes)
 {
     struct log_launch *launch = &log->launch;
-    if (launch->figures != figures ||
+    if (launch->figures != figures || (known(ranks) && ranks != launch->expected_ranks) ||
         *(bool *)lookup_value(&launch->ranks, &rank, sizeof rank, sizeof(bool)))
         finish_launch(launch);
     *(bool *)lookup_value(&launch->ranks, &rank, sizeof rank, sizeof(bool)) = true;

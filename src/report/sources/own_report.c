@@ -11,12 +11,14 @@
 #include "peakmem/report/sources/source.h"
 #include "peakmem/text/layout.h"
 
-enum { HEADING, PEAK, RUN, LIMIT, REQUEST, ROWS };
-static const char *const LABELS[ROWS] = {"peakmem: ", "peak  ", "run  ", "limit  ", "request  "};
+enum { HEADING, PEAK, RUN, LIMIT, JOB, REQUEST, ROWS };
+static const char *const LABELS[ROWS] = {"peakmem: ", "peak  ", "run  ",
+                                         "limit  ",   "job  ",  "request  "};
 
-/* Three digits are off by up to this share, and a range or the rest of a job is shown from this. */
+/* Three digits are off by up to this share. */
 static const double ROUNDING = 0.005;
-static const double UNSHOWN = 0.045;
+
+static const struct policy USUAL = {DEFAULT_MARGIN_PERCENT};
 
 static int64_t size_after(const char *text, const char *words)
 {
@@ -95,36 +97,33 @@ static int64_t take_directives(struct record *job, const char *request)
     const char *select = text_after(request, "select=");
     if (select && !strstr(request, "assumes") && !job->select)
         job->select = record_keep(job, "%.*s", (int)strcspn(select, " \n"), select);
-    const char *busy = text_after(request, "at most ");
-    job->busiest_cpus = busy ? take_decimal(&busy) : UNKNOWN;
-
     int64_t parts = max_i64(count_after(request, "on each of"), 1);
     int64_t per_cpu_bytes =
-        max_i64(size_after(request, "per-cpu="), size_after(request, "h_vmem="));
+        size_after(request, strstr(request, "h_vmem=") ? "h_vmem=" : "per-cpu=");
     int64_t per_gpu_bytes = size_after(request, "per-gpu=");
     int64_t node_bytes = strstr(request, "h_vmem=") ? UNKNOWN : size_after(request, "mem=");
-    if (starts_with(request, "#SBATCH --mem-per-cpu"))
-        job->limit_per_cpu = 1;
-    if (known(per_gpu_bytes))
-        job->limit_gpus = parts;
-    if (known(node_bytes) && product_of(per_cpu_bytes, parts) > scale(node_bytes, 1 + UNSHOWN))
-        job->step_per_cpu_bytes = scale(per_cpu_bytes, 100 / (100 + DEFAULT_MARGIN_PERCENT));
+    const char *busy = text_after(request, "at most ");
+    job->busiest_cpus = busy ? take_decimal(&busy) : UNKNOWN;
+    job->cpus = max_i64(job->cpus, busy                   ? count_after(busy, "of")
+                                   : known(per_cpu_bytes) ? parts
+                                                          : UNKNOWN);
+    job->limit_per_cpu = starts_with(request, "#SBATCH --mem-per-cpu") ? 1 : job->limit_per_cpu;
+    job->limit_gpus = known(per_gpu_bytes) ? parts : job->limit_gpus;
+    if (known(node_bytes) && product_of(per_cpu_bytes - MIB, parts) > node_bytes)
+        job->step_per_cpu_bytes = scale(per_cpu_bytes, 1 / margin_factor(&USUAL));
     return known(node_bytes) ? node_bytes
                              : product_of(max_i64(per_cpu_bytes, per_gpu_bytes), parts);
 }
 
-/* The need nearest to the one that is shown which gives the same request, if there is one. */
-static int64_t need_behind(int64_t shown_bytes, int64_t request_bytes, const struct policy *policy)
+/* The need nearest to the one that is shown which gives the same request. */
+static int64_t need_behind(int64_t shown_bytes, int64_t request_bytes)
 {
-    int64_t step_bytes = max_i64(shown_bytes / 2000, 1);
-    if (request_size(shown_bytes, policy) > request_bytes)
-        step_bytes = -step_bytes;
-    for (int64_t bytes = shown_bytes;
-         bytes >= scale(shown_bytes, 1 - ROUNDING) && bytes <= scale(shown_bytes, 1 + UNSHOWN);
-         bytes += step_bytes)
-        if (request_size(bytes, policy) == request_bytes)
-            return bytes;
-    return shown_bytes;
+    int64_t bytes = request_size(shown_bytes, &USUAL) > request_bytes
+                        ? scale(shown_bytes, 1 - ROUNDING)
+                        : shown_bytes;
+    while (request_size(bytes, &USUAL) < request_bytes)
+        bytes += bytes / 2000 + 1;
+    return request_size(bytes, &USUAL) == request_bytes ? bytes : max_i64(bytes, shown_bytes);
 }
 
 static double time_request_in(const char *request)
@@ -135,65 +134,79 @@ static double time_request_in(const char *request)
     return job_log_duration(text_after(request, strstr(request, "h_rt=") ? "h_rt=" : "time="));
 }
 
-/* A job's time is more than its commands' where it did other things, and less where they overlap.
- */
-static void take_job_time(struct log_figures *figures, double request_s,
-                          const struct policy *policy, double least_s)
-{
-    double factor = 1 / margin_factor(policy);
-    if (request_s > (double)request_time_s(0, policy))
-        least_s = max_f64(least_s, (request_s - 59) * factor);
-    figures->elapsed_s = clamp_f64(figures->elapsed_s, least_s, (request_s - 1) * factor);
-    figures->is_untimed = false;
-}
-
-static void take_figures(struct import *import, const struct log_report *report, bool is_sites)
+static void take_memory(struct import *import, const struct log_report *report)
 {
     struct log_figures *figures = job_log_figures(import, &OWN_REPORT);
     struct record *job = job_log_job(import);
     const char *request = report->rows[REQUEST];
     int64_t peak_bytes = UNKNOWN;
     int64_t need_bytes = take_range(import, report->rows[PEAK], &peak_bytes);
+    int64_t held_bytes = size_after(report->rows[JOB], "held up to ");
     int64_t request_bytes = take_directives(job, request);
-
-    /* A remark such as "whole job + 18%" gives what the request was made from. */
-    int64_t percent = count_after(request, " + ");
-    struct policy policy = {
-        known(percent) ? clamp_f64(DEFAULT_MARGIN_PERCENT, (double)percent - 5, (double)percent)
-                       : DEFAULT_MARGIN_PERCENT};
-    int64_t base_bytes = known(percent) ? scale(request_bytes, 100 / (100 + (double)percent)) : 0;
+    need_bytes = max_i64(need_bytes, held_bytes);
     if (strstr(request, "virtual size +"))
-        job->virtual_bytes = max_i64(job->virtual_bytes, base_bytes);
+        job->virtual_bytes = need_behind(MIB, request_bytes);
     else if (strstr(request, "mapped files"))
-        job->nonfile_high_bytes =
-            scale(or_zero(request_bytes), 100 / (102 + DEFAULT_MARGIN_PERCENT));
+        job->nonfile_high_bytes = need_behind(MIB, request_bytes);
     else if (known(need_bytes) && strstr(request, "as in the report above"))
-        need_bytes = need_behind(need_bytes, request_size(figures->need_bytes, &policy), &policy);
-    else if (known(need_bytes) && known(request_bytes))
-        need_bytes =
-            need_behind(strstr(request, "peak +") ? need_bytes : max_i64(need_bytes, base_bytes),
-                        request_bytes, &policy);
-    job_log_add_peak(figures, min_i64(peak_bytes, need_bytes), need_bytes);
+        need_bytes = need_behind(need_bytes, request_size(figures->need_bytes, &USUAL));
+    else if (known(need_bytes) && strstr(request, " + "))
+        need_bytes = need_behind(need_bytes, request_bytes);
+    job_log_add_peak(figures, min_i64(max_i64(peak_bytes, held_bytes), need_bytes), need_bytes);
+}
 
-    double elapsed_s = job_log_duration(report->rows[RUN]);
-    double request_s = time_request_in(request);
-    bool is_job = is_sites || (job->job_id && *request && !report->is_of_command);
-    figures->elapsed_s = max_f64(elapsed_s, 0) + (is_sites ? 0 : figures->elapsed_s);
-    if (job->killed_for == KILLED_FOR_TIME_LIMIT && request_s > 0)
+/* A job's time is more than its commands' where it did other things, and less where they overlap.
+ */
+static void take_time(struct record *job, struct log_figures *figures,
+                      const struct log_report *report)
+{
+    double elapsed_s = max_f64(job_log_duration(report->rows[RUN]), 0);
+    double request_s = time_request_in(report->rows[REQUEST]);
+    figures->elapsed_s = elapsed_s + (figures->has_job_time ? 0 : figures->elapsed_s);
+    if (request_s <= 0 || !figures->is_whole_job)
+        return;
+    figures->is_untimed = false;
+    if (job->killed_for == KILLED_FOR_TIME_LIMIT)
         job->time_limit_s = (int64_t)request_s / 2;
-    else if (is_job && request_s > 0)
-        take_job_time(figures, request_s, &policy, elapsed_s);
-    figures->is_whole_job = is_job;
-    figures->has_job_time = is_sites;
+    else if (job->failed_part)
+        job->time_limit_s = (int64_t)request_s;
+    if (job->killed_for || job->failed_part)
+        return;
+    double least_s = request_s > (double)request_time_s(0, &USUAL) ? request_s - 59 : 0;
+    figures->elapsed_s =
+        clamp_f64(figures->elapsed_s, max_f64(elapsed_s, least_s / margin_factor(&USUAL)),
+                  (request_s - 1) / margin_factor(&USUAL));
+}
 
-    /* What had no line to paste, or only a least one, must not get more than that now. */
+static void take_report(struct import *import, struct log_report *report, bool is_sites)
+{
+    struct record *job =
+        is_sites ? take_site_heading(import, report) : take_limit(import, report->rows[LIMIT]);
+    struct log_figures *figures = job_log_figures(import, &OWN_REPORT);
+    const char *run = report->rows[RUN];
+    const char *request = report->rows[REQUEST];
+    const char *command = text_past(report->rows[HEADING], "(incomplete) ");
+    if (!is_sites)
+        job_log_name_command(figures, command ? command : report->rows[HEADING], "");
+    job->cpus = max_i64(job->cpus, strstr(run, " busy") ? count_after(run, " of ") : UNKNOWN);
+    figures->has_job_time = is_sites;
+    figures->is_whole_job =
+        is_sites || (job->job_id && *request && !strstr(request, "command alone") &&
+                     !strstr(report->rows[JOB], "not known"));
+
+    /* A script may go on after one of its commands has failed, and then it still gets a line. */
+    take_outcome(job, run);
     bool is_partial = (!*request && !is_sites) || strstr(request, "may need more");
     if (strstr(request, "a guess: twice the limit") || strstr(request, "a guess: twice the peak"))
         job_log_add_kill(job, 0, KILLED_FOR_OOM);
-    else if (is_partial && !record_failed(job))
-        figures->coverage = COVERAGE_GAPS;
-    else if (figures->is_whole_job && known(request_bytes) && !is_partial)
-        figures->coverage = COVERAGE_UNKNOWN;
+    if (job->exit_code > 0 && *request) {
+        job->failed_part = "a command";
+        job->exit_code = 0;
+    }
+    if (!record_failed(job) && (is_partial || (figures->is_whole_job && !strstr(request, "above"))))
+        figures->coverage = is_partial ? COVERAGE_GAPS : COVERAGE_UNKNOWN;
+    take_memory(import, report);
+    take_time(job, figures, report);
 }
 
 static void finish(struct import *import)
@@ -202,29 +215,11 @@ static void finish(struct import *import)
     const char *heading = report->rows[HEADING];
     bool is_sites = starts_with(heading, "job ") && starts_with_digit(heading + strlen("job "));
     const char *used = is_sites ? text_after(heading, " used ") : NULL;
-    if (used && !*report->rows[PEAK])
+    if (report->line && used && !*report->rows[PEAK])
         memmove(report->rows[PEAK], used, strlen(used) + 1);
-    if (report->line && *report->rows[PEAK]) {
-        struct record *job =
-            is_sites ? take_site_heading(import, report) : take_limit(import, report->rows[LIMIT]);
-        const char *cpus =
-            strstr(report->rows[RUN], " busy") ? text_after(report->rows[RUN], " of ") : NULL;
-        job->cpus = max_i64(job->cpus, cpus ? take_integer(&cpus, INT32_MAX) : UNKNOWN);
-        /* As in a script that goes on after one of its commands has failed. */
-        if (job->exit_code > 0 && count_after(report->rows[RUN], "exit") == 0) {
-            job->failed_part = "a command";
-            job->exit_code = 0;
-        }
-        take_outcome(job, report->rows[RUN]);
-        const char *command = text_past(heading, "(incomplete) ");
-        if (!is_sites)
-            snprintf(job_log_figures(import, &OWN_REPORT)->command, LOG_COMMAND_BYTES, "%.500s",
-                     command ? command : heading);
-        take_figures(import, report, is_sites);
-    }
+    if (report->line && *report->rows[PEAK])
+        take_report(import, report, is_sites);
     report->line = 0;
-    for (int row = 0; row < ROWS; row++)
-        *report->rows[row] = '\0';
 }
 
 /* "n1 rank 3 of 8: peak 1.90 GiB, exit 0" */
@@ -261,7 +256,7 @@ static bool take_line(struct import *import, const char *line)
         report->line && indent > report->indent ? NULL : text_after(line, LABELS[HEADING]);
     if (!report->line && !heading)
         return false;
-    report->is_of_command |= !heading && strstr(line, "command alone");
+
     for (int row = PEAK; row < ROWS && !heading; row++) {
         const char *text = text_past(line + indent, LABELS[row]);
         if (text && (!*report->rows[row] || row == REQUEST)) {

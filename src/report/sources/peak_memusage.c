@@ -1,5 +1,4 @@
 /* The lines of NCAR's peak_memusage and log_memusage in a job's output, one for each rank. */
-#include <stdio.h>
 #include <string.h>
 
 #include "peakmem/base/number.h"
@@ -23,9 +22,7 @@ static bool take_line(struct import *import, const char *line)
     static const char TASK[] = " used memory in task ";
     const char *command = text_past(line + strspn(line, " \t"), "Running: ");
     if (command && ends_with(command, WAIT)) {
-        struct log_figures *figures = job_log_figures(import, &PEAK_MEMUSAGE);
-        snprintf(figures->command, sizeof figures->command, "%.*s",
-                 (int)(strlen(command) - strlen(WAIT)), command);
+        job_log_name_command(job_log_figures(import, &PEAK_MEMUSAGE), command, WAIT);
         return true;
     }
     const char *used = strstr(line, " used memory");

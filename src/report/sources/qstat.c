@@ -103,9 +103,6 @@ static void take_resources(struct row *row, struct record *record)
     record->virtual_bytes = per_node(row_size(row, VIRTUAL, 1), nodes);
     double cpu_s = row_duration(row, CPU_TIME, 1);
     record->user_s = cpu_s > 0 ? cpu_s / (double)max_i64(nodes, 1) : UNKNOWN;
-    const char *used = row_text(row, MEMORY);
-    if (known(record->peak_bytes) && starts_with_digit(used + strlen(used) - 1))
-        row_check(row, MEMORY, "has no unit");
 }
 
 /* Torque has Resource_List.nodes, and PBS has it too for a job that asked in Torque's way. */

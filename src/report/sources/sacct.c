@@ -7,7 +7,6 @@
 #include "peakmem/base/array.h"
 #include "peakmem/base/number.h"
 #include "peakmem/base/words.h"
-#include "peakmem/report/sources/placement.h"
 #include "peakmem/report/sources/slurm.h"
 
 // clang-format off
@@ -87,7 +86,7 @@ static int64_t count_in(struct row *row, int role, const char *key)
 static int64_t nodes_in(struct row *row)
 {
     int64_t nodes = count_in(row, NODES, "node=");
-    return known(nodes) ? nodes : node_list_count(row_text(row, NODE_LIST));
+    return known(nodes) ? nodes : slurm_count_hosts(row_text(row, NODE_LIST));
 }
 
 static double elapsed_in(struct row *row, double start)
@@ -221,7 +220,7 @@ static void describe_job(struct import *import, struct row *row, bool is_own_row
     record->account = keep(import, row, ACCOUNT);
     record->partition = keep(import, row, PARTITION);
     record->nodes = nodes_in(row);
-    if (record->nodes == 1 && known(node_list_count(row_text(row, NODE_LIST))))
+    if (record->nodes == 1 && known(slurm_count_hosts(row_text(row, NODE_LIST))))
         record->host = keep(import, row, NODE_LIST);
     record->cpus = per_node(count_in(row, row_either(row, CPUS, REQ_CPUS), "cpu="), record->nodes);
     if (record->nodes > 1)

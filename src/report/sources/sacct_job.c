@@ -1,9 +1,12 @@
 #include "peakmem/report/sources/sacct_job.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "peakmem/base/array.h"
-#include "peakmem/report/sources/placement.h"
+#include "peakmem/base/lookup.h"
+#include "peakmem/report/sources/cell.h"
+#include "peakmem/report/sources/slurm.h"
 #include "peakmem/report/sources/source.h"
 #include "peakmem/report/sources/trust.h"
 
@@ -13,6 +16,9 @@ static const double ROUNDING_S = 1;
 /* Steps that are briefer than this share of their job, such as "srun hostname", are not its work.
  */
 static const double NOTABLE_SHARE = 0.1;
+
+/* More than any job has. Past these, further steps count as on unknown nodes. */
+enum { HOSTS_MAX = 50000, LISTED_HOSTS_MAX = 2000000 };
 
 static int64_t nodes_of(const struct sacct_step *step, const struct record *record)
 {
@@ -53,6 +59,63 @@ static int64_t narrow_step_per_cpu_bytes(const struct sacct_step *step, const st
                                            : UNKNOWN;
 }
 
+/* Hosts have numbers, in the order in which they are first listed. */
+struct node_set {
+    int64_t count; /* 0 where the list is missing or cannot be read */
+    uint32_t *nodes;
+};
+
+/* What one step held on each of its nodes. */
+struct load {
+    double start;
+    double end;
+    int64_t bytes;
+    int64_t cpus;
+    int64_t nodes;
+    struct node_set on;
+};
+
+static uint32_t number_of(struct lookup *hosts, struct phrase host)
+{
+    uint32_t *number = lookup_value(hosts, host.text, strlen(host.text), sizeof *number);
+    *number = *number ? *number : (uint32_t)hosts->count;
+    return *number - 1;
+}
+
+/* "a1,b[01-03,07]-ib". Names with two ranges are not read. */
+static struct node_set node_set_of(struct lookup *lists, struct lookup *hosts, const char *at)
+{
+    int64_t count = slurm_count_hosts(at);
+    struct node_set *set = lookup_value(lists, at, strlen(at), sizeof *set);
+    if (set->nodes || count < 1 || count + (int64_t)hosts->count > HOSTS_MAX ||
+        count * (int64_t)lists->count > LISTED_HOSTS_MAX)
+        return *set;
+    set->nodes = arena_take(&lists->arena, (size_t)count, sizeof *set->nodes);
+    while (*at && set->count < count) {
+        const char *stem = at;
+        int length = (int)strcspn(stem, "[,");
+        const char *ending = stem[length] == '[' ? text_after(stem, "]") : NULL;
+        int ending_length = ending ? (int)strcspn(ending, "[,") : 0;
+        if (!ending)
+            set->nodes[set->count++] = number_of(hosts, phrase_of("%.*s", length, stem));
+        for (at += length; ending && at < ending && (*at == '[' || *at == ',');) {
+            int digits = (int)strspn(++at, "0123456789");
+            int64_t each = take_integer(&at, INT32_MAX);
+            at += *at == '-';
+            for (int64_t last = max_i64(each, take_integer(&at, INT32_MAX));
+                 each <= last && set->count < count; each++)
+                set->nodes[set->count++] =
+                    number_of(hosts, phrase_of("%.*s%0*d%.*s", length, stem, digits, (int)each,
+                                               ending_length, ending));
+        }
+        at = ending ? ending + ending_length : at;
+        set->count = *at == '[' ? count + 1 : set->count;
+        at += *at == ',';
+    }
+    set->count = set->count == count ? count : 0;
+    return *set;
+}
+
 static int largest_first(const void *a, const void *b)
 {
     return ORDER_OF(((const struct load *)b)->bytes, ((const struct load *)a)->bytes);
@@ -70,52 +133,118 @@ static size_t keep_those_at_once(struct load *loads, size_t count, double elapse
     return (size_t)clamp_f64(elapsed_s > 0 ? total_s / elapsed_s + 0.999 : 1, 1, (double)count);
 }
 
-static bool is_beside_script(const struct sacct_step *step, struct node_set on, bool is_placed,
-                             const struct record *record)
+static int densest_first(const void *first, const void *second)
 {
-    for (size_t i = 0; i < on.count && is_placed; i++)
-        if (on.nodes[i] == 0)
-            return true;
-    return !(on.count && is_placed) &&
-           !(step->is_mpi_daemon && nodes_of(step, record) < record->nodes);
+    const struct load *a = first;
+    const struct load *b = second;
+    return ORDER_OF(ratio(b->bytes, b->cpus), ratio(a->bytes, a->cpus));
 }
 
-/* The most that launched steps held on one node: on any, or only on the script's. */
-static int64_t launched_bytes(const struct sacct_job *job, const struct record *record,
-                              bool beside_script)
+/* The most that one node's CPUs have room for, of the steps whose nodes are unknown. */
+static double room_bytes_of(struct load *loads, size_t count, const struct record *record)
 {
-    struct load few[4];
-    struct load *loads =
-        job->step_count <= COUNT_OF(few) ? few : calloc(job->step_count, sizeof *loads);
-    if (!loads)
-        return QUANTITY_MAX;
-    struct node_numbers numbers = {0};
+    qsort(loads, count, sizeof *loads, densest_first);
+    double bytes = 0;
+    int64_t cpus = record->cpus > 0 ? record->cpus : INT64_MAX;
+    for (const struct load *load = loads; load < loads + count && cpus > 0; load++) {
+        if (!load->on.count && load->nodes < record->nodes) {
+            bytes += (double)load->bytes * min_f64(ratio(cpus, load->cpus), 1);
+            cpus -= load->cpus;
+        }
+    }
+    return bytes;
+}
+
+struct event {
+    double at;
+    double bytes; /* negative at a step's end */
+    const struct load *load;
+};
+
+static int by_time(const void *first, const void *second)
+{
+    const struct event *a = first;
+    const struct event *b = second;
+    return a->at != b->at ? ORDER_OF(a->at, b->at) : ORDER_OF(a->bytes, b->bytes);
+}
+
+/* The most on any node, and on node 0. */
+struct fullest {
+    double any_bytes;
+    double first_bytes;
+};
+
+static struct fullest fullest_of(struct arena *arena, struct load *loads, size_t count,
+                                 size_t host_count, const struct record *record)
+{
+    double room_bytes = room_bytes_of(loads, count, record);
+    double *placed_bytes = arena_take(arena, host_count + 1, sizeof *placed_bytes);
+    struct event *events = arena_take(arena, 2 * count, sizeof *events);
+    for (size_t i = 0; i < count; i++) {
+        events[2 * i] = (struct event){loads[i].start, (double)loads[i].bytes, &loads[i]};
+        events[2 * i + 1] = (struct event){loads[i].end, -(double)loads[i].bytes, &loads[i]};
+    }
+    qsort(events, 2 * count, sizeof *events, by_time);
+
+    struct fullest most = {0};
+    double everywhere_bytes = 0;
+    double unplaced_bytes = 0;
+    double mean_bytes = 0;
+    for (const struct event *event = events; event < events + 2 * count; event++) {
+        struct node_set on = event->load->on;
+        if (!on.count && event->load->nodes >= record->nodes) {
+            everywhere_bytes += event->bytes;
+        } else if (!on.count) {
+            unplaced_bytes += event->bytes;
+            mean_bytes += event->bytes * ratio(event->load->nodes, record->nodes);
+        }
+        double node_bytes = 0;
+        for (int64_t i = 0; i < on.count; i++)
+            node_bytes = max_f64(node_bytes, placed_bytes[on.nodes[i]] += event->bytes);
+        for (size_t i = 0; i < host_count && !on.count; i++)
+            node_bytes = max_f64(node_bytes, placed_bytes[i]);
+        /* Under --overlap steps share CPUs, and then some node has at least the mean. */
+        double base_bytes =
+            everywhere_bytes + max_f64(min_f64(unplaced_bytes, room_bytes), mean_bytes);
+        most.any_bytes = max_f64(most.any_bytes, base_bytes + node_bytes);
+        most.first_bytes = max_f64(most.first_bytes, base_bytes + placed_bytes[0]);
+    }
+    return most;
+}
+
+/* What launched steps held at once. The script's node is the first. */
+static struct fullest launched_by(const struct sacct_job *job, const struct record *record,
+                                  size_t launched)
+{
+    struct lookup lists = {0};
+    struct lookup hosts = {0};
+    struct load *loads = arena_take(&lists.arena, launched, sizeof *loads);
+    const char *names = text_string(&job->host_lists);
+    bool knows_first = node_set_of(&lists, &hosts, names + job->script_hosts).count > 0;
     size_t count = 0;
     bool has_clock = true;
-    for (const struct sacct_step *step = job->steps; step < job->steps + job->step_count; step++) {
+    bool spares_first = true;
+    for (const struct sacct_step *step = job->steps; count < launched; step++) {
         int64_t nodes = nodes_of(step, record);
-        struct load load = {step->start, step->start + max_f64(step->elapsed_s - ROUNDING_S, 1e-3),
-                            heaviest_node_bytes(step, record),
-                            max_i64(per_node(max_i64(step->cpus, step->tasks), nodes), 1), nodes};
-        if (step->is_single || !known(load.bytes))
+        if (step->is_single || !known(heaviest_node_bytes(step, record)))
             continue;
-        bool is_placed = step->hosts && job->script_hosts &&
-                         node_set_of(&numbers, job->host_lists.data + job->script_hosts).count;
-        if (step->hosts)
-            load.on = node_set_of(&numbers, job->host_lists.data + step->hosts);
-        if (beside_script && !is_beside_script(step, load.on, is_placed, record))
-            continue;
+        loads[count++] =
+            (struct load){step->start,
+                          step->start + max_f64(step->elapsed_s - ROUNDING_S, 1e-3),
+                          heaviest_node_bytes(step, record),
+                          max_i64(per_node(max_i64(step->cpus, step->tasks), nodes), 1),
+                          nodes,
+                          node_set_of(&lists, &hosts, names + step->hosts)};
         has_clock = has_clock && step->start >= 0 && step->elapsed_s >= 0;
-        loads[count++] = load;
+        spares_first = spares_first && step->is_mpi_daemon && nodes < record->nodes;
     }
     if (!has_clock && count > 1)
         count = keep_those_at_once(loads, count, record->elapsed_s);
-    int64_t bytes =
-        placement_most_bytes(loads, count, &numbers, max_i64(record->nodes, 1), record->cpus);
-    node_numbers_free(&numbers);
-    if (loads != few)
-        free(loads);
-    return bytes;
+    struct fullest most = fullest_of(&lists.arena, loads, count, hosts.count, record);
+    most.first_bytes = spares_first ? 0 : knows_first ? most.first_bytes : most.any_bytes;
+    lookup_free(&lists);
+    lookup_free(&hosts);
+    return most;
 }
 
 static bool has_figure(const struct sacct_step *step)
@@ -163,23 +292,31 @@ void sacct_add_up_steps(const struct sacct_job *job, struct record *record)
     int64_t script_bytes = 0;
     int64_t extern_bytes = 0;
     int64_t per_cpu_bytes = UNKNOWN;
-    bool has_launched = false;
+    int64_t largest_bytes = 0;
+    size_t launched = 0;
+    bool has_narrow = false;
     for (const struct sacct_step *step = job->steps; step != end; step++) {
         int64_t bytes = heaviest_node_bytes(step, record);
         int64_t *sum_bytes = step->is_script ? &script_bytes : &extern_bytes;
         record->peak_bytes = max_i64(record->peak_bytes, bytes);
         if (has_unknown_tasks(step, record))
             record->coverage = COVERAGE_ONE_TASK;
-        if (step->is_single)
+        if (step->is_single) {
             *sum_bytes = min_i64(*sum_bytes + or_zero(bytes), QUANTITY_MAX);
-        else if (known(bytes))
+        } else if (known(bytes)) {
             per_cpu_bytes = max_i64(per_cpu_bytes, narrow_step_per_cpu_bytes(step, record));
-        has_launched |= !step->is_single && known(bytes);
+            largest_bytes = max_i64(largest_bytes, bytes);
+            has_narrow |= nodes_of(step, record) < record->nodes;
+            launched++;
+        }
     }
-    int64_t any_node_bytes = has_launched ? launched_bytes(job, record, false) : 0;
-    int64_t beside_script_bytes =
-        has_launched && record->nodes > 1 ? launched_bytes(job, record, true) : any_node_bytes;
-    if (has_launched)
+    struct fullest most = {(double)largest_bytes, (double)largest_bytes};
+    if (launched > 1 || has_narrow)
+        most = launched_by(job, record, launched);
+    int64_t any_node_bytes =
+        (int64_t)clamp_f64(most.any_bytes, (double)largest_bytes, (double)QUANTITY_MAX);
+    int64_t beside_script_bytes = (int64_t)min_f64(most.first_bytes, (double)QUANTITY_MAX);
+    if (launched > 0)
         record->peak_bytes = max_i64(record->peak_bytes, any_node_bytes);
 
     bool is_unsampled = has_unsampled_work(job->steps, job->step_count, record->elapsed_s);

@@ -37,9 +37,9 @@ struct log_launch {
 struct log_report {
     int64_t line; /* 0 for none */
     size_t indent;
-    bool is_of_command; /* it says that it does not speak for its job */
+
     char *open_row;
-    char rows[5][1024];
+    char rows[6][1024];
 };
 
 struct job_log {
@@ -66,7 +66,8 @@ struct log_figures *job_log_figures(struct import *import, const struct source *
 struct record *job_log_identify(struct import *import, const char *scheduler, const char *id,
                                 size_t length);
 
-/* For the source's latest command. */
+/* For the source's latest command. Its name is taken without `ending`. */
+void job_log_name_command(struct log_figures *figures, const char *command, const char *ending);
 void job_log_add_peak(struct log_figures *figures, int64_t peak_bytes, int64_t need_bytes);
 
 /* Ranks add up on each host, and one that repeats begins another launch. `ranks` may be UNKNOWN. */

@@ -28,5 +28,8 @@ enum slurm_state slurm_state_in(struct row *row, int role);
 /* For a record that has the exit code and signal that Slurm gave, if any. */
 void slurm_set_outcome(struct record *record, enum slurm_state state);
 
+/* How many hosts a list such as "a1,b[01-03,07]" names, or UNKNOWN. */
+int64_t slurm_count_hosts(const char *list);
+
 /* From "810" or "810_3". */
 void slurm_set_id(struct import *import, const char *id, size_t length);

@@ -113,7 +113,7 @@ void import_count_waiting(struct import *import);
 /* Says once for each file that a table has no memory column. */
 void import_refuse(struct import *import, int64_t line, const char *remedy);
 
-/* Names the row's fault, if it has one, by its column: by number too unless `column` is 0. */
+/* Names a fault by its column: by number too unless `column` is 0. */
 void import_name_fault(struct import *import, const struct source *source, int64_t line, int column,
                        const struct fault *fault, const char *outcome);
 
