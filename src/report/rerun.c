@@ -162,9 +162,8 @@ static int64_t throttle_of(const struct script *script)
 {
     const struct setting *setting =
         script_find(script, script_is(script, DIALECT_LSF) ? JOB_NAME : ARRAY);
-    const char *at = setting ? memchr(setting->value.start, '%',
-                                      (size_t)(setting->value.end - setting->value.start))
-                             : NULL;
+    const char *at =
+        setting ? memchr(setting->value.start, '%', span_length(setting->value)) : NULL;
     return at++ ? take_integer(&at, INT32_MAX) : UNKNOWN;
 }
 

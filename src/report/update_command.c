@@ -9,8 +9,7 @@
 #include "peakmem/base/path_size.h"
 #include "peakmem/base/words.h"
 #include "peakmem/env/runtime.h"
-#include "peakmem/report/script/diff.h"
-#include "peakmem/report/script/lines.h"
+#include "peakmem/report/script/edit.h"
 #include "peakmem/report/script_file.h"
 
 struct update {
@@ -21,19 +20,13 @@ struct update {
     struct group group; /* the script's jobs, or the tests of a prediction */
     struct record record;
     struct advice advice;
-    struct edits edits;
+    struct edited edited;
 };
 
 static bool refuse(struct update *update, const char *why)
 {
-    text_add(&update->edits.refusal, why);
+    update->edited.refusal = why;
     return false;
-}
-
-static bool script_says(const struct update *update, const char *words)
-{
-    struct span text = update->script.text;
-    return memmem(text.start, (size_t)(text.end - text.start), words, strlen(words));
 }
 
 /* The same for the tasks of an array, and for the runs of one tool outside any job. */
@@ -92,24 +85,17 @@ static bool take_predictions(const struct prediction *predictions, void *state)
     return true;
 }
 
-static bool pick_prediction(struct update *update)
-{
-    predictions_for_each(update->collection, update->query, take_predictions, update);
-    return update->edits.refusal.length == 0;
-}
-
 /* A job's records count what ran before and beside their commands, but not what came after. */
 static bool covers_script(const struct update *update)
 {
     const struct entry *entry = update->group.runs[0]->entries[0];
-    struct script_work work = script_work_of(update->script.text);
     const char *text = update->script.text.start;
     if (strcmp(entry->names->tool, base_name(update->path)) == 0)
         return true;
     if (!(update->advice.usage.flags & USAGE_WHOLE_JOB))
-        return work.commands <= 1;
+        return update->script.work.commands <= 1;
     bool is_ours = entry_is_own(entry) || compare_strings(update->record.source, "report") == 0;
-    return !is_ours || !work.uses_peakmem || !work.unwrapped_line ||
+    return !is_ours || !update->script.work.ends_unwrapped ||
            memmem(text, strcspn(text, "\n"), "peakmem", strlen("peakmem"));
 }
 
@@ -127,70 +113,63 @@ static bool is_safe(struct update *update)
         return refuse(update, "it runs more than was measured. To measure the whole job, make its "
                               "first line #!/usr/bin/env -S peakmem bash");
     if (known(record->request_heap_bytes) &&
-        !script_says(update, runtime_setting(record->runtime, record->request_heap_bytes).text))
+        !strstr(update->script.text.start,
+                runtime_setting(record->runtime, record->request_heap_bytes).text))
         return refuse(update, "the request works only with that heap setting; add it first");
     return true;
 }
 
-static void print_notes(const struct update *update)
+static void print_notes(struct update *update)
 {
-    for (size_t i = 0; i < update->record.note_count; i++)
-        if (!is_listed(update->record.notes[i].code, "over_requested source"))
-            complain("%s", update->record.notes[i].text);
-    for (size_t i = 0; i < update->edits.note_count; i++)
-        complain("%s: %s", update->path, text_string(&update->edits.notes[i]));
-    const struct script *script = &update->script;
-    if (update->edits.count == 0 || !script->dialect->reads_past_commands)
-        return;
+    struct record *record = &update->record;
+    for (size_t i = 0; i < record->note_count; i++)
+        if (!is_listed(record->notes[i].code, "over_requested source"))
+            complain("%s", record->notes[i].text);
+    for (const char *line = update->edited.notes.data; line; line = next_line(line))
+        complain("%s: %.*s", update->path, (int)strcspn(line, "\n"), line);
     /* LSF and Grid Engine leave the meaning of a size to each site. */
-    struct record record = update->record;
-    record.syntax = script->dialect->syntaxes;
-    const char *assumption = syntax_write(&record, &update->advice).assumption;
+    record->syntax = update->script.dialect->syntax;
+    bool assumes = !update->edited.refusal && is_listed(record->syntax, "lsf sge");
+    const char *assumption = assumes ? syntax_write(record, &update->advice).assumption : NULL;
     if (assumption)
         complain("%s: %s", update->path, assumption);
-}
-
-static bool write_script(struct update *update, struct text *out, bool is_dry_run)
-{
-    const struct edits *edits = &update->edits;
-    struct text changed = {0};
-    edits_apply(&changed, update->script.text, edits->list, edits->count);
-    const char *fault =
-        is_dry_run || edits->count == 0 ? NULL : script_file_replace(update->path, &changed);
-    text_free(&changed);
-    if (fault)
-        return refuse(update, fault);
-    diff_add(out, update->path, update->script.text, edits, isatty(STDOUT_FILENO));
-    if (edits->count == 0)
-        complain("%s needs no change", update->path);
-    return true;
 }
 
 bool update_script(struct text *out, struct collection *collection,
                    const struct report_settings *settings)
 {
-    struct update *update = arena_take(&collection->arena, 1, sizeof *update);
     struct text home = {0};
     struct text text = {0};
-    update->path = path_from_home(&home, settings->script_path);
-    update->collection = collection;
-    update->query = &settings->query;
-    const struct syntax *asked = settings->advice.syntax;
-    const char *scheduler =
-        collection->runs[collection->run_count - 1]->entries[0]->names->scheduler;
-    if (!asked && !scheduler)
-        asked = settings->advice.fallback;
-    const char *fault = script_file_read(update->path, &text);
-    script_read(&update->script, &text, asked ? syntax_name(asked) : scheduler);
-    bool is_done = (!fault || refuse(update, fault)) &&
-                   (settings->query.count ? pick_prediction(update) : pick_jobs(update)) &&
-                   is_safe(update) && edits_plan(&update->edits, &update->script, &update->advice);
-    print_notes(update);
-    is_done = is_done && write_script(update, out, settings->is_dry_run);
-    if (!is_done)
-        complain("%s is unchanged: %s", update->path, text_string(&update->edits.refusal));
-    edits_free(&update->edits);
+    struct update update = {path_from_home(&home, settings->script_path), collection,
+                            &settings->query};
+    struct edited *edited = &update.edited;
+    struct record latest;
+    group_report(collection, &collection->groups[collection->group_count - 1], &latest);
+    edited->refusal = script_file_read(update.path, &text);
+    script_read(&update.script, &text, latest.syntax);
+    if (!edited->refusal && settings->query.count > 0)
+        predictions_for_each(collection, update.query, take_predictions, &update);
+    else if (!edited->refusal)
+        pick_jobs(&update);
+    if (!edited->refusal && is_safe(&update))
+        script_edit(edited, &update.script, &update.advice);
+    print_notes(&update);
+
+    bool is_same = script_reads(&update.script, &edited->text);
+    if (!edited->refusal && !is_same && !settings->is_dry_run)
+        edited->refusal = script_file_replace(update.path, &edited->text);
+    if (edited->refusal)
+        complain("%s is unchanged: %s%s", update.path,
+                 edited->refused_line ? phrase_of("line %" PRId64 ": ", edited->refused_line).text
+                                      : "",
+                 edited->refusal);
+    else if (is_same)
+        complain("%s needs no change", update.path);
+    else
+        script_add_diff(out, update.path, &update.script, &edited->text, isatty(STDOUT_FILENO));
+    text_free(&edited->text);
+    text_free(&edited->notes);
     text_free(&text);
     text_free(&home);
-    return is_done;
+    return !edited->refusal;
 }

@@ -1,9 +1,9 @@
 #include "fuzz.h"
 
-#include "peakmem/report/script/diff.h"
+#include "peakmem/report/script/edit.h"
 
 /* False where it is refused. */
-static bool update(const struct text *before, struct text *after, size_t *count)
+static bool update(const struct text *before, struct text *after)
 {
     static const struct policy POLICY = {DEFAULT_MARGIN_PERCENT};
     struct advice advice =
@@ -12,29 +12,24 @@ static bool update(const struct text *before, struct text *after, size_t *count)
                    &POLICY);
     advice.cpus = 2;
     struct script script;
-    struct edits edits = {0};
+    struct edited edited = {0};
     script_read(&script, before, NULL);
     script_names_job(&script, "job.sh", "fit[3]");
-    bool is_planned = edits_plan(&edits, &script, &advice);
-    if (is_planned) {
-        for (size_t i = 1; i < edits.count; i++)
-            MUST(edits.list[i - 1].old.end <= edits.list[i].old.start);
-        diff_add(after, "job.sh", script.text, &edits, before->length % 2);
-        text_truncate(after, 0);
-        edits_apply(after, script.text, edits.list, edits.count);
-    }
-    *count = edits.count;
-    edits_free(&edits);
-    return is_planned;
+    script_edit(&edited, &script, &advice);
+    if (!edited.refusal)
+        script_add_diff(after, "job.sh", &script, &edited.text, before->length % 2);
+    text_free(after);
+    text_free(&edited.notes);
+    *after = edited.text;
+    return !edited.refusal;
 }
 
 static void try_input(char *text, size_t length)
 {
     struct text once = {0};
     struct text twice = {0};
-    size_t count = 0;
-    if (update(&(struct text){text, length}, &once, &count) && update(&once, &twice, &count))
-        MUST(count == 0);
+    if (update(&(struct text){text, length}, &once) && update(&once, &twice))
+        MUST(once.length == twice.length && memcmp(once.data, twice.data, once.length) == 0);
     text_free(&once);
     text_free(&twice);
 }

@@ -70,7 +70,7 @@ TEST(each_tool_and_part_has_a_row_in_every_form)
     assert_int_equal(ran.status, 3);
     assert_contains(ran.out, "<b> 500 MiB 500 MiB 0% 8:20.00 8:20.00 0% same "
                              "bwa 500 MiB - - - - - only before "
-                             "sort 100 MiB 200 MiB +100% - - - GREW "
+                             "sort 100 MiB 200 MiB +100% - - - grew "
                              "star - 500 MiB - - - - only after "
                              "plot 60.0 MiB - - 1:00.00 - - only before A peak grew");
     assert_contains(read_file("page"), "<path class=\"before\"");

@@ -31,8 +31,8 @@ static void assert_refused(struct ran ran, const char *script, const char *why)
 TEST(the_diff_is_printed_and_the_file_replaced_through_its_link)
 {
     static const char DIFF[] =
-        "--- link\n+++ link\n@@ -2,2 +2,2 @@\n-#SBATCH --mem=64G\n"
-        "-#SBATCH --time=1-0\n+#SBATCH --mem=10G\n+#SBATCH --time=01:09:00\n";
+        "--- link\n+++ link\n@@ -2 +2 @@\n-#SBATCH --mem=64G\n+#SBATCH --mem=10G\n"
+        "@@ -3 +3 @@\n-#SBATCH --time=1-0\n+#SBATCH --time=01:09:00\n";
     write_file("jobs", format(HEADER "%s", DONE("9", "fit", 8700)));
     write_file("job.sh", SCRIPT);
     sh("mkdir -p sub; mv job.sh sub; chmod 750 sub/job.sh; ln -sf sub/job.sh link; ln sub/job.sh "

@@ -1,7 +1,6 @@
 #include "shell.h"
 
-#include "peakmem/report/script/diff.h"
-#include "peakmem/report/script/lines.h"
+#include "peakmem/report/script/edit.h"
 
 static const struct policy POLICY = {DEFAULT_MARGIN_PERCENT};
 
@@ -13,28 +12,25 @@ static const struct usage USAGE = {
 
 static struct text diff;
 
-/* The new text, or "refused: " and why. The diff and the notes are left in `diff`. */
+/* The new text, or the line and the reason of a refusal. The diff and the notes are left in `diff`.
+ */
 static const char *updated(const char *before, struct advice wanted)
 {
     struct text text = {0};
-    struct text after = {0};
     struct script script;
-    struct edits edits = {0};
+    struct edited edited = {0};
     text_add(&text, before);
     script_read(&script, &text, NULL);
+    script_edit(&edited, &script, &wanted);
     text_truncate(&diff, 0);
-    if (edits_plan(&edits, &script, &wanted)) {
-        edits_apply(&after, script.text, edits.list, edits.count);
-        diff_add(&diff, "job.sh", script.text, &edits, false);
-    } else {
-        text_printf(&after, "refused: %s", text_string(&edits.refusal));
-    }
-    for (size_t i = 0; i < edits.note_count; i++)
-        text_printf(&diff, "%s\n", text_string(&edits.notes[i]));
-    const char *result = format("%s", text_string(&after));
-    edits_free(&edits);
+    if (!edited.refusal)
+        script_add_diff(&diff, "job.sh", &script, &edited.text, false);
+    text_add(&diff, text_string(&edited.notes));
+    const char *result = edited.refusal ? format("%d: %s", (int)edited.refused_line, edited.refusal)
+                                        : format("%s", text_string(&edited.text));
+    text_free(&edited.text);
+    text_free(&edited.notes);
     text_free(&text);
-    text_free(&after);
     return result;
 }
 
@@ -121,9 +117,9 @@ TEST(only_the_cpus_of_a_single_task_are_lowered)
     assert_updates("#PBS -l select=1:ncpus=8:mpiprocs=8:mem={4gb|10gb}\n", wanted);
     assert_updates("#SBATCH -c 8 --mem-per-cpu={4G|1280M}\nsrun -c 8 fit\n", wanted);
     assert_updates("#SBATCH -n 8 --mem-per-cpu={4G|1280M}\n", wanted);
-    assert_contains(text_string(&diff), "2 CPUs on a node would do");
+    assert_contains(text_string(&diff), "2 CPUs would do");
     assert_updates("#SBATCH -c 8 --exclusive --mem=0\n", wanted);
-    assert_contains(text_string(&diff), "--mem=10G would do kept the request for whole nodes");
+    assert_contains(text_string(&diff), "10G would do it stays exclusive");
 }
 
 TEST(a_lower_bound_only_raises)
@@ -131,7 +127,7 @@ TEST(a_lower_bound_only_raises)
     struct advice wanted = TEN_GIB;
     wanted.request.basis = BASIS_GUESS;
     assert_updates("#SBATCH --mem={5G|10G} -t {60|120}\n", wanted);
-    assert_contains(updated("#SBATCH --mem=20G -t 120\n", wanted), "refused: the job did not");
+    assert_contains(updated("#SBATCH --mem=20G -t 120\n", wanted), "the job did not");
     assert_contains(updated("#SBATCH --mem=10G -t 0\n", wanted), "nothing is lowered");
     assert_string_equal(updated("#SBATCH --mem=20G -t 60", wanted), "#SBATCH --mem=20G -t 120");
     wanted = TEN_GIB;
@@ -143,12 +139,12 @@ TEST(what_cannot_be_changed_safely_is_refused)
 {
     static const char *const CASES[][2] = {
         {"a,b\n1,2\n", "no job script"},
-        {"#SBATCH --mem=$MEM\n", "line 1 has a value that cannot be read"},
-        {"#SBATCH -J a\n#SBATCH --time\n", "line 2 has a value that cannot be read"},
+        {"#SBATCH --mem=$MEM\n", "1: the value cannot be read"},
+        {"#SBATCH -J a\n#SBATCH --time\n", "2: the value cannot be read"},
         {"#SBATCH --mem=4\"G\"\n", "cannot be read"},
         {"#SBATCH --mem=1G\n#SBATCH hetjob\n", "heterogeneous"},
-        {"#$ -cwd\ncat <<-'END'\n#$ -l h_vmem=1G\n\tEND\n", "line 3 is in a here-document"},
-        {"#PBS -l select=1,mem=1gb\n", "line 1 asks for memory beside select"},
+        {"#$ -cwd\ncat <<-'END'\n#$ -l h_vmem=1G\n\tEND\n", "3: the scheduler also reads"},
+        {"#PBS -l select=1,mem=1gb\n", "1: PBS refuses"},
         {"#SBATCH -J 'a\n", "not closed"},
         {"#PBS -N a \\\n", "ends in a backslash"},
     };
@@ -220,8 +216,8 @@ TEST(setting_up_and_printing_are_not_work)
                                       "if [ -e x ]; then\n./fit \\\n  --fast\nfi\necho done\n");
     assert_int_equal(work.commands, 1);
     assert_int_equal(work_of("for i in 1 2; do fit $i; done\nconda run plot\n").commands, 3);
-    assert_int_equal(work_of("prepare\nsrun peakmem fit\necho ok\n").unwrapped_line, 0);
-    assert_int_equal(work_of("peakmem fit\nplot\nzip\n").unwrapped_line, 2);
+    assert_false(work_of("prepare\nsrun peakmem fit\necho ok\n").ends_unwrapped);
+    assert_true(work_of("peakmem fit\nplot\n").ends_unwrapped);
 }
 
 RUN_TESTS(T(each_form_is_kept_and_a_second_run_changes_nothing), T(patch_takes_the_diff),

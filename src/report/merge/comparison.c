@@ -6,8 +6,8 @@
 
 #include "peakmem/base/words.h"
 
-static const char *const VERDICTS[] = {NULL,      "gone", "new",    "shrank", "same",
-                                       "unknown", "grew", "killed", NULL};
+const char *const VERDICTS[] = {NULL,      "only before", "only after", "smaller", "same",
+                                "unknown", "grew",        "killed",     NULL};
 
 static const struct field FIELDS[] = {
     {FIELD_OF(struct change, name, FIELD_STRING)},
@@ -54,7 +54,7 @@ static double mean_s(const struct side *side)
     return side->timed > 0 ? side->total_s / (double)side->timed : UNKNOWN;
 }
 
-void change_judge(struct change *change, double tolerance_percent)
+static void change_judge(struct change *change, double tolerance_percent)
 {
     const struct side *before = &change->before;
     const struct side *after = &change->after;
@@ -70,20 +70,12 @@ void change_judge(struct change *change, double tolerance_percent)
 }
 
 /* One run of a tool or of a part. */
-struct reading {
-    int64_t peak_bytes;
-    int64_t ceiling_bytes;
-    double elapsed_s;
-    bool has_finished;
-    bool is_set_aside;
-};
-
-static void side_add(struct side *side, struct reading reading)
+static void side_add(struct side *side, struct part reading, bool is_set_aside)
 {
     side->runs++;
     side->any_peak_bytes = max_i64(side->any_peak_bytes, reading.peak_bytes);
-    if (!reading.has_finished || reading.peak_bytes <= 0) {
-        side->unsure += !reading.is_set_aside;
+    if (reading.failed == 1 || reading.running == 1 || reading.peak_bytes <= 0) {
+        side->unsure += !is_set_aside;
         return;
     }
     side->finished++;
@@ -116,40 +108,44 @@ static struct change *change_named(struct changes *changes, const char *name, co
     return &listed->change;
 }
 
-static void add_parts(struct changes *changes, const struct group *group, const struct job_run *run,
-                      bool is_after)
+static struct side *side_named(struct changes *changes, const char *name, const char *part,
+                               bool is_after)
 {
+    struct change *change = change_named(changes, name, part);
+    return is_after ? &change->after : &change->before;
+}
+
+static void add_run(struct changes *changes, const struct group *group, const struct job_run *run,
+                    bool is_after)
+{
+    struct side *side = side_named(changes, group->name, NULL, is_after);
+    const struct node *node = run->nodes;
+    bool is_set_aside = group_sets_aside(group, run);
+    if (node->peak_bytes > (is_after || !side->finished ? side->any_peak_bytes : side->peak_bytes))
+        side->heaviest = run;
+    side->killed += run->worst->outcome == OUTCOME_OOM && !run->is_settled;
+    side_add(side,
+             (struct part){.elapsed_s = run->elapsed_s,
+                           .peak_bytes = node->peak_bytes,
+                           .ceiling_bytes = node->ceiling_bytes,
+                           .failed = job_run_is_partial(run) || job_run_failed(run)},
+             is_set_aside);
     for (int32_t i = 0; i < run->entry_count; i++) {
         const struct entry_detail *detail = run->entries[i]->detail;
         for (size_t at = 0; at < detail->part_count; at++) {
-            const struct part *part = &detail->parts[at];
-            if (!part->tool)
-                continue;
-            struct change *change = change_named(changes, group->name, part->tool);
-            side_add(is_after ? &change->after : &change->before,
-                     (struct reading){part->peak_bytes, UNKNOWN, part->elapsed_s,
-                                      part->failed != 1 && part->running != 1,
-                                      group_sets_aside(group, run)});
+            struct part part = detail->parts[at];
+            part.ceiling_bytes = UNKNOWN; /* it is that of its runs together */
+            if (part.tool)
+                side_add(side_named(changes, group->name, part.tool, is_after), part, is_set_aside);
         }
     }
 }
 
-static void add_group(struct changes *changes, const struct group *group, bool is_after)
+static void add_runs(struct changes *changes, const struct collection *collection, bool is_after)
 {
-    struct change *change = change_named(changes, group->name, NULL);
-    struct side *side = is_after ? &change->after : &change->before;
-    for (int64_t i = 0; i < group->run_count; i++) {
-        const struct job_run *run = group->runs[i];
-        const struct node *node = run->nodes;
-        bool has_finished = !job_run_is_partial(run) && !job_run_failed(run);
-        if (node->peak_bytes >
-            (is_after || !side->finished ? side->any_peak_bytes : side->peak_bytes))
-            side->heaviest = run;
-        side->killed += run->worst->outcome == OUTCOME_OOM;
-        side_add(side, (struct reading){node->peak_bytes, node->ceiling_bytes, run->elapsed_s,
-                                        has_finished, group_sets_aside(group, run)});
-        add_parts(changes, group, run, is_after);
-    }
+    for (size_t i = 0; i < collection->group_count; i++)
+        for (int64_t k = 0; k < collection->groups[i].run_count; k++)
+            add_run(changes, &collection->groups[i], collection->groups[i].runs[k], is_after);
 }
 
 static int by_name_and_part(const void *first, const void *second)
@@ -164,10 +160,8 @@ struct comparison comparison_of(const struct collection *before, struct collecti
                                 double tolerance_percent)
 {
     struct changes changes = {0};
-    for (size_t i = 0; i < before->group_count; i++)
-        add_group(&changes, &before->groups[i], false);
-    for (size_t i = 0; i < after->group_count; i++)
-        add_group(&changes, &after->groups[i], true);
+    add_runs(&changes, before, false);
+    add_runs(&changes, after, true);
     struct comparison result = {
         arena_take(&after->arena, changes.by_name.count, sizeof(struct change)), 0,
         tolerance_percent};

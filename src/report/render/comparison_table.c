@@ -25,10 +25,6 @@ static struct phrase change_cell(double percent)
 
 static struct phrase cell(const void *rows, size_t row, int id)
 {
-    static const char *const WORDS[] = {
-        [VERDICT_GONE] = "only before", [VERDICT_NEW] = "only after",  [VERDICT_SHRANK] = "smaller",
-        [VERDICT_SAME] = "same",        [VERDICT_UNKNOWN] = "unknown", [VERDICT_GREW] = "GREW",
-        [VERDICT_KILLED] = "KILLED"};
     const struct change *change = (const struct change *)rows + row;
     double old_s = change->baseline_elapsed_s;
     double seconds = id == TIME_BEFORE ? old_s : change->elapsed_s;
@@ -46,7 +42,7 @@ static struct phrase cell(const void *rows, size_t row, int id)
     case TIME_CHANGE:
         return change_cell(old_s > 0 && seconds >= 0 ? 100 * seconds / old_s - 100 : NAN);
     case VERDICT:
-        return phrase_of("%s", WORDS[change->verdict]);
+        return phrase_of("%s", VERDICTS[change->verdict]);
     default:
         return seconds >= 0 ? elapsed_phrase(seconds) : phrase_of("-");
     }

@@ -5,6 +5,7 @@
 
 #include "peakmem/base/number.h"
 #include "peakmem/base/size.h"
+#include "peakmem/base/text.h"
 #include "peakmem/base/words.h"
 #include "peakmem/record/command.h"
 
@@ -26,7 +27,7 @@ bool script_next_line(struct script_line *line)
     const char *start = line->rest.start;
     if (start == line->rest.end)
         return false;
-    const char *newline = memchr(start, '\n', (size_t)(line->rest.end - start));
+    const char *newline = memchr(start, '\n', span_length(line->rest));
     line->start = start + (line->number++ == 0 && starts_with(start, "\xef\xbb\xbf") ? 3 : 0);
     line->end = newline ? newline : line->rest.end;
     line->rest.start = line->end + (newline != NULL);
@@ -35,7 +36,7 @@ bool script_next_line(struct script_line *line)
 
     const char *first = line->start + strspn(line->start, " \t\r");
     line->is_command = !line->is_in_text && first < line->end && *first != '#';
-    size_t length = (size_t)(line->text_end.end - line->text_end.start);
+    size_t length = span_length(line->text_end);
     if (line->is_command)
         line->text_end = here_document_end(first, line->end);
     else if (line->is_in_text && strncmp(first, line->text_end.start, length) == 0 &&
@@ -61,8 +62,7 @@ static void add_step(struct script_work *work, const char *const *words)
     }
 }
 
-static void add_command(struct script_work *work, const char *const *words, int64_t line,
-                        int64_t *loops)
+static void add_command(struct script_work *work, const char *const *words, int64_t *loops)
 {
     const char *const *first = command_past_prefixes(words, false);
     if (!*first)
@@ -72,8 +72,7 @@ static void add_command(struct script_work *work, const char *const *words, int6
     *loops -= strcmp(name, "done") == 0;
     if (is_listed(name, SETS_UP))
         return;
-    if (is_listed(name, "srun mpirun mpiexec aprun jsrun"))
-        work->launcher_line = line;
+    work->has_launcher |= command_past_prefixes(first, true) != first;
     if (strcmp(name, "srun") == 0)
         add_step(work, first);
     bool is_wrapped = false;
@@ -81,8 +80,7 @@ static void add_command(struct script_work *work, const char *const *words, int6
         is_wrapped |= strcmp(base_name(*words), "peakmem") == 0;
     work->commands += *loops > 0 ? 2 : 1;
     work->uses_peakmem |= is_wrapped;
-    if (is_wrapped || !work->unwrapped_line)
-        work->unwrapped_line = is_wrapped ? 0 : line;
+    work->ends_unwrapped = work->uses_peakmem && !is_wrapped;
 }
 
 /* What is in $(...) finds a name or a number, as in input=$(sed -n "${task}p" list). */
@@ -112,7 +110,7 @@ struct script_work script_work_of(struct span text)
         hide_substitutions(&joined);
         struct simple_command command;
         for (const char *rest = text_string(&joined); command_take(&rest, &command);)
-            add_command(&work, command.words, line.number, &loops);
+            add_command(&work, command.words, &loops);
         text_truncate(&joined, 0);
     }
     text_free(&joined);

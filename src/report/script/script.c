@@ -6,7 +6,6 @@
 #include "peakmem/base/number.h"
 #include "peakmem/base/size.h"
 #include "peakmem/base/words.h"
-#include "peakmem/report/script/lines.h"
 
 /* Options whose value holds settings of its own. */
 enum { RESOURCE_LIST = EXCLUSIVE + 1, SELECT_LIST, NODE_LIST, LSF_RESOURCES, PARALLEL_SLOTS };
@@ -68,16 +67,14 @@ static const struct script_option SGE[] = {
     {0}};
 
 const struct dialect DIALECTS[] = {
-    [DIALECT_SLURM] = {"slurm", "#SBATCH", false, false, MIB, 60, SBATCH},
-    [DIALECT_PBS] = {"pbs torque", "#PBS", true, false, 1, 1, PBS},
-    [DIALECT_LSF] = {"lsf", "#BSUB", true, true, MIB, 60, BSUB},
-    [DIALECT_SGE] = {"sge", "#$", false, true, 1, 1, SGE},
+    [DIALECT_SLURM] = {"slurm", "#SBATCH", false, false, MIB, 60, SBATCH,
+                       "--time=", "--mem=", MEMORY_PER_NODE},
+    [DIALECT_PBS] = {"pbs", "#PBS", true, false, 1, 1, PBS,
+                     "-l walltime=", "-l mem=", MEMORY_PER_JOB},
+    [DIALECT_LSF] = {"lsf", "#BSUB", true, true, MIB, 60, BSUB, "-W ", "-M ", MEMORY_PER_JOB},
+    [DIALECT_SGE] = {"sge", "#$", false, true, 1, 1, SGE,
+                     "-l h_rt=", "-l h_vmem=", MEMORY_PER_CPU | IS_VIRTUAL},
 };
-
-static size_t length_of(struct span span)
-{
-    return (size_t)(span.end - span.start);
-}
 
 /* Up to the first of the marks. */
 static struct span span_before(struct span span, const char *marks)
@@ -102,7 +99,7 @@ static struct span unquoted(struct span span)
 static const struct script_option *find_option(const struct script *script, struct span name)
 {
     const struct script_option *shortened = NULL;
-    size_t length = length_of(name);
+    size_t length = span_length(name);
     for (const struct script_option *option = script->dialect->options; option->names; option++) {
         if (is_listed_part(name.start, length, option->names))
             return option;
@@ -144,9 +141,9 @@ static int64_t gpus_in(const char *list, bool is_gres)
 
 static int64_t number_in(const struct script *script, const struct setting *setting)
 {
-    struct phrase value = phrase_of("%.*s", (int)length_of(setting->value), setting->value.start);
+    struct phrase value = phrase_of("%.*s", (int)span_length(setting->value), setting->value.start);
     const char *at = value.text;
-    if (!*at || (length_of(setting->value) != strlen(at) && setting->meaning <= TIME_LEAST))
+    if (!*at || (span_length(setting->value) != strlen(at) && setting->meaning <= TIME_LEAST))
         return UNKNOWN;
     if (is_memory(setting)) {
         int64_t count = take_integer(&at, QUANTITY_MAX / script->dialect->bare_bytes);
@@ -170,6 +167,7 @@ static void add(struct script *script, struct setting from, unsigned meaning, st
     from.number = number_in(script, &from);
     if (meaning == GPUS_PER_NODE && !known(from.number))
         return;
+    script->limits_resident |= meaning < IS_VIRTUAL;
     if (script->count == SETTINGS_MAX)
         script->fault = "it has more than 256 settings";
     else
@@ -188,15 +186,28 @@ static const struct script_option *split_pair(const struct script *script, struc
 static void read_chunks(struct script *script, struct setting from, struct span list, bool selects)
 {
     for (struct span chunk; list.start < list.end; list.start = chunk.end + 1) {
-        from.whole = chunk = span_before(list, "+");
+        chunk = span_before(list, "+");
+        size_t first = script->count;
         add(script, from, selects ? CHUNK : NODES, chunk);
+        int64_t cpus = 1;
+        from.is_missing = selects;
         for (struct span rest = chunk, pair; rest.start < rest.end; rest.start = pair.end + 1) {
             pair = span_before(rest, ":");
             const struct script_option *option = split_pair(script, &pair);
-            if (option && selects && (option->meaning & ~(unsigned)IS_VIRTUAL) == MEMORY_PER_JOB)
-                add(script, from, MEMORY_PER_CHUNK | (option->meaning & IS_VIRTUAL), pair);
-            else if (option && (option->meaning == CPUS_PER_TASK || option->meaning == TASKS))
-                add(script, from, option->meaning, pair);
+            unsigned meaning = option ? option->meaning : JOB_NAME;
+            from.is_missing &= meaning != MEMORY_PER_JOB;
+            if (selects && (meaning & ~(unsigned)IS_VIRTUAL) == MEMORY_PER_JOB)
+                add(script, (struct setting){.line = from.line},
+                    MEMORY_PER_CHUNK | (meaning & IS_VIRTUAL), pair);
+            else if (meaning == CPUS_PER_TASK || meaning == TASKS)
+                add(script, from, meaning, pair);
+            cpus = meaning == CPUS_PER_TASK ? script_number(script, meaning, 1) : cpus;
+        }
+        if (from.is_missing)
+            add(script, from, MEMORY_PER_CHUNK, (struct span){chunk.end, chunk.end});
+        for (size_t i = first; i < script->count; i++) {
+            script->settings[i].chunks = script->settings[first].number;
+            script->settings[i].chunk_cpus = cpus;
         }
     }
 }
@@ -206,7 +217,7 @@ static void read_list(struct script *script, struct setting from, struct span li
 {
     for (struct span rest = list, pair; rest.start < rest.end; rest.start = pair.end + 1) {
         pair = span_before(rest, ",");
-        from.is_alone &= pair.end == list.end;
+        from.own_line = pair.end == list.end ? from.own_line : NULL;
         const struct script_option *option = split_pair(script, &pair);
         if (option && (option->meaning == SELECT_LIST || option->meaning == NODE_LIST))
             read_chunks(script, from, unquoted(pair), option->meaning == SELECT_LIST);
@@ -227,6 +238,7 @@ static void read_lsf_resources(struct script *script, struct setting from, struc
         if (start > sign && start < list.end)
             add(script, from, starts_with(size.end, "/task") ? MEMORY_PER_CPU : MEMORY_PER_NODE,
                 size);
+        at = size.end - 1;
     }
 }
 
@@ -256,7 +268,7 @@ static const struct script_option *split_option(const struct script *script, str
     struct span name = span_before(*word, "=");
     const struct script_option *option = find_option(script, name);
     bool is_lsf_word = script_is(script, DIALECT_LSF) && isalpha((unsigned char)word->start[2]);
-    if (!option && length_of(*word) > 2 && !is_lsf_word && !script_is(script, DIALECT_SGE)) {
+    if (!option && span_length(*word) > 2 && !is_lsf_word && !script_is(script, DIALECT_SGE)) {
         name.end = word->start + 2;
         option = find_option(script, name);
     }
@@ -267,23 +279,24 @@ static const struct script_option *split_option(const struct script *script, str
 static void read_directive(struct script *script, struct setting from, struct span rest)
 {
     bool is_first = true;
-    for (struct span word; word = take_word(script, &rest), length_of(word) > 0; is_first = false) {
+    for (struct span word; word = take_word(script, &rest), span_length(word) > 0;
+         is_first = false) {
         from.whole = word;
         /* Later on the line, what is quoted is some other option's value. */
         struct span value = is_first && strchr("'\"", *word.start) ? unquoted(word) : word;
-        if (is_listed_part(word.start, length_of(word), "hetjob packjob") && is_first)
+        if (is_listed_part(word.start, span_length(word), "hetjob packjob") && is_first)
             script->fault = "each part of a heterogeneous job needs its own request";
         const struct script_option *option =
-            length_of(value) > 1 && *value.start == '-' ? split_option(script, &value) : NULL;
-        if (!option || (option->meaning == EXCLUSIVE && length_of(value) > 0))
+            span_length(value) > 1 && *value.start == '-' ? split_option(script, &value) : NULL;
+        if (!option || (option->meaning == EXCLUSIVE && span_length(value) > 0))
             continue;
-        if (length_of(value) == 0 && option->meaning != EXCLUSIVE)
+        if (span_length(value) == 0 && option->meaning != EXCLUSIVE)
             value = take_word(script, &rest);
         if (option->meaning == PARALLEL_SLOTS)
             value = take_word(script, &rest);
         from.whole.end = rest.start;
-        from.is_alone =
-            is_first && length_of(take_word(script, &(struct span){rest.start, rest.end})) == 0;
+        if (!is_first || span_length(take_word(script, &(struct span){rest.start, rest.end})) > 0)
+            from.own_line = NULL;
         if (option->meaning == RESOURCE_LIST)
             read_list(script, from, unquoted(value));
         else if (option->meaning == LSF_RESOURCES)
@@ -316,7 +329,7 @@ static const struct dialect *dialect_of(struct span text, const char *syntax, bo
         for (struct script_line line = {.rest = text}; score == 0 && script_next_line(&line);)
             if (!line.is_in_text && directive_in(&line, dialect))
                 score = line.follows_command ? 2 : 4;
-        score += syntax && is_listed(syntax, dialect->syntaxes);
+        score += syntax && strcmp(strcmp(syntax, "torque") ? syntax : "pbs", dialect->syntax) == 0;
         if (score > best_score) {
             best = dialect;
             best_score = score;
@@ -338,11 +351,14 @@ void script_read(struct script *script, const struct text *text, const char *syn
     bool has_directives = false;
     *script =
         (struct script){all, dialect_of(all, syntax, &has_directives), .block_end = all.start};
+    script->work = script_work_of(all);
     if (!has_directives && !starts_with(all.start, "#!"))
         script->fault = "it is no job script: it has neither directives nor a #! line";
     for (struct script_line line = {.rest = all}; script_next_line(&line);) {
         const char *start = directive_in(&line, script->dialect);
-        struct setting from = {.line = line.number, .is_in_text = line.is_in_text};
+        struct setting from = {.line = line.number,
+                               .own_line = line.start + strspn(line.start, " \t"),
+                               .is_in_text = line.is_in_text};
         if (start && line.follows_command && !script->dialect->reads_past_commands) {
             if (!script->ignored_line && !line.is_in_text)
                 script->ignored_line = line.number;
@@ -363,6 +379,12 @@ void script_read(struct script *script, const struct text *text, const char *syn
         if (start ? !line.follows_command : line.number == 1 && starts_with(line.start, "#!"))
             script->block_end = line.rest.start;
     }
+}
+
+bool script_reads(const struct script *script, const struct text *text)
+{
+    return text->length == span_length(script->text) &&
+           memcmp(text_string(text), script->text.start, text->length) == 0;
 }
 
 const struct setting *script_find(const struct script *script, unsigned meaning)
@@ -396,6 +418,6 @@ bool script_names_job(const struct script *script, const char *path, const char 
     const char *marks = script_is(script, DIALECT_LSF) ? "[" : "";
     struct span name = span_before(setting->value, marks);
     return strcmp(job_name, base_name(path)) == 0 ||
-           (strcspn(job_name, marks) == length_of(name) &&
-            strncmp(job_name, name.start, length_of(name)) == 0);
+           (strcspn(job_name, marks) == span_length(name) &&
+            strncmp(job_name, name.start, span_length(name)) == 0);
 }

@@ -38,6 +38,8 @@ enum verdict {
     VERDICT_KILLED
 };
 
+extern const char *const VERDICTS[];
+
 struct change {
     const char *name;
     const char *part; /* NULL for the whole */
@@ -60,9 +62,6 @@ struct comparison {
     double tolerance_percent;
     enum verdict verdict; /* the worst; at most VERDICT_NEW if the two have no name in common */
 };
-
-/* Sets the figures and verdict of a change that has its sides. */
-void change_judge(struct change *change, double tolerance_percent);
 
 /* Lives in the arena of `after`, whose groups get their baseline fields. */
 struct comparison comparison_of(const struct collection *before, struct collection *after,

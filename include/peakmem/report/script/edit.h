@@ -1,24 +1,20 @@
-/* The changes that make a script ask for a request, in the form that it has. Pure. */
+/* Makes a script ask for a request, in the form that it has. Pure. */
 #pragma once
 
 #include "peakmem/advice/request.h"
 #include "peakmem/report/script/script.h"
 
-struct edit {
-    struct span old;
-    struct phrase new;
+/* Start one as {0}. */
+struct edited {
+    struct text text;
+    struct text notes;    /* a line for each */
+    const char *refusal;  /* why the text may not be used, or NULL */
+    int64_t refused_line; /* or 0 */
 };
 
-enum { EDIT_NOTES_MAX = 8 };
+/* For advice that has a line. */
+void script_edit(struct edited *edited, const struct script *script, const struct advice *advice);
 
-struct edits {
-    size_t count;
-    struct edit list[SETTINGS_MAX + 3]; /* in the text's order */
-    size_t note_count;
-    struct text notes[EDIT_NOTES_MAX];
-    struct text refusal; /* why nothing may be changed */
-};
-
-/* For advice that has a line. `edits` starts as {0}. False with a refusal. */
-bool edits_plan(struct edits *edits, const struct script *script, const struct advice *advice);
-void edits_free(struct edits *edits);
+/* A unified diff without context. For a terminal it is escaped; otherwise `patch` takes it. */
+void script_add_diff(struct text *out, const char *path, const struct script *script,
+                     const struct text *edited, bool for_terminal);

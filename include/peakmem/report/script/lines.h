@@ -1,7 +1,19 @@
 /* A shell script's lines, and the commands on them. Pure. */
 #pragma once
 
-#include "peakmem/report/script/script.h"
+#include <stddef.h>
+
+#include "peakmem/base/quantity.h"
+
+struct span {
+    const char *start;
+    const char *end;
+};
+
+static inline size_t span_length(struct span span)
+{
+    return (size_t)(span.end - span.start);
+}
 
 /* Start one as {.rest = text}. */
 struct script_line {
@@ -19,11 +31,11 @@ bool script_next_line(struct script_line *line);
 
 /* What a script does besides setting up and printing. */
 struct script_work {
-    int64_t commands;       /* one in a loop counts twice */
-    int64_t unwrapped_line; /* of the first command after the last use of peakmem, or 0 */
+    int64_t commands; /* one in a loop counts twice */
     bool uses_peakmem;
-    int64_t launcher_line; /* of srun or mpirun, which may name CPUs of their own; or 0 */
-    int64_t step_bytes;    /* the largest `srun --mem`, or 0 */
+    bool ends_unwrapped; /* a command follows its last use of peakmem */
+    bool has_launcher;
+    int64_t step_bytes; /* the largest `srun --mem`, or 0 */
 };
 
 struct script_work script_work_of(struct span text);

@@ -1,8 +1,8 @@
 /* What a job script asks of its scheduler, and where in its text. Pure. */
 #pragma once
 
-#include "peakmem/base/quantity.h"
 #include "peakmem/base/text.h"
+#include "peakmem/report/script/lines.h"
 
 /* Slurm's default max_script_size. */
 #define SCRIPT_BYTES_MAX (4 * MIB)
@@ -21,8 +21,8 @@ enum meaning {
 
     TIME_LIMIT = 16,
     TIME_SOFT,   /* the job is signalled after this long */
-    TIME_SIGNAL, /* or this long before its limit */
     TIME_LEAST,  /* may not exceed the limit */
+    TIME_SIGNAL, /* the job is signalled this long before its limit */
 
     CPUS_PER_TASK,
     CPUS_PER_GPU,
@@ -30,7 +30,7 @@ enum meaning {
     TASKS,
     TASKS_PER_NODE,
     NODES,
-    CHUNK, /* of PBS Pro's select; the settings that are in it follow */
+    CHUNK, /* of PBS Pro's select */
     GPUS_PER_JOB,
     GPUS_PER_NODE,
     GPUS_PER_TASK,
@@ -39,30 +39,31 @@ enum meaning {
     EXCLUSIVE,
 };
 
-struct span {
-    const char *start;
-    const char *end;
-};
-
 struct setting {
     unsigned meaning;
     struct span value; /* without quotes */
-    struct span whole; /* the option with its value, or the chunk that it is in */
+    struct span whole; /* the option with its value */
     int64_t number;    /* bytes, seconds or a count; UNKNOWN if it is none */
     int64_t line;
-    bool is_alone;   /* nothing else is on its line */
-    bool is_in_text; /* in a here-document, where some schedulers read it too */
+    const char *own_line; /* its start, if nothing else is on it */
+    bool is_in_text;      /* in a here-document, where some schedulers read it too */
+    bool is_missing;      /* this and the rest are for the memory of a chunk */
+    int64_t chunks;
+    int64_t chunk_cpus;
 };
 
 /* PBS Pro and Torque read a script alike, and differ in which resources they have. */
 struct dialect {
-    const char *syntaxes; /* its names as for --syntax */
+    const char *syntax;
     const char *prefix;
     bool may_indent;
     bool reads_past_commands;
     int64_t bare_bytes; /* what a number without a unit counts */
     int64_t bare_s;
     const struct script_option *options;
+    const char *time_option; /* this and the rest are for a script that has none */
+    const char *memory_option;
+    unsigned memory_meaning;
 };
 
 enum { DIALECT_SLURM, DIALECT_PBS, DIALECT_LSF, DIALECT_SGE, DIALECT_COUNT };
@@ -75,6 +76,8 @@ struct script {
     const char *fault;     /* why it cannot be changed, or NULL */
     const char *block_end; /* past the last directive above the first command */
     int64_t ignored_line;  /* the first directive that the scheduler does not read, or 0 */
+    bool limits_resident;  /* and not only virtual size */
+    struct script_work work;
     size_t count;
     struct setting settings[SETTINGS_MAX];
 };
@@ -82,6 +85,9 @@ struct script {
 /* The scheduler is the one whose directives the text has; `syntax` decides where it has those of
  * several or none. The text ends in a NUL, may hold others, and must outlive the script. */
 void script_read(struct script *script, const struct text *text, const char *syntax);
+
+/* Whether its text is that one. */
+bool script_reads(const struct script *script, const struct text *text);
 
 /* The last with that meaning, or NULL. */
 const struct setting *script_find(const struct script *script, unsigned meaning);
