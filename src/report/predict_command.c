@@ -4,11 +4,12 @@
 #include <string.h>
 
 #include "peakmem/base/complain.h"
+#include "peakmem/base/words.h"
 #include "peakmem/record/json_write.h"
-#include "peakmem/report/predict/prediction_notes.h"
 #include "peakmem/report/render/prediction_text.h"
 #include "peakmem/report/render/split_text.h"
 #include "peakmem/text/format.h"
+#include "peakmem/text/layout.h"
 
 struct writer {
     struct sink *sink;
@@ -81,11 +82,11 @@ static void write_arrays(struct writer *writer, const struct collection *collect
                  "--predict for each task's file");
 }
 
-static void warn(struct writer *writer, const char *name, const struct record *record)
+static void warn(struct writer *writer, const char *name, struct record *record)
 {
+    notes_drop_repeated(record, &writer->said);
     for (size_t i = 0; i < record->note_count; i++)
-        if (prediction_note_warns(&record->notes[i]) &&
-            note_is_new(&writer->said, &record->notes[i]))
+        if (!is_listed(record->notes[i].code, "one_more_test fixed_files source"))
             complain("%s: %s", name, record->notes[i].text);
 }
 
@@ -103,10 +104,10 @@ static void write_for_script(struct writer *writer, struct arena *arena,
     for (size_t i = 0; i < settings->query.count; i++) {
         struct record record;
         prediction_advise(&predictions[i], &settings->advice, &record);
-        if (settings->form == FORM_FORMAT || settings->splits)
-            warn(writer, predictions->group.name, &record);
         if (!settings->splits && is_shown)
             write_item(writer, &record, &predictions[i]);
+        if (settings->form == FORM_FORMAT || settings->splits)
+            warn(writer, predictions->group.name, &record);
     }
     struct split split;
     if (settings->splits && !is_step &&
@@ -133,11 +134,9 @@ static void write_for_person(struct writer *writer, struct arena *arena,
                     split_predictions(arena, predictions, query, &settings->advice, &split);
     begin_block(writer);
     if (is_split && settings->splits) {
-        struct arena said = {0};
         prediction_add_laws(writer->out, predictions);
         split_add_tiers(writer->out, &split);
-        prediction_add_new_notes(writer->out, &split.record, &said);
-        arena_free(&said);
+        layout_notes(writer->out, &split.record);
         return;
     }
     prediction_add_text(writer->out, predictions, query, &settings->advice);

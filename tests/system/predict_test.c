@@ -52,7 +52,7 @@ TEST(real_tests_on_files_predict_a_new_file_whatever_else_they_read)
     assert_contains(out, "400.fq: 400 MiB, 10 times the largest test");
     assert_contains(out, "leave out genome");
     assert_true(figure("request_mib", "genome,400.fq") == figure("request_mib", "400.fq"));
-    assert_contains(out, "One more test, on about 130 MiB");
+    assert_contains(out, "test on about 126 MiB");
     assert_lacks(out, "peak +");
 }
 
@@ -92,7 +92,7 @@ TEST(too_few_sizes_get_the_size_to_test_next_and_no_request)
     struct ran ran = sh("peakmem-report 'my tests' --predict=1G -f '%%{request}'");
     assert_string_equal(ran.out, "\n");
     assert_int_equal(ran.status, 2);
-    assert_contains(ran.err, "no request: test on about 4 MiB too");
+    assert_contains(ran.err, "no request: test on about 4.00 MiB too");
     assert_contains(sh("peakmem-report 'my tests' --predict=1.5M").out, "--mem=100M");
 
     sh("truncate -s 4M 4.txt; touch -d yesterday 4.txt; "
@@ -236,7 +236,7 @@ TEST(counts_are_written_out_and_the_next_test_fits_the_node)
     const char *out = report("--predict=4e7").out;
     assert_contains(out, "100 MiB + 1.00 MiB x size");
     assert_contains(out, "size 40000000,");
-    assert_contains(out, "One more test, on about 50000,");
+    assert_contains(out, "test on about 50000 too");
 }
 
 TEST(a_mistyped_size_is_told_its_cause_and_a_tilde_is_the_home_folder)

@@ -136,7 +136,7 @@ static struct trial tests_of(uint64_t *seed, struct program program)
 
 static double request_of(struct forecast forecast)
 {
-    return forecast.gap ? INFINITY : max_f64(forecast.high, 1.15 * forecast.expected);
+    return forecast.refusal ? INFINITY : max_f64(forecast.high, 1.15 * forecast.expected);
 }
 
 TEST(the_real_run_is_covered_or_declined_whatever_the_law)
@@ -179,7 +179,7 @@ TEST(a_run_that_did_nothing_is_named_and_changes_little)
         struct point odd = fit_with(&trial, PRECISION).readings.odd;
         assert_true(odd.size == size && odd.value == 2);
     }
-    assert_int_equal(forecast_of(TRIAL({1, 100}, {2, 200}, {4, 2}), 40).gap, GAP_ODD_RUN);
+    assert_int_equal(forecast_of(TRIAL({1, 100}, {2, 200}, {4, 2}), 40).refusal, REFUSAL_ODD_RUN);
 }
 
 TEST(tests_that_show_only_start_up_prove_nothing_far_away)
@@ -188,7 +188,7 @@ TEST(tests_that_show_only_start_up_prove_nothing_far_away)
     struct fit fit = fit_with(&trial, PRECISION);
     assert_between(fit_forecast(&fit, 12000).high, 30, 150);
     fit.seen.may_be_start_up = true;
-    assert_int_equal(fit_forecast(&fit, 12000).gap, GAP_UNCLEAR_GROWTH);
+    assert_int_equal(fit_forecast(&fit, 12000).refusal, REFUSAL_UNCLEAR_GROWTH);
     assert_between(fit_forecast(&fit, 500).high, 30, 100);
 }
 
@@ -335,7 +335,7 @@ TEST(no_size_gets_less_than_a_run_of_that_size_has_needed)
         for (size_t i = 0; i < trial.count; i++) {
             const struct point *point = &trial.points[i];
             struct forecast forecast = fit_forecast(&fit, point->size);
-            assert_true(forecast.gap || forecast.expected >= point->value);
+            assert_true(forecast.refusal || forecast.expected >= point->value);
             assert_true(!formula_grows(&formula) ||
                         formula_at(&formula, point->size) >= point->value - 1e-6);
         }

@@ -33,26 +33,6 @@ static int by_size(const void *first, const void *second)
     return a->size == b->size ? ORDER_OF(b->value, a->value) : ORDER_OF(a->size, b->size);
 }
 
-static void arrange(struct fit *fit)
-{
-    struct point *points = fit->seen.points;
-    qsort(points, fit->seen.count, sizeof *points, by_size);
-    fit->least_value = points[0].value;
-    int64_t distinct = 1;
-    for (size_t i = 0, last_distinct = 0; i < fit->seen.count; i++) {
-        points[i].most = fit->most_value = max_f64(fit->most_value, points[i].value);
-        fit->least_value = min_f64(fit->least_value, points[i].value);
-        fit->size_count += i == 0 || points[i].size != points[i - 1].size;
-        if (points[i].size > DISTINCT_STEP * points[last_distinct].size) {
-            distinct++;
-            last_distinct = i;
-        }
-    }
-    fit->largest_size = points[fit->seen.count - 1].size;
-    fit->lacking_sizes =
-        max_i64(excess(FEWEST_SIZES, distinct), fit->largest_size < ENOUGH_SPAN * points[0].size);
-}
-
 /* A fitted line may fall below zero. */
 static double trend_at(const struct fit *fit, double size)
 {
@@ -76,10 +56,17 @@ static void measure_scatter(struct fit *fit)
 
 struct fit fit_of(struct observations seen, struct precision precision)
 {
-    struct fit fit = {seen, precision, .lacking_sizes = FEWEST_SIZES};
+    struct fit fit = {seen, precision};
     if (seen.count == 0)
         return fit;
-    arrange(&fit);
+    qsort(seen.points, seen.count, sizeof *seen.points, by_size);
+    fit.least_value = seen.points[0].value;
+    for (struct point *point = seen.points; point < seen.points + seen.count; point++) {
+        point->most = fit.most_value = max_f64(fit.most_value, point->value);
+        fit.least_value = min_f64(fit.least_value, point->value);
+        fit.size_count += point == seen.points || point->size != fit.largest_size;
+        fit.largest_size = point->size;
+    }
     fit.readings = readings_of(seen.points, seen.count, precision);
     fit.trend = law_choose(seen.points, seen.count, precision).best;
     measure_scatter(&fit);
@@ -152,7 +139,7 @@ static struct forecast forecast_by_law(const struct fit *fit, double size)
         high = max_f64(high, high_by(fit, other, &other->laws.steepest, size));
     double plain = max_f64(high_by(fit, all, &all->laws.best, size), forecast.high);
     if (high > MOST_DOUBT * max_f64(plain, fit->precision.negligible))
-        forecast.gap = high > by_all ? GAP_ODD_RUN : GAP_UNCLEAR_GROWTH;
+        forecast.refusal = high > by_all ? REFUSAL_ODD_RUN : REFUSAL_UNCLEAR_GROWTH;
     if (reach > 1) {
         double by_law = law_at(&all->laws.best, reach_of(size, all->last.size));
         double growth = max_f64(by_law - forecast.expected, 0);
@@ -189,19 +176,24 @@ static void raise_to_bound(const struct fit *fit, const struct lower_bound *boun
     forecast->high = max_f64(forecast->high, least * factor);
 }
 
+static bool shows_law(const struct fit *fit)
+{
+    return fit->seen.count > 0 && fit->readings.each[fit->readings.count - 1].has_enough_sizes;
+}
+
 struct forecast fit_forecast(const struct fit *fit, double size)
 {
     double most_reach = fit->size_count < FEWEST_SIZES ? 1 : CLOSE_REACH;
-    bool is_far = fit->seen.count == 0 || size > most_reach * fit->largest_size;
-    if (is_far && fit->lacking_sizes > 0)
-        return no_forecast(GAP_FEW_SIZES);
-    if (is_far && fit->readings.odd.size >= 0 &&
-        !fit->readings.each[fit->readings.count - 1].has_enough_sizes)
-        return no_forecast(GAP_ODD_RUN);
+    if (fit->seen.count == 0)
+        return no_forecast(REFUSAL_FEW_SIZES);
+    if (size > most_reach * fit->largest_size && !shows_law(fit))
+        return no_forecast(fit->readings.odd.size >= 0 && fit->size_count >= FEWEST_SIZES
+                               ? REFUSAL_ODD_RUN
+                               : REFUSAL_FEW_SIZES);
     struct forecast forecast = forecast_by_law(fit, size);
     for (size_t i = 0; i < fit->seen.bound_count; i++)
         raise_to_bound(fit, &fit->seen.bounds[i], size, &forecast);
-    return forecast.gap ? no_forecast(forecast.gap) : forecast;
+    return forecast.refusal ? no_forecast(forecast.refusal) : forecast;
 }
 
 double formula_at(const struct formula *formula, double size)
@@ -213,7 +205,7 @@ double formula_at(const struct formula *formula, double size)
 
 struct formula fit_formula(const struct fit *fit)
 {
-    if (fit->lacking_sizes > 0)
+    if (!shows_law(fit))
         return (struct formula){0};
     double far_size = USUAL_REACH * fit->largest_size;
     const struct reading *reading = fit->readings.each;

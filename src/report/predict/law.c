@@ -47,8 +47,9 @@ static const double LOOSEST_FIT = 0.1;
 /* Each size beyond three makes a chance bend less likely, down to this part of the noise. */
 static const double LEAST_NOISE_PART = 0.25;
 
-/* Growth of less than this many times the noise is too little to tell a line from a square. */
-static const double FAINT_GROWTH = 24;
+/* Growth that is too faint to tell a line from a square leaves the square within this many times
+ * the noise of every point. */
+static const double FAINT_MISS = 2;
 
 double reach_of(double size, double largest_size)
 {
@@ -74,52 +75,36 @@ double law_at(const struct law *law, double reach)
     return law->base + law->gain * shape_at(law->shape, reach);
 }
 
-struct moments {
-    double mean_shape;
-    double mean_value;
-    double shape_squares;
-    double products;
-};
-
-static struct moments moments_of(const struct curve_shape *shape, const struct point *points,
-                                 size_t count, double largest_size)
-{
-    /* Taken from the last point, so that close sizes do not cancel each other's digits. */
-    const struct point *last = &points[count - 1];
-    double origin = shape_at(shape, reach_of(last->size, largest_size));
-    struct moments sums = {0};
-    for (size_t i = 0; i < count; i++) {
-        double x = shape_at(shape, reach_of(points[i].size, largest_size)) - origin;
-        double y = points[i].value - last->value;
-        sums.mean_shape += x;
-        sums.mean_value += y;
-        sums.shape_squares += x * x;
-        sums.products += x * y;
-    }
-    double x = sums.mean_shape / (double)count;
-    double y = sums.mean_value / (double)count;
-    return (struct moments){origin + x, last->value + y, sums.shape_squares - x * sums.mean_shape,
-                            sums.products - x * sums.mean_value};
-}
-
 /* Least squares. Test sizes mostly double, so the largest runs have the most say. The error of a
  * point that is left out follows from its leverage, with no second fit. */
 static struct law fit_shape(const struct curve_shape *shape, const struct point *points,
-                            size_t count)
+                            size_t count, double largest_size)
 {
-    struct moments moments = moments_of(shape, points, count, points[count - 1].size);
-    double inverse_spread = moments.shape_squares > 0 ? 1 / moments.shape_squares : 0;
-    struct law law = {shape, .gain = max_f64(moments.products * inverse_spread, 0)};
-    law.base = moments.mean_value - law.gain * moments.mean_shape;
+    double mean_x = 0;
+    double mean_value = 0;
+    double x_squares = 0;
+    double products = 0;
+    /* Welford's running sums, in which close sizes do not cancel each other's digits. */
+    for (size_t i = 0; i < count; i++) {
+        double x = shape_at(shape, reach_of(points[i].size, largest_size));
+        double step = x - mean_x;
+        mean_x += step / (double)(i + 1);
+        mean_value += (points[i].value - mean_value) / (double)(i + 1);
+        x_squares += step * (x - mean_x);
+        products += step * (points[i].value - mean_value);
+    }
+    double inverse_spread = x_squares > 0 ? 1 / x_squares : 0;
+    struct law law = {shape, .gain = max_f64(products * inverse_spread, 0)};
+    law.base = mean_value - law.gain * mean_x;
 
     double squares = 0;
     for (size_t i = 0; i < count; i++) {
-        double x = shape_at(shape, reach_of(points[i].size, points[count - 1].size));
-        double distance = x - moments.mean_shape;
-        double leverage = 1 / (double)count + distance * distance * inverse_spread;
-        double miss =
-            (points[i].value - law.base - law.gain * x) / (1 - min_f64(leverage, LARGEST_LEVERAGE));
-        squares += miss * miss;
+        double x = shape_at(shape, reach_of(points[i].size, largest_size));
+        double leverage = 1 / (double)count + (x - mean_x) * (x - mean_x) * inverse_spread;
+        double miss = fabs(points[i].value - law.base - law.gain * x);
+        double held_out = miss / (1 - min_f64(leverage, LARGEST_LEVERAGE));
+        law.worst_miss = max_f64(law.worst_miss, miss);
+        squares += held_out * held_out;
     }
     law.held_out_error = sqrt(squares / (double)count);
     return law;
@@ -127,26 +112,18 @@ static struct law fit_shape(const struct curve_shape *shape, const struct point 
 
 struct law law_straight(const struct point *points, size_t count)
 {
-    return fit_shape(&SHAPES[STRAIGHT], points, count);
+    return fit_shape(&SHAPES[STRAIGHT], points, count, points[count - 1].size);
 }
 
-/* By what share the smaller sizes alone misjudge the growth up to the largest. */
-static double foretelling_miss(const struct curve_shape *shape, const struct point *points,
-                               size_t count)
+/* By what share of its growth the smaller sizes alone misjudge a law at the largest. */
+static double foretelling_miss(const struct law *law, const struct point *points, size_t count)
 {
     double largest_size = points[count - 1].size;
-    if (largest_size <= 0 || largest_size < FASTER_SPAN * points[0].size)
+    if (law->gain <= 0 || largest_size < FASTER_SPAN * points[0].size)
         return INFINITY;
-    size_t lower = count;
-    while (points[lower - 1].size > FORETOLD_REACH * largest_size)
-        lower--;
-    struct moments below = moments_of(shape, points, lower, largest_size);
-    struct moments above = moments_of(shape, points + lower, count - lower, largest_size);
-    double growth = above.mean_value - below.mean_value;
-    if (below.shape_squares <= 0 || growth <= 0)
-        return INFINITY;
-    double foretold = below.products / below.shape_squares * (above.mean_shape - below.mean_shape);
-    return fabs(foretold / growth - 1);
+    while (points[count - 1].size > FORETOLD_REACH * largest_size)
+        count--;
+    return fabs(fit_shape(law->shape, points, count, largest_size).gain / law->gain - 1);
 }
 
 /* From a law that bends upwards, the fastest that fits about as well. Past a square a curve is more
@@ -165,7 +142,7 @@ struct law_choice law_choose(const struct point *points, size_t count, struct pr
 {
     struct law laws[COUNT_OF(SHAPES)];
     for (size_t i = 0; i < COUNT_OF(SHAPES); i++)
-        laws[i] = fit_shape(&SHAPES[i], points, count);
+        laws[i] = fit_shape(&SHAPES[i], points, count, points[count - 1].size);
 
     /* Some curve passes through any three points, so few must bend by more than noise could. */
     double spare = max_f64((double)count - 2, 1);
@@ -177,7 +154,7 @@ struct law_choice law_choose(const struct point *points, size_t count, struct pr
     for (const struct law *law = best + 1; law < laws + COUNT_OF(laws) && count > 2; law++) {
         double error = law->held_out_error;
         bool is_faster = law->shape->growth == GROWTH_FASTER;
-        double miss = is_faster ? foretelling_miss(law->shape, points, count) : 0;
+        double miss = is_faster ? foretelling_miss(law, points, count) : 0;
         if (error < best->held_out_error && miss < CLOSE_MISS &&
             (is_faster ? FASTER_FACTOR : DISTINCT_FACTOR) * (error + chance) < line_error)
             best = law;
@@ -189,9 +166,9 @@ struct law_choice law_choose(const struct point *points, size_t count, struct pr
     const struct law *steepest =
         steepest_from(laws, best->shape->growth == GROWTH_FASTER ? best : bent, chance);
     const struct law *square = &laws[SQUARE];
-    if (steepest < square && square->gain > precision.noise + LEAST_NOISE_PART * share_noise &&
-        square->gain < FAINT_GROWTH * precision.noise &&
-        square->held_out_error < line_error + precision.noise)
+    if (count > 2 && steepest < square &&
+        square->gain > precision.noise + LEAST_NOISE_PART * share_noise &&
+        square->worst_miss < FAINT_MISS * precision.noise)
         steepest = square;
     if (best->gain == 0 ||
         laws[CONSTANT].held_out_error <= best->held_out_error + 2 * precision.noise)

@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-#include "peakmem/advice/request.h"
-#include "peakmem/report/predict/prediction_notes.h"
-
 /* No scheduler takes more. */
 static const double LONGEST_S = INT32_MAX;
 
@@ -76,12 +73,14 @@ static enum refusal compare_size(struct prediction *prediction)
     const struct target *target = prediction->target;
     const struct input_size *tested = &sample->largest_size;
     double *size = &prediction->size.value;
-    if (target->kind == TARGET_MULTIPLE) {
+    if (target->kind == TARGET_MULTIPLE)
         *size = sample->largest ? min_f64(*size * tested->value, (double)QUANTITY_MAX) : UNKNOWN;
-        return sample->largest ? REFUSAL_NONE : REFUSAL_NO_TESTS;
-    }
+    if (sample->run_count == 0 && sample->other_kind_runs > 0)
+        return prediction->sizing->has_counts ? REFUSAL_OTHER_UNIT : REFUSAL_COMPRESSION;
     if (!sample->largest)
-        return REFUSAL_NO_TESTS;
+        return sample->run_count > 0 ? REFUSAL_NONE_FINISHED : REFUSAL_NO_SIZE;
+    if (target->kind == TARGET_MULTIPLE)
+        return REFUSAL_NONE;
     if (!explains_memory(sample))
         return REFUSAL_NOT_THE_INPUT;
     double smallest = sample->fits[FIGURE_MEMORY].seen.points[0].size;
@@ -95,7 +94,7 @@ static enum refusal compare_size(struct prediction *prediction)
         else if (*size < smallest * (double)tested->main_bytes / tested->value)
             return REFUSAL_WHICH_FILE;
     }
-    bool may_be_count = target->kind == TARGET_NUMBER && prediction_is_in_bytes(prediction);
+    bool may_be_count = target->kind == TARGET_NUMBER && prediction->is_in_bytes;
     bool is_far_below = may_be_count ? *size < smallest / 2
                                      : target->kind == TARGET_FILES && *size > 0 &&
                                            *size < FAR_BELOW_SHARE * smallest;
@@ -118,27 +117,27 @@ static struct forecast forecast_memory(struct prediction *prediction)
     struct forecast forecast = fit_forecast(whole, size);
     double most_high = forecast.high;
     struct step steps[PARTS_MAX];
-    for (size_t i = 0; i < sample->part_count && !forecast.gap; i++) {
-        const struct part *part = &sample->largest->entries[0]->detail->parts[i];
-        const struct fit *fit = &sample->part_fits[i];
+    for (size_t i = 0; i < sample->part_count && !forecast.refusal; i++) {
+        const struct part *part = &sample->parts[i];
+        const struct fit *fit = &whole[FIGURE_COUNT + i];
         struct forecast memory = fit_forecast(fit, size);
         /* One that was too brief to be seen in the smaller tests may grow in proportion. */
-        if (memory.gap == GAP_FEW_SIZES)
+        if (memory.refusal == REFUSAL_FEW_SIZES)
             memory =
                 (struct forecast){0, fit->most_value,
                                   fit->most_value * max_f64(reach_of(size, fit->largest_size), 1)};
-        if (memory.gap || memory.high > most_high) {
+        if (memory.refusal || memory.high > most_high) {
             prediction->deciding = fit;
             most_high = memory.high;
         }
-        if (memory.gap)
+        if (memory.refusal)
             return memory;
         /* The job gets its slack once. */
         memory.high = max_f64(memory.high - fit->precision.slack, memory.expected);
         steps[i] =
             (struct step){part->start_s, part->end_s, part->count > 1, fit->most_value, memory};
     }
-    if (sample->part_count > 0 && !forecast.gap && size > whole->largest_size)
+    if (sample->part_count > 0 && !forecast.refusal && size > whole->largest_size)
         raise_forecast(&forecast, steps_together(steps, sample->part_count, whole->most_value));
     return forecast;
 }
@@ -161,9 +160,9 @@ static void fill_fields(struct prediction *prediction)
                                        [GROWTH_FASTER] = "faster"};
     struct forecast *forecasts = prediction->forecasts;
     if (!prediction->refusal && !known(bytes_of(forecasts[FIGURE_MEMORY].high)))
-        prediction->refusal = forecasts[FIGURE_MEMORY].gap ? REFUSAL_GAP : REFUSAL_TOO_LARGE;
+        prediction->refusal = forecasts->refusal ? forecasts->refusal : REFUSAL_TOO_LARGE;
     for (enum figure figure = 0; figure < FIGURE_COUNT && prediction->refusal; figure++)
-        forecasts[figure] = no_forecast(forecasts[figure].gap);
+        forecasts[figure] = no_forecast(prediction->refusal);
     double largest_size = prediction->sample->largest_size.value;
     prediction->predict = prediction->target->text;
     prediction->law = LAWS[fit_growth(prediction->deciding)];
@@ -188,23 +187,25 @@ struct prediction *predictions_of(struct arena *arena, const struct group *group
     *tests = tests_of(arena, group, steps);
     const struct sample *samples[SIZE_KIND_COUNT] = {NULL};
     for (size_t i = 0; i < query->count; i++) {
-        struct input_size size = size_of_target(&query->targets[i], &tests->sizing);
+        const struct target *target = &query->targets[i];
+        struct input_size size = size_of_target(target, &tests->sizing);
         if (!samples[size.kind])
             samples[size.kind] = sample_take(arena, tests, size.kind);
-        const struct fit *fits = samples[size.kind]->fits;
+        const struct sample *sample = samples[size.kind];
         struct prediction *prediction = &predictions[i];
-        *prediction = (struct prediction){*group,
-                                          &tests->sizing,
-                                          samples[size.kind],
-                                          &query->targets[i],
-                                          size,
-                                          .role = steps ? PREDICTED_STEP : PREDICTED_ALONE,
-                                          .deciding = &fits[FIGURE_MEMORY]};
+        *prediction = (struct prediction){*group, &tests->sizing, sample, target, size};
+        prediction->role = steps ? PREDICTED_STEP : PREDICTED_ALONE;
+        prediction->deciding = &sample->fits[FIGURE_MEMORY];
+        prediction->is_in_bytes =
+            size.kind != SIZE_IN_COUNTS &&
+            (target->kind == TARGET_BYTES || target->kind == TARGET_FILES ||
+             (sample->input && sample->input->detail->input_unit == INPUT_UNIT_BYTES));
         prediction->refusal = compare_size(prediction);
         for (enum figure figure = 0; figure < FIGURE_COUNT && !prediction->refusal; figure++)
             prediction->forecasts[figure] =
-                figure == FIGURE_MEMORY ? forecast_memory(prediction)
-                                        : fit_forecast(&fits[figure], prediction->size.value);
+                figure == FIGURE_MEMORY
+                    ? forecast_memory(prediction)
+                    : fit_forecast(&sample->fits[figure], prediction->size.value);
         fill_fields(prediction);
     }
     return predictions;
@@ -216,8 +217,8 @@ static struct prediction prediction_of_job(const struct job_steps *job,
 {
     const struct prediction *heaviest = &of_steps[0][target];
     struct step steps[PARTS_MAX];
-    struct forecast forecasts[FIGURE_COUNT] = {[FIGURE_GPU] = no_forecast(GAP_NONE),
-                                               no_forecast(GAP_NONE)};
+    struct forecast forecasts[FIGURE_COUNT] = {[FIGURE_GPU] = no_forecast(REFUSAL_NONE),
+                                               no_forecast(REFUSAL_NONE)};
     struct forecast *time = &forecasts[FIGURE_TIME];
     for (size_t i = 0; i < job->count; i++) {
         const struct prediction *step = &of_steps[i][target];
@@ -228,7 +229,7 @@ static struct prediction prediction_of_job(const struct job_steps *job,
                                  .memory = step->forecasts[FIGURE_MEMORY]};
         double repeats = (double)divide_up(job->groups[i]->run_count, job->lead->run_count);
         *time = time->high < 0 || step->high_s < 0
-                    ? no_forecast(GAP_FEW_SIZES)
+                    ? no_forecast(REFUSAL_FEW_SIZES)
                     : (struct forecast){time->low + repeats * step->low_s,
                                         time->expected + repeats * step->expected_s,
                                         time->high + repeats * step->high_s};
@@ -303,7 +304,7 @@ struct advice prediction_advise(const struct prediction *prediction, const struc
     job_run_report(run, &test);
     record_like(record, &test);
     record->input_size = prediction->size.value;
-    record->input_unit = prediction_is_in_bytes(prediction)        ? INPUT_UNIT_BYTES
+    record->input_unit = prediction->is_in_bytes                   ? INPUT_UNIT_BYTES
                          : prediction->size.kind == SIZE_IN_COUNTS ? INPUT_UNIT_COUNT
                                                                    : INPUT_UNIT_UNKNOWN;
     struct usage usage = {0};
@@ -323,17 +324,8 @@ struct advice prediction_advise(const struct prediction *prediction, const struc
     return advice;
 }
 
-bool prediction_is_in_bytes(const struct prediction *prediction)
-{
-    const struct entry *input = prediction->sample->input;
-    enum target_kind kind = prediction->target->kind;
-    return prediction->size.kind != SIZE_IN_COUNTS &&
-           (kind == TARGET_BYTES || kind == TARGET_FILES ||
-            (input && input->detail->input_unit == INPUT_UNIT_BYTES));
-}
-
 struct phrase prediction_size_phrase(const struct prediction *prediction, double size)
 {
     return amount_phrase(
-        (struct amount){min_f64(size, (double)QUANTITY_MAX), prediction_is_in_bytes(prediction)});
+        (struct amount){min_f64(size, (double)QUANTITY_MAX), prediction->is_in_bytes});
 }

@@ -2,6 +2,10 @@
 
 #include <math.h>
 
+/* Sizes are distinct from this factor on, and show a law if they span that one. */
+static const double DISTINCT_STEP = 1.1;
+static const double ENOUGH_SPAN = 2;
+
 /* The largest sizes say the most, and these span a factor of 400 at least. */
 enum { LEVELS_MAX = 64 };
 

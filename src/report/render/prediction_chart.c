@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "peakmem/base/duration.h"
 #include "peakmem/base/size.h"
+#include "peakmem/report/render/prediction_text.h"
 
 enum { WIDTH = 880, HEIGHT = 280, LEFT = 70, RIGHT = 40, TOP = 16, BOTTOM = 28 };
 enum { CURVE_STEPS = 120, MOST_TARGETS = 20, X_LABEL_GAP = 80, Y_LABEL_GAP = 34 };
@@ -29,12 +29,6 @@ struct axis {
 
 struct plot {
     const struct fit *fit;
-    const struct prediction *predictions;
-    size_t prediction_count;
-    const struct sample *sample;
-    enum figure figure;
-    double from_size;
-    double to_size;
     struct axis x;
     struct axis y;
 };
@@ -66,7 +60,7 @@ static double pixel_of(const struct axis *axis, double value)
 static struct phrase label_of(enum scale scale, double value)
 {
     if (scale == SCALE_SECONDS)
-        return value < 60 ? phrase_of("%.3g s", value) : clock_phrase(min_f64(value, INT32_MAX));
+        return figure_phrase(FIGURE_TIME, value);
     value = min_f64(value, (double)QUANTITY_MAX);
     return scale == SCALE_BYTES ? round_size_phrase(round_up(value))
                                 : amount_phrase((struct amount){value, false});
@@ -98,58 +92,43 @@ static void add_ticks(struct text *out, const struct axis *axis, bool is_vertica
             fabs(pixel - last_pixel) < (is_vertical ? Y_LABEL_GAP : X_LABEL_GAP))
             continue;
         last_pixel = pixel;
-        if (is_vertical)
-            text_printf(out,
-                        "<path class=\"grid\" d=\"M%d %.1fH%d\"/><text x=\"%d\" y=\"%.1f\" "
-                        "class=\"end\">",
-                        LEFT, pixel, WIDTH - RIGHT, LEFT - 8, pixel + 4);
-        else
-            text_printf(out,
-                        "<path class=\"grid\" d=\"M%.1f %dV%d\"/><text x=\"%.1f\" y=\"%d\" "
-                        "class=\"middle\">",
-                        pixel, TOP, HEIGHT - BOTTOM, pixel, HEIGHT - 8);
+        double x = is_vertical ? LEFT : pixel;
+        double y = is_vertical ? pixel : HEIGHT - BOTTOM;
+        text_printf(
+            out,
+            "<path class=\"grid\" d=\"M%.1f %.1f%c%d\"/><text x=\"%.1f\" y=\"%.1f\" class=\"%s\">",
+            x, y, is_vertical ? 'H' : 'V', is_vertical ? WIDTH - RIGHT : TOP,
+            is_vertical ? x - 8 : x, y + (is_vertical ? 4 : 20), is_vertical ? "end" : "middle");
         text_printf(out, "%s</text>", label_of(axis->scale, value).text);
     }
 }
 
-static bool is_marked(const struct plot *plot, size_t index)
+static void add_vertex(struct text *out, const struct plot *plot, double size, double value)
 {
-    const struct prediction *prediction = &plot->predictions[index];
-    return prediction->sample == plot->sample && prediction->forecasts[plot->figure].high >= 0;
+    text_printf(out, " %.1f,%.1f", pixel_of(&plot->x, size), pixel_of(&plot->y, value));
 }
 
-static void lay_out(struct plot *plot)
+/* Along the top of the range and back along its bottom, as far as there is a forecast. */
+static void add_fit(struct text *out, const struct plot *plot, double from_size, double to_size)
 {
-    const struct observations *seen = &plot->fit->seen;
-    for (size_t i = 0; i < seen->count; i++) {
-        include(&plot->x, seen->points[i].size);
-        include(&plot->y, seen->points[i].value);
-    }
-    for (size_t i = 0; i < plot->prediction_count; i++)
-        if (is_marked(plot, i))
-            include(&plot->x, plot->predictions[i].size.value);
-    plot->from_size = plot->x.low;
-    plot->to_size = plot->x.high;
-    include(&plot->y, fit_forecast(plot->fit, plot->to_size).high);
-    for (size_t i = 0; i < seen->bound_count; i++) {
-        include(&plot->x, seen->bounds[i].size);
-        include(&plot->y, seen->bounds[i].value);
-    }
-    widen(&plot->x);
-    widen(&plot->y);
-}
-
-/* From left to right, or back. `offset` picks one figure of the forecast. */
-static void add_curve(struct text *out, const struct plot *plot, size_t offset, bool goes_back)
-{
+    double sizes[CURVE_STEPS + 1];
+    struct forecast forecasts[CURVE_STEPS + 1];
+    int count = 0;
     for (int i = 0; i <= CURVE_STEPS; i++) {
-        double share = (double)(goes_back ? CURVE_STEPS - i : i) / CURVE_STEPS;
-        double size =
-            min_f64(plot->from_size * pow(plot->to_size / plot->from_size, share), plot->to_size);
-        struct forecast forecast = fit_forecast(plot->fit, size);
-        text_printf(out, " %.1f,%.1f", pixel_of(&plot->x, size),
-                    pixel_of(&plot->y, *(const double *)value_at(&forecast, offset)));
+        sizes[count] =
+            min_f64(from_size * pow(to_size / from_size, (double)i / CURVE_STEPS), to_size);
+        forecasts[count] = fit_forecast(plot->fit, sizes[count]);
+        count += !forecasts[count].refusal;
     }
+    text_add(out, "<polygon class=\"range\" points=\"");
+    for (int i = 0; i < count; i++)
+        add_vertex(out, plot, sizes[i], forecasts[i].high);
+    for (int i = count; i-- > 0;)
+        add_vertex(out, plot, sizes[i], forecasts[i].low);
+    text_add(out, "\"/><polyline class=\"fit\" points=\"");
+    for (int i = 0; i < count; i++)
+        add_vertex(out, plot, sizes[i], forecasts[i].expected);
+    text_add(out, "\"/>");
 }
 
 static void add_mark(struct text *out, const struct plot *plot, const char *class,
@@ -162,46 +141,61 @@ static void add_mark(struct text *out, const struct plot *plot, const char *clas
         label_of(plot->x.scale, point.size).text, words, label_of(plot->y.scale, point.value).text);
 }
 
-static void add_runs(struct text *out, const struct plot *plot)
+/* Finished runs, then the others. */
+static struct point run_at(const struct observations *seen, size_t index)
 {
-    const struct observations *seen = &plot->fit->seen;
-    uint8_t drawn[COLUMNS][ROWS] = {{0}};
-    for (size_t i = 0; i < seen->count + seen->bound_count; i++) {
-        bool is_bound = i >= seen->count;
-        struct point point = is_bound ? (struct point){seen->bounds[i - seen->count].size,
-                                                       seen->bounds[i - seen->count].value}
-                                      : seen->points[i];
-        uint8_t *cell = &drawn[(int)pixel_of(&plot->x, point.size) / CELL]
-                              [(int)pixel_of(&plot->y, point.value) / CELL];
-        if (*cell != 1 + is_bound)
-            add_mark(out, plot, is_bound ? "bad" : "bar", is_bound ? "at least " : "", point);
-        *cell = (uint8_t)(1 + is_bound);
-    }
+    return index < seen->count ? seen->points[index]
+                               : (struct point){seen->bounds[index - seen->count].size,
+                                                seen->bounds[index - seen->count].value};
 }
 
-static void add_plot(struct text *out, struct plot *plot, const char *title)
+static void add_plot(struct text *out, const struct prediction *predictions, size_t count,
+                     enum figure figure, const char *title)
 {
-    lay_out(plot);
+    struct plot plot = {&predictions->sample->fits[figure],
+                        {predictions->is_in_bytes ? SCALE_BYTES : SCALE_COUNT, .low_pixel = LEFT,
+                         .high_pixel = WIDTH - RIGHT},
+                        {figure == FIGURE_TIME ? SCALE_SECONDS : SCALE_BYTES,
+                         .low_pixel = HEIGHT - BOTTOM, .high_pixel = TOP}};
+    const struct observations *seen = &plot.fit->seen;
+    for (size_t i = 0; i < seen->count + seen->bound_count; i++) {
+        include(&plot.x, run_at(seen, i).size);
+        include(&plot.y, run_at(seen, i).value);
+    }
+    struct point targets[MOST_TARGETS];
+    size_t target_count = 0;
+    for (size_t i = 0; i < count && target_count < MOST_TARGETS; i++) {
+        const struct forecast *forecast = &predictions[i].forecasts[figure];
+        if (predictions[i].sample != predictions->sample || forecast->refusal)
+            continue;
+        targets[target_count++] = (struct point){predictions[i].size.value, forecast->expected};
+        include(&plot.x, predictions[i].size.value);
+        include(&plot.y, forecast->high);
+    }
+    struct axis sizes = plot.x;
+    include(&plot.y, fit_forecast(plot.fit, sizes.high).high);
+    widen(&plot.x);
+    widen(&plot.y);
+
     text_printf(out,
                 "<h3>%s against input size</h3>\n<svg viewBox=\"0 0 %d %d\" role=\"img\" "
                 "aria-label=\"%s against input size\">",
                 title, WIDTH, HEIGHT, title);
-    add_ticks(out, &plot->x, false);
-    add_ticks(out, &plot->y, true);
-    text_add(out, "<polygon class=\"range\" points=\"");
-    add_curve(out, plot, offsetof(struct forecast, high), false);
-    add_curve(out, plot, offsetof(struct forecast, low), true);
-    text_add(out, "\"/><polyline class=\"fit\" points=\"");
-    add_curve(out, plot, offsetof(struct forecast, expected), false);
-    text_add(out, "\"/>");
-    add_runs(out, plot);
-    for (size_t i = 0; i < plot->prediction_count && i < MOST_TARGETS; i++) {
-        const struct prediction *prediction = &plot->predictions[i];
-        if (is_marked(plot, i))
-            add_mark(out, plot, "predicted", "predicted, about ",
-                     (struct point){prediction->size.value,
-                                    prediction->forecasts[plot->figure].expected});
+    add_ticks(out, &plot.x, false);
+    add_ticks(out, &plot.y, true);
+    add_fit(out, &plot, sizes.low, sizes.high);
+    uint8_t drawn[COLUMNS][ROWS] = {{0}};
+    for (size_t i = 0; i < seen->count + seen->bound_count; i++) {
+        bool is_bound = i >= seen->count;
+        struct point point = run_at(seen, i);
+        uint8_t *cell = &drawn[(int)pixel_of(&plot.x, point.size) / CELL]
+                              [(int)pixel_of(&plot.y, point.value) / CELL];
+        if (*cell != 1 + is_bound)
+            add_mark(out, &plot, is_bound ? "bad" : "bar", is_bound ? "at least " : "", point);
+        *cell = (uint8_t)(1 + is_bound);
     }
+    for (size_t i = 0; i < target_count; i++)
+        add_mark(out, &plot, "predicted", "predicted, about ", targets[i]);
     text_add(out, "</svg>\n");
 }
 
@@ -210,16 +204,9 @@ void prediction_add_charts(struct text *out, const struct prediction *prediction
     static const char *const TITLES[] = {
         [FIGURE_MEMORY] = "Memory", [FIGURE_TIME] = "Time", [FIGURE_GPU] = "GPU memory"};
     const struct sample *sample = predictions->sample;
-    for (enum figure figure = 0; figure < COUNT_OF(TITLES); figure++) {
-        if (!fit_growth(&sample->fits[figure]))
-            continue;
-        struct plot plot = {&sample->fits[figure], predictions, count, sample, figure};
-        plot.x = (struct axis){prediction_is_in_bytes(predictions) ? SCALE_BYTES : SCALE_COUNT,
-                               .low_pixel = LEFT, .high_pixel = WIDTH - RIGHT};
-        plot.y = (struct axis){figure == FIGURE_TIME ? SCALE_SECONDS : SCALE_BYTES,
-                               .low_pixel = HEIGHT - BOTTOM, .high_pixel = TOP};
-        add_plot(out, &plot, TITLES[figure]);
-    }
+    for (enum figure figure = 0; figure < COUNT_OF(TITLES); figure++)
+        if (fit_growth(&sample->fits[figure]))
+            add_plot(out, predictions, count, figure, TITLES[figure]);
     if (fit_growth(&sample->fits[FIGURE_MEMORY]))
         text_printf(
             out,

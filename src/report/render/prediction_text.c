@@ -16,7 +16,7 @@ static const double ALIKE_FACTOR = 1.25;
 
 static const double NOTABLE_PART_SHARE = 0.25;
 
-static struct phrase value_phrase(enum figure figure, double value)
+struct phrase figure_phrase(enum figure figure, double value)
 {
     if (figure != FIGURE_TIME)
         return size_phrase(round_up(min_f64(value, (double)QUANTITY_MAX)));
@@ -27,13 +27,13 @@ static struct phrase value_phrase(enum figure figure, double value)
 static struct phrase slope_phrase(const struct prediction *prediction, enum figure figure,
                                   double slope)
 {
-    bool is_bytes = prediction_is_in_bytes(prediction);
+    bool is_bytes = prediction->is_in_bytes;
     if (figure != FIGURE_TIME && is_bytes)
         return phrase_of(slope < 1000 ? "%.3g x input" : "%.0f x input", slope);
     double step = 1;
     while (slope * step < (figure == FIGURE_TIME ? 0.1 : 100) && step < (double)TIB)
         step *= is_bytes ? 1024 : 1000;
-    struct phrase value = value_phrase(figure, slope * step);
+    struct phrase value = figure_phrase(figure, slope * step);
     if (is_bytes)
         return phrase_of("%s per %s of input", value.text, round_size_phrase((int64_t)step).text);
     return step > 1 ? phrase_of("%s x size/%.0f", value.text, step)
@@ -46,8 +46,8 @@ static struct phrase law_phrase(const struct prediction *prediction, const struc
     const struct reading *reading = fit->readings.each;
     const struct law *law = &reading->laws.best;
     double highest = fit->most_value;
-    struct phrase most = value_phrase(figure, highest);
-    struct phrase base = value_phrase(figure, fabs(law->base));
+    struct phrase most = figure_phrase(figure, highest);
+    struct phrase base = figure_phrase(figure, fabs(law->base));
     enum growth growth = fit_growth(fit);
     if (growth == GROWTH_LINEAR) {
         struct phrase slope = slope_phrase(
@@ -61,7 +61,7 @@ static struct phrase law_phrase(const struct prediction *prediction, const struc
         return phrase_of("up to %s, too brief to show how it grows", most.text);
     if (growth == GROWTH_CONSTANT && highest > ALIKE_FACTOR * fit->least_value)
         return phrase_of("%s to %s, with no steady growth",
-                         value_phrase(figure, fit->least_value).text, most.text);
+                         figure_phrase(figure, fit->least_value).text, most.text);
     if (growth == GROWTH_CONSTANT)
         return phrase_of("up to %s, whatever the input", most.text);
     if (growth == GROWTH_LEVELLING)
@@ -86,12 +86,12 @@ void prediction_add_laws(struct text *out, const struct prediction *prediction)
     escape_terminal_cut(out, prediction->group.name, NAME_COLUMNS);
     text_printf(out, ": %" PRId64 " run%s", runs, plural(runs, "s"));
     if (sample->largest) {
-        text_add(out, prediction_is_in_bytes(prediction) ? ", on " : ", of size ");
+        text_add(out, prediction->is_in_bytes ? ", on " : ", of size ");
         if (fit->size_count > 1)
             text_printf(out, "%s to ",
                         prediction_size_phrase(prediction, fit->seen.points[0].size).text);
         text_printf(out, "%s%s", prediction_size_phrase(prediction, fit->largest_size).text,
-                    prediction_is_in_bytes(prediction) ? " of input" : "");
+                    prediction->is_in_bytes ? " of input" : "");
         if (sample->run_count > runs)
             text_printf(out, ", and %" PRId64 " that did not finish", sample->run_count - runs);
     }
@@ -101,14 +101,12 @@ void prediction_add_laws(struct text *out, const struct prediction *prediction)
             layout_entry(out, LABELS[figure], "%s",
                          law_phrase(prediction, &sample->fits[figure], figure).text);
     for (size_t i = 0; i < sample->part_count && sample->part_count > 1; i++) {
-        const struct fit *part = &sample->part_fits[i];
+        const struct fit *part = &fit[FIGURE_COUNT + i];
         if (part == prediction->deciding ||
             part->most_value >= NOTABLE_PART_SHARE * fit->most_value)
-            layout_entry(
-                out, "part", "%s: %s",
-                escaped_phrase(sample->largest->entries[0]->detail->parts[i].tool, TARGET_COLUMNS)
-                    .text,
-                law_phrase(prediction, part, FIGURE_MEMORY).text);
+            layout_entry(out, "part", "%s: %s",
+                         escaped_phrase(sample->parts[i].tool, TARGET_COLUMNS).text,
+                         law_phrase(prediction, part, FIGURE_MEMORY).text);
     }
 }
 
@@ -127,44 +125,36 @@ static void add_target(struct text *out, const struct prediction *prediction)
     else if (prediction->size.value < 0)
         layout_entry(out, "for", "%s", name.text);
     else
-        layout_entry(out, "for", "%s%s%s", prediction_is_in_bytes(prediction) ? "" : "size ",
-                     size.text, how_far.text);
+        layout_entry(out, "for", "%s%s%s", prediction->is_in_bytes ? "" : "size ", size.text,
+                     how_far.text);
 }
 
 static void add_expected(struct text *out, const struct prediction *prediction)
 {
     static const char *const ENDINGS[] = {
         [FIGURE_MEMORY] = "of memory", [FIGURE_TIME] = "of time", [FIGURE_GPU] = "on the GPU"};
-    const bool is_told[] = {true,
-                            prediction->high_s >= 0 && !sample_is_too_brief(prediction->sample),
-                            known(prediction->high_gpu_bytes)};
     for (enum figure figure = 0; figure < COUNT_OF(ENDINGS); figure++) {
         const struct forecast *forecast = &prediction->forecasts[figure];
-        if (is_told[figure])
+        if (forecast->high >= 0 &&
+            (figure != FIGURE_TIME ||
+             (prediction->high_s >= 0 && !sample_is_too_brief(prediction->sample))))
             layout_entry(out, figure ? "" : "expect", "about %s %s (%s to %s)",
-                         value_phrase(figure, forecast->expected).text, ENDINGS[figure],
-                         value_phrase(figure, forecast->low).text,
-                         value_phrase(figure, forecast->high).text);
+                         figure_phrase(figure, forecast->expected).text, ENDINGS[figure],
+                         figure_phrase(figure, forecast->low).text,
+                         figure_phrase(figure, forecast->high).text);
     }
 }
 
-bool note_is_new(struct arena *said, const struct note *note)
+void notes_drop_repeated(struct record *record, struct arena *said)
 {
-    size_t count = said->string_count;
-    arena_intern(said, note->text);
-    return said->string_count > count;
-}
-
-void prediction_add_new_notes(struct text *out, const struct record *record, struct arena *said)
-{
+    size_t kept = 0;
     for (size_t i = 0; i < record->note_count; i++) {
-        if (!note_is_new(said, &record->notes[i]))
-            continue;
-        struct text note = {0};
-        escape_terminal(&note, record->notes[i].text);
-        layout_entry(out, "note", "%s", text_string(&note));
-        text_free(&note);
+        size_t said_count = said->string_count;
+        arena_intern(said, record->notes[i].text);
+        if (said->string_count > said_count)
+            record->notes[kept++] = record->notes[i];
     }
+    record->note_count = kept;
 }
 
 void prediction_add_text(struct text *out, const struct prediction *predictions,
@@ -178,17 +168,18 @@ void prediction_add_text(struct text *out, const struct prediction *predictions,
             prediction_add_laws(out, prediction);
         struct record record;
         struct advice advice = prediction_advise(prediction, options, &record);
-        add_target(out, prediction);
-        if (!prediction->refusal)
+        if (role != PREDICTED_STEP) {
+            add_target(out, prediction);
             add_expected(out, prediction);
-        if (role == PREDICTED_STEP && !prediction->refusal)
-            layout_entry(out, "alone", "it would ask for %s", record.request);
-        else
             layout_request(out, &record, &advice,
                            role == PREDICTED_JOB ? "predicted, for the steps in turn"
                                                  : "predicted, for this command alone");
-        if (role != PREDICTED_JOB || prediction->refusal)
-            prediction_add_new_notes(out, &record, &said);
+        } else if (record.request) {
+            layout_entry(out, "alone", "%s for %s", record.request,
+                         escaped_phrase(prediction->predict, TARGET_COLUMNS).text);
+        }
+        notes_drop_repeated(&record, &said);
+        layout_notes(out, &record);
     }
     arena_free(&said);
 }

@@ -23,7 +23,6 @@ struct fit {
     struct observations seen; /* the points in rising order of size */
     struct precision precision;
     size_t size_count;
-    int64_t lacking_sizes; /* how many more, well apart, would show a law */
     double largest_size;
     double least_value;
     double most_value;
@@ -33,20 +32,33 @@ struct fit {
     double above;     /* and how far over */
 };
 
-/* Why the runs cannot tell. */
-enum forecast_gap { GAP_NONE, GAP_FEW_SIZES, GAP_ODD_RUN, GAP_UNCLEAR_GROWTH };
+/* Why there is no request. A fit gives the first three. */
+enum refusal {
+    REFUSAL_NONE,
+    REFUSAL_FEW_SIZES,
+    REFUSAL_ODD_RUN,
+    REFUSAL_UNCLEAR_GROWTH,
+    REFUSAL_NO_SIZE,
+    REFUSAL_NONE_FINISHED,
+    REFUSAL_OTHER_UNIT,
+    REFUSAL_COMPRESSION,
+    REFUSAL_WHICH_FILE,
+    REFUSAL_NOT_THE_INPUT,
+    REFUSAL_FAR_BELOW,
+    REFUSAL_TOO_LARGE,
+};
 
 struct forecast {
-    double low; /* this and the next two are UNKNOWN where there is a gap */
+    double low; /* this and the next two are UNKNOWN after a refusal */
     double expected;
     double high;
-    enum forecast_gap gap;
+    enum refusal refusal;
     bool follows_bound; /* an unfinished run needed more than the law gives */
 };
 
-static inline struct forecast no_forecast(enum forecast_gap gap)
+static inline struct forecast no_forecast(enum refusal refusal)
 {
-    return (struct forecast){UNKNOWN, UNKNOWN, UNKNOWN, gap};
+    return (struct forecast){UNKNOWN, UNKNOWN, UNKNOWN, refusal};
 }
 
 /* Sorts the points, and points into both arrays. */

@@ -35,6 +35,7 @@ struct law {
     double base;
     double gain; /* never negative */
     double held_out_error;
+    double worst_miss;
 };
 
 struct law_choice {

@@ -25,17 +25,6 @@ struct query {
     struct arena arena; /* for the targets' files */
 };
 
-/* Why there is no request. */
-enum refusal {
-    REFUSAL_NONE,
-    REFUSAL_NO_TESTS,
-    REFUSAL_WHICH_FILE,    /* the tests read several, and it is not clear which is replaced */
-    REFUSAL_NOT_THE_INPUT, /* what was counted cannot explain the memory */
-    REFUSAL_FAR_BELOW,
-    REFUSAL_GAP, /* see the forecast's */
-    REFUSAL_TOO_LARGE,
-};
-
 enum prediction_role { PREDICTED_ALONE, PREDICTED_STEP, PREDICTED_JOB };
 
 /* A figure that cannot be told is UNKNOWN. */
@@ -45,7 +34,8 @@ struct prediction {
     const struct sample *sample;
     const struct target *target;
     struct input_size size;
-    bool adds_mates; /* the size is scaled up from one file, since each test read several */
+    bool is_in_bytes; /* a table's sizes may be of anything */
+    bool adds_mates;  /* the size is scaled up from one file, since each test read several */
     struct forecast forecasts[FIGURE_COUNT];
     enum prediction_role role;
     enum refusal refusal;
@@ -84,11 +74,12 @@ void predictions_for_each(const struct collection *collection, const struct quer
 struct advice prediction_advise(const struct prediction *prediction, const struct policy *policy,
                                 struct record *record);
 
+/* For a record whose request, if it gets one, has been decided. `test` is the largest. */
+void prediction_notes_add(const struct prediction *prediction, const struct record *test,
+                          struct record *record);
+
 /* Starts a record with what `test` says of how its job is asked for. It points into `test`. */
 void record_like(struct record *record, const struct record *test);
-
-/* A table's sizes may be of anything. */
-bool prediction_is_in_bytes(const struct prediction *prediction);
 
 /* A size in the prediction's unit. */
 struct phrase prediction_size_phrase(const struct prediction *prediction, double size);

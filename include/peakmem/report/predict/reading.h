@@ -4,10 +4,8 @@
 
 #include "peakmem/report/predict/law.h"
 
-/* Sizes show a law when there are three, each this factor from the next and spanning that. */
+/* It takes this many sizes, well apart, to show a law. */
 enum { FEWEST_SIZES = 3 };
-#define DISTINCT_STEP 1.1
-#define ENOUGH_SPAN 2
 
 /* Of two laws, the higher is the one that gives more at this many times the largest size. */
 #define USUAL_REACH 8

@@ -20,10 +20,10 @@ struct sample {
     const struct job_run *largest; /* of those that finished, or NULL */
     const struct entry *input;     /* what tells its size */
     struct input_size largest_size;
-    struct fit fits[FIGURE_COUNT];
-    struct fit *part_fits; /* the memory of each part of the largest run */
+    const struct part *parts; /* of the largest run */
     size_t part_count;
-    bool commands_differ; /* among the runs that finished */
+    struct fit *fits;     /* of each figure, and then of each part's memory */
+    bool commands_differ; /* among the largest runs */
 
     /* The runs that are left out, by cause. */
     int64_t unsized_runs;

@@ -11,6 +11,7 @@ void prediction_add_text(struct text *out, const struct prediction *predictions,
 /* The heading and the laws alone. */
 void prediction_add_laws(struct text *out, const struct prediction *prediction);
 
-/* The record's notes, less those that `said` holds already. */
-void prediction_add_new_notes(struct text *out, const struct record *record, struct arena *said);
-bool note_is_new(struct arena *said, const struct note *note);
+/* Takes out the notes that `said` holds already, and adds the rest to it. */
+void notes_drop_repeated(struct record *record, struct arena *said);
+
+struct phrase figure_phrase(enum figure figure, double value);
