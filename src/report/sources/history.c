@@ -15,9 +15,10 @@ enum { NOTES_BYTES_MAX = 1024 * 1024 };
 /* A progress bar can fill a very long line. A longer one still is not text. */
 enum { NOTE_LINE_MIB_MAX = 256 };
 
-/* A record that is spread over lines names its schema within this many bytes. */
+/* A record that is spread over lines has its peak within this many bytes. */
 enum { RECORD_HEAD_BYTES = 4096 };
 
+/* In a folder's file, which may be anyone's. */
 enum { DAMAGED_RECORDS_MAX = 10000 };
 
 /* False if the line is too long. */
@@ -44,21 +45,21 @@ static bool opens_object(const struct line *line)
     return *at == '{' && strchr(BLANKS "\"", at[1]);
 }
 
-/* Among a job's own text, JSON is the job's too unless it looks like ours. */
+/* JSON may be a job's own, unless it stands among records or looks like one. */
 static bool is_record(const struct history *history, const struct line *line)
 {
-    if (has(line->start, line->end, RECORD_OPENING) || starts_with(line->start, "\xff\xfe") ||
-        starts_with(line->start, "\xfe\xff"))
+    if (starts_with(line->start, "\xff\xfe") || starts_with(line->start, "\xfe\xff"))
+        return true;
+    if (!memchr(line->start, '{', (size_t)(line->end - line->start)))
+        return false;
+    if (has(line->start, line->end, RECORD_OPENING))
         return true;
     if (!opens_object(line) || block_is_json_benchmark(line))
         return false;
-    if (!history->import.log.is_output && !history->has_notes)
-        return true;
-    bool is_spread = line->start + strspn(line->start, " \t\r[{") >= line->end;
-    return is_spread
-               ? has(line->end, line->end + min_i64(line->last - line->end, RECORD_HEAD_BYTES),
-                     "\"schema\":")
-               : has(line->start, line->end, "\"peak_bytes\"");
+    const char *end = history->has_notes ? line->end : line->last;
+    if (history->has_notes && line->start + strspn(line->start, " \t\r[{") >= line->end)
+        end += min_i64(line->last - line->end, RECORD_HEAD_BYTES);
+    return (history->records > 0 && !history->has_notes) || has(line->start, end, "\"peak_bytes\"");
 }
 
 static void finish_tables(struct history *history)
@@ -139,7 +140,8 @@ static enum line_kind take_line(struct history *history, struct line *line, int6
         return LINE_HISTORY;
     } else if (block_take_line(&history->block, import, line, number)) {
         table_finish(table, import);
-    } else if ((history->notes_bytes < NOTES_BYTES_MAX || has(line->start, line->end, "MaxRSS")) &&
+    } else if ((history->notes_bytes < NOTES_BYTES_MAX ||
+                strstr(history->log_line.bytes, "MaxRSS")) &&
                table_find_header(table, *line, &header)) {
         finish_tables(history);
         table_begin(table, &header, number);
@@ -171,7 +173,7 @@ static void take_damage(void *state, int64_t line, int64_t last_line, const char
     struct history *history = state;
     take_fault(history, line, what,
                last_line > line ? phrase_of(" through line %" PRId64, last_line).text : "");
-    if (++history->damaged_records == DAMAGED_RECORDS_MAX)
+    if (++history->damaged_records == DAMAGED_RECORDS_MAX && !history->reader.on_line)
         give_up(history, phrase_of("%d records are damaged", DAMAGED_RECORDS_MAX).text);
 }
 
