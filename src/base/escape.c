@@ -1,5 +1,6 @@
 #include "peakmem/base/escape.h"
 
+#include <stdarg.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -112,6 +113,21 @@ void escape_html(struct text *out, const char *string)
         else
             string += add_printable(out, string);
     }
+}
+
+void html_printf(struct text *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    for (; *format; format++) {
+        if (*format != '%' || *++format == '%')
+            text_add_char(out, *format);
+        else if (*format == 's')
+            escape_html(out, va_arg(arguments, const char *));
+        else if (*(format += strlen(".1")) == 'f')
+            text_printf(out, "%.1f", va_arg(arguments, double));
+    }
+    va_end(arguments);
 }
 
 static void add_shell_word(struct text *out, const char *word)

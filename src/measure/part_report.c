@@ -1,4 +1,5 @@
-#include "peakmem/measure/part_report.h"
+/* From what was seen of a script's parts to the record's. */
+#include "peakmem/measure/parts.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -38,7 +39,7 @@ void part_note_exit(struct parts *parts, size_t part, int wait_status, double la
 {
     struct part_tally *tally = &parts->list[part];
     int code = WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
-    bool is_large = 2 * tally->together.peak_bytes >= snapshot_total(&parts->peak);
+    bool is_large = 2 * tally->together.marks.peak_bytes >= snapshot_total(&parts->peak);
     bool was_stopped = code == 128 + SIGPIPE || code == 128 + SIGTERM || code == 128 + SIGINT ||
                        code == 128 + SIGHUP || (code == 128 + SIGKILL && !is_large);
     if (code != 0 && !was_stopped && is_work(tally, lasted_s) && !part_may_fail(tally->name.tool))
@@ -55,14 +56,16 @@ static struct part part_of(const struct part_tally *tally, double unseen_s, int6
                         .elapsed_s = tally->elapsed_s,
                         .peak_bytes = tally->heaviest_bytes,
                         .together_bytes =
-                            max_i64(tally->together.peak_bytes, tally->heaviest_bytes),
+                            max_i64(tally->together.marks.peak_bytes, tally->heaviest_bytes),
                         .at_once = max_i64(tally->at_once, 1),
-                        .ceiling_bytes = tally->together.ceiling_bytes,
+                        .ceiling_bytes = tally->together.marks.ceiling_bytes,
+                        .at_peak = tally->at_peak,
                         .failed = tally->has_failed};
-    if (tally->now_bytes > 0) {
+    if (tally->together.level.processes > 0) {
         part.end_s += unseen_s;
         part.elapsed_s += unseen_s;
-        part.ceiling_bytes = max_i64(part.ceiling_bytes, tally->now_bytes + unseen_bytes);
+        part.ceiling_bytes =
+            max_i64(part.ceiling_bytes, tally->together.level.certain_bytes + unseen_bytes);
     }
     return part;
 }
@@ -79,7 +82,8 @@ static void give_last_rise(const struct parts *parts, struct record *record)
     for (size_t i = 0; i < parts->count; i++) {
         struct part *part = &record->parts[i];
         part->at_peak = part->at_peak && part->together_bytes > peak_bytes - peak_bytes / 10;
-        if (parts->list[i].was_growing && part->ceiling_bytes >= peak_bytes - peak_bytes / 20) {
+        if (parts->list[i].together.level.is_growing &&
+            part->ceiling_bytes >= peak_bytes - peak_bytes / 20) {
             owner = part;
             owners++;
         }
@@ -105,7 +109,7 @@ static void mark_running(const struct parts *parts, struct record *record)
         for (size_t j = 0; j < parts->count; j++)
             was_followed |= j != i && record->parts[j].start_s >= part->end_s;
         part->running =
-            parts->list[i].now_bytes > 0
+            parts->list[i].together.level.processes > 0
                 ? was_stopped || !is_over
                 : was_stopped && !was_followed && part->end_s >= max_f64(last_s - STOPPING_S, 0);
     }
@@ -121,7 +125,7 @@ static void fit_sizes(struct part *part, const struct part_tally *tally,
     part->together_bytes = min_i64(part->together_bytes, record->peak_bytes);
     part->ceiling_bytes =
         clamp_i64(part->ceiling_bytes, part->together_bytes, record->ceiling_bytes);
-    if (!is_known || tally->is_outside)
+    if (!is_known || tally->name.is_outside)
         part->peak_bytes = part->together_bytes = part->ceiling_bytes = UNKNOWN;
 }
 
@@ -138,13 +142,9 @@ void parts_report(const struct parts *parts, const struct estimate *estimate, st
     const char *unstarted = base_name(parts->unstarted.text);
     if (*unstarted && !part_may_fail(unstarted) && !record_failed(record))
         record->failed_part = unstarted;
-    if (parts->count == 0)
-        return;
-    for (size_t i = 0; i < parts->count; i++) {
+    for (size_t i = 0; i < parts->count; i++)
         record->parts[i] = part_of(&parts->list[i], max_f64(record->elapsed_s - parts->at_s, 0),
                                    estimate->is_last ? estimate->exited_growth_bytes : 0);
-        record->parts[i].at_peak = (int64_t)(parts->at_peak >> i & 1);
-    }
     give_last_rise(parts, record);
     mark_running(parts, record);
     for (size_t i = 0; i < parts->count; i++) {

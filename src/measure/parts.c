@@ -1,217 +1,146 @@
 #include "peakmem/measure/parts.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "peakmem/base/array.h"
 
 static const double TOLERATED_DOUBT = 0.03;
 
-struct live_run {
-    struct run_name *name; /* NULL marks a free place */
-    size_t part;
-    struct subset subset;
-    bool is_listed; /* it has a process, if only a zombie */
-};
-
-#define EACH_RUN(each, meter)                                                                      \
-    for (struct live_run * (each) = (meter)->runs;                                                 \
-         (each) && (each) < (meter)->runs + (meter)->run_count; (each)++)                          \
-        if ((each)->name)
-
-/* The tool's part, else a free one, else the lightest that is over; PARTS_MAX if all run. */
-static size_t place_for(struct part_meter *meter, const char *tool)
+static int64_t peak_of(const struct part_tally *tally)
 {
-    struct parts *parts = &meter->parts;
-    size_t lightest = PARTS_MAX;
-    for (size_t i = 0; i < parts->count; i++) {
-        const struct part_tally *tally = &parts->list[i];
-        if (strcmp(tally->name.tool, tool) == 0)
-            return i;
-        if (meter->states[i].live_runs == 0 && !tally->has_failed &&
-            (lightest == PARTS_MAX ||
-             tally->together.peak_bytes < parts->list[lightest].together.peak_bytes))
-            lightest = i;
-    }
-    size_t place = parts->count < PARTS_MAX ? parts->count++ : lightest;
-    if (place < PARTS_MAX) {
-        parts->list[place] = (struct part_tally){0};
-        meter->states[place] = (struct part_state){0};
-        parts->at_peak &= ~((uint64_t)1 << place);
-        meter->at_confirmed_peak &= ~((uint64_t)1 << place);
-    }
-    return place;
+    return tally->together.marks.peak_bytes;
 }
 
-size_t part_meter_start_run(struct part_meter *meter, const struct run_name *name, double at_s)
+/* The tool's part, else a free one, else the lightest that is over; NULL if all run. */
+static struct part_tally *tally_for(struct parts *parts, const struct run_name *name, double at_s)
 {
-    size_t place = meter->first_free_run;
-    while (place < meter->run_count && meter->runs[place].name)
+    struct part_tally *lightest = NULL;
+    for (struct part_tally *tally = parts->list; tally < parts->list + parts->count; tally++) {
+        if (strcmp(tally->name.tool, name->tool) == 0)
+            return tally;
+        if (!tally->live_runs && !tally->has_failed &&
+            (!lightest || peak_of(tally) < peak_of(lightest)))
+            lightest = tally;
+    }
+    struct part_tally *fresh = parts->count < PARTS_MAX ? &parts->list[parts->count++] : lightest;
+    if (fresh)
+        *fresh = (struct part_tally){*name, .start_s = at_s, .end_s = at_s};
+    return fresh;
+}
+
+size_t parts_start_run(struct parts *parts, struct live_runs *runs, const struct run_name *name,
+                       double at_s)
+{
+    size_t place = 0;
+    while (place < runs->count && runs->list[place].is_live)
         place++;
-    struct live_run *runs = array_grow(meter->runs, place, &meter->run_capacity, sizeof *runs);
-    meter->runs = runs ? runs : meter->runs;
-    struct run_name *kept = runs ? malloc(sizeof *kept) : NULL;
-    size_t part = kept ? place_for(meter, name->tool) : PARTS_MAX;
-    if (part == PARTS_MAX) {
-        free(kept);
+    struct live_run *list = array_grow(runs->list, place, &runs->capacity, sizeof *list);
+    runs->list = list ? list : runs->list;
+    struct part_tally *tally = list ? tally_for(parts, name, at_s) : NULL;
+    if (!tally)
         return 0;
-    }
-    *kept = *name;
-    runs[place] = (struct live_run){kept, part};
-    meter->run_count += place == meter->run_count;
-    meter->first_free_run = place + 1;
-    meter->states[part].live_runs++;
-    struct part_tally *tally = &meter->parts.list[part];
-    if (!*tally->name.tool) {
-        tally->name = *name;
-        tally->start_s = tally->end_s = at_s;
-    }
+    list[place] = (struct live_run){*name, .part = (size_t)(tally - parts->list), .is_live = true};
+    runs->count += place == runs->count;
     tally->runs++;
+    tally->live_runs++;
     return place + 1;
 }
 
-size_t part_meter_part_of(const struct part_meter *meter, size_t part_run)
+/* A run stays live while any of its processes is listed, if only as a zombie. */
+static void finish_run(struct live_run *run, struct part_tally *tally,
+                       const struct whole_tree *tree)
 {
-    return meter->runs[part_run - 1].part;
+    bool was_seen = run->subset.level.processes > 0;
+    subset_finish(&run->subset, tree);
+    int64_t peak_bytes = run->subset.marks.peak_bytes;
+    tally->is_sampled |=
+        (was_seen && run->subset.level.processes > 0) || peak_bytes >= STARTING_BYTES;
+    if (peak_bytes > tally->heaviest_bytes) {
+        tally->heaviest_bytes = peak_bytes;
+        tally->name = run->name;
+    }
+    run->is_live = run->is_listed;
+    run->is_listed = false;
+    if (!run->is_live) {
+        tally->heaviest_ended_bytes = max_i64(tally->heaviest_ended_bytes, peak_bytes);
+        tally->live_runs--;
+    }
 }
 
-void part_meter_discount(struct part_meter *meter, size_t part_run)
+/* A spike since the tick before may be that of a part which has ended, but not of one that has only
+ * just begun. A page walk may take the peak back to the confirmed one. */
+static void mark_peak(struct part_tally *tally, const struct parts *before,
+                      const struct estimate *estimate, bool was_running)
 {
-    const struct live_run *run = &meter->runs[part_run - 1];
-    meter->parts.list[run->part].runs -= subset_marks(&run->subset).peak_bytes < STARTING_BYTES;
+    int64_t tree_bytes = snapshot_total(&estimate->peak);
+    bool is_spike = tree_bytes > snapshot_total(&estimate->corroborated);
+    bool is_present = tally->together.level.processes > 0;
+    if (is_spike)
+        is_present = was_running || (is_present && peak_of(tally) >= tree_bytes / 2);
+    if (estimate->peak.at_s != before->peak.at_s)
+        tally->at_peak =
+            estimate->peak.at_s >= before->at_s ? is_present : tally->at_confirmed_peak;
+    if (estimate->confirmed_peak.at_s == estimate->peak.at_s)
+        tally->at_confirmed_peak = tally->at_peak;
+    else if (estimate->confirmed_peak.at_s >= before->at_s)
+        tally->at_confirmed_peak = is_present;
 }
 
-static void add_members(struct part_meter *meter, const struct members *members)
+static void finish_part(struct part_tally *tally, const struct parts *before,
+                        const struct whole_tree *tree)
 {
-    for (size_t i = 0; i < meter->parts.count; i++) {
-        subset_begin(&meter->states[i].subset);
-        meter->states[i].had_exit = false;
+    int64_t was_bytes = peak_of(tally);
+    bool was_running = tally->together.level.processes > 0;
+    if (was_running) {
+        tally->end_s = tree->estimate->at_s;
+        tally->elapsed_s += tally->end_s - before->at_s;
     }
-    EACH_RUN(run, meter)
-    {
-        subset_begin(&run->subset);
-        run->is_listed = false;
-    }
+    subset_finish(&tally->together, tree);
+    if (tally->together.level.marks.peak_bytes > was_bytes)
+        tally->at_once = tally->live_runs;
+    mark_peak(tally, before, tree->estimate, was_running);
+}
+
+void parts_tick(struct parts *parts, struct live_runs *runs, const struct members *members,
+                const struct estimate *estimate, bool has_walk)
+{
+    struct whole_tree tree = whole_tree_of(members, estimate, parts->tree_bytes, has_walk);
     EACH_MEMBER (member, members) {
         if (member->now->part_run == 0)
             continue;
-        struct live_run *run = &meter->runs[member->now->part_run - 1];
+        struct live_run *run = &runs->list[member->now->part_run - 1];
         run->is_listed = true;
         subset_add(&run->subset, member);
-        subset_add(&meter->states[run->part].subset, member);
+        subset_add(&parts->list[run->part].together, member);
     }
-}
-
-static void finish_run(struct part_meter *meter, struct live_run *run,
-                       const struct whole_tree *tree, bool owns_exits)
-{
-    struct part_tally *tally = &meter->parts.list[run->part];
-    struct part_state *state = &meter->states[run->part];
-    bool is_seen_again = run->subset.level.processes > 0 && run->subset.sums.processes > 0;
-    subset_finish(&run->subset, tree, subset_had_exit(&run->subset), owns_exits);
-    int64_t peak_bytes = subset_marks(&run->subset).peak_bytes;
-    tally->is_sampled |= is_seen_again || peak_bytes >= STARTING_BYTES;
-    if (peak_bytes > tally->heaviest_bytes) {
-        tally->heaviest_bytes = peak_bytes;
-        tally->name = *run->name;
+    for (size_t i = 0; i < runs->count; i++) {
+        struct part_tally *tally = &parts->list[runs->list[i].part];
+        bool had_exit = subset_had_exit(&runs->list[i].subset);
+        tree.runs_with_exits += had_exit;
+        tally->together.sums.had_exit |= had_exit;
+        /* A page walk may lower a live run's peak. */
+        if (runs->list[i].is_live)
+            tally->heaviest_bytes = tally->heaviest_ended_bytes;
     }
-    if (run->is_listed)
-        return;
-    state->ended_peak_bytes = max_i64(state->ended_peak_bytes, peak_bytes);
-    state->live_runs--;
-    free(run->name);
-    run->name = NULL;
-    if ((size_t)(run - meter->runs) < meter->first_free_run)
-        meter->first_free_run = (size_t)(run - meter->runs);
-}
-
-static void finish_part(struct part_tally *tally, struct part_state *state,
-                        const struct whole_tree *tree, bool owns_exits, double since_s)
-{
-    struct subset *subset = &state->subset;
-    bool was_running = subset->level.processes > 0;
-    if (was_running) {
-        tally->end_s = tree->estimate->at_s;
-        tally->elapsed_s += tally->end_s - since_s;
-    }
-    subset_finish(subset, tree, state->had_exit, owns_exits);
-    struct subset_marks marks = subset_marks(subset);
-    if (marks.peak_bytes > tally->together.peak_bytes &&
-        subset->level.marks.peak_bytes == marks.peak_bytes)
-        tally->at_once = state->live_runs;
-    tally->together = marks;
-    tally->now_bytes = subset->level.certain_bytes;
-    if (subset->level.processes > 0)
-        tally->was_growing = subset->level.is_growing;
-}
-
-/* A page walk may take the peak back to an earlier one, whose parts are therefore remembered. */
-static void mark_peak(struct part_meter *meter, const struct estimate *estimate, uint64_t running,
-                      uint64_t exited)
-{
-    struct parts *parts = &meter->parts;
-    bool was_spike = snapshot_total(&estimate->peak) > snapshot_total(&estimate->corroborated);
-    uint64_t present = running;
-    /* A spike beside an exit is not that of a part which has only just begun. */
-    for (size_t i = 0; i < parts->count && was_spike; i++)
-        if (parts->list[i].elapsed_s == 0 &&
-            parts->list[i].together.peak_bytes < snapshot_total(&estimate->peak) / 2)
-            present &= ~((uint64_t)1 << i);
-    present |= was_spike ? exited : 0;
-    if (estimate->peak.at_s != parts->peak.at_s)
-        parts->at_peak = estimate->peak.at_s >= parts->at_s ? present : meter->at_confirmed_peak;
-    if (estimate->confirmed_peak.at_s == estimate->peak.at_s)
-        meter->at_confirmed_peak = parts->at_peak;
-    else if (estimate->confirmed_peak.at_s >= parts->at_s)
-        meter->at_confirmed_peak = present;
+    for (size_t i = 0; i < runs->count; i++)
+        if (runs->list[i].is_live)
+            finish_run(&runs->list[i], &parts->list[runs->list[i].part], &tree);
+    for (size_t i = 0; i < parts->count; i++)
+        finish_part(&parts->list[i], parts, &tree);
+    parts->at_s = estimate->at_s;
+    parts->tree_bytes = snapshot_total(&estimate->corroborated);
     parts->peak = estimate->peak;
 }
 
-void part_meter_tick(struct part_meter *meter, const struct members *members,
-                     const struct estimate *estimate, bool has_walk)
-{
-    struct parts *parts = &meter->parts;
-    struct whole_tree tree = whole_tree_of(members, estimate, &meter->before, has_walk);
-    add_members(meter, members);
-    int64_t exits = 0;
-    EACH_RUN(run, meter)
-    {
-        exits += subset_had_exit(&run->subset);
-        meter->states[run->part].had_exit |= subset_had_exit(&run->subset);
-    }
-    for (size_t i = 0; i < parts->count; i++)
-        parts->list[i].heaviest_bytes = meter->states[i].ended_peak_bytes;
-    EACH_RUN(run, meter)
-    finish_run(meter, run, &tree, exits == 1);
-
-    uint64_t running = 0;
-    uint64_t exited = 0;
-    for (size_t i = 0; i < parts->count; i++) {
-        finish_part(&parts->list[i], &meter->states[i], &tree, exits == 1, parts->at_s);
-        running |= (uint64_t)(parts->list[i].now_bytes > 0) << i;
-        exited |= (uint64_t)meter->states[i].had_exit << i;
-    }
-    mark_peak(meter, estimate, running, exited);
-    parts->at_s = estimate->at_s;
-    meter->before = *estimate;
-}
-
-int64_t part_meter_doubt_bytes(const struct part_meter *meter)
+int64_t parts_doubt_bytes(const struct parts *parts)
 {
     int64_t most_bytes = 0;
-    for (size_t i = 0; i < meter->parts.count; i++) {
-        const struct subset *subset = &meter->states[i].subset;
-        int64_t doubt_bytes = subset_doubt_bytes(subset);
+    for (size_t i = 0; i < parts->count; i++) {
+        const struct subset *subset = &parts->list[i].together;
+        int64_t doubt_bytes = subset->level.marks.ceiling_bytes - subset->confirmed.ceiling_bytes;
         if (doubt_bytes >
             max_i64(scale(subset->level.certain_bytes, TOLERATED_DOUBT), STARTING_BYTES))
             most_bytes = max_i64(most_bytes, doubt_bytes);
     }
     return most_bytes;
-}
-
-void part_meter_free(struct part_meter *meter)
-{
-    EACH_RUN(run, meter)
-    free(run->name);
-    free(meter->runs);
 }

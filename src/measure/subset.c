@@ -1,7 +1,7 @@
 #include "peakmem/measure/subset.h"
 
 struct whole_tree whole_tree_of(const struct members *members, const struct estimate *estimate,
-                                const struct estimate *before, bool has_walk)
+                                int64_t before_bytes, bool has_walk)
 {
     struct whole_tree tree = {.estimate = estimate, .has_walk = has_walk};
     struct subset all = {0};
@@ -17,13 +17,8 @@ struct whole_tree whole_tree_of(const struct members *members, const struct esti
     int64_t high_bytes = snapshot_total(&estimate->high);
     if (estimate->high.source != SOURCE_CGROUP &&
         high_bytes > snapshot_total(&estimate->corroborated))
-        tree.rise_bytes = excess(high_bytes, snapshot_total(&before->corroborated));
+        tree.rise_bytes = excess(high_bytes, before_bytes);
     return tree;
-}
-
-void subset_begin(struct subset *subset)
-{
-    subset->sums = (struct subset_sums){0};
 }
 
 /* What a pool holds beyond its processes' own accounts is divided by how much each holds. */
@@ -54,7 +49,7 @@ void subset_add(struct subset *subset, const struct member *member)
 
 bool subset_had_exit(const struct subset *subset)
 {
-    return subset->sums.processes < subset->level.processes ||
+    return subset->sums.had_exit || subset->sums.processes < subset->level.processes ||
            (subset->level.processes > 0 &&
             subset->sums.reaped_faults > subset->level.reaped_faults);
 }
@@ -89,9 +84,9 @@ static void raise_marks(struct subset_marks *marks, int64_t peak_bytes, int64_t 
 
 static void confirm_up_to(struct subset *subset, int64_t most_bytes)
 {
-    raise_marks(&subset->confirmed, min_i64(subset->provisional.peak_bytes, most_bytes),
-                min_i64(subset->provisional.ceiling_bytes, most_bytes));
-    subset->provisional = (struct subset_marks){0};
+    raise_marks(&subset->confirmed, min_i64(subset->marks.peak_bytes, most_bytes),
+                min_i64(subset->marks.ceiling_bytes, most_bytes));
+    subset->marks = subset->confirmed;
     subset->highest_held_bytes = 0;
 }
 
@@ -103,47 +98,36 @@ static int64_t last_growth_bytes(const struct subset_level *was, const struct wh
                    max_i64(tree->rise_bytes, was->is_growing ? was->certain_bytes : 0));
 }
 
-void subset_finish(struct subset *subset, const struct whole_tree *tree, bool had_exit,
-                   bool owns_exits)
+void subset_finish(struct subset *subset, const struct whole_tree *tree)
 {
     const struct subset_sums *sums = &subset->sums;
     const struct estimate *estimate = tree->estimate;
-    const struct subset_level was = subset->level;
+    const struct subset_level *was = &subset->level;
     struct subset_level now = level_from(sums, tree);
-    now.is_growing = now.certain_bytes - was.certain_bytes > noise_bytes(0);
+    now.is_growing =
+        now.processes ? now.certain_bytes - was->certain_bytes > noise_bytes(0) : was->is_growing;
     if (tree->has_walk && now.processes > 0)
         confirm_up_to(subset, now.marks.ceiling_bytes +
                                   excess(subset->highest_held_bytes, sums->held_bytes));
 
     int64_t freed_bytes = snapshot_total(&estimate->high) - snapshot_total(&estimate->corroborated);
-    int64_t spike_bytes = min_i64(sums->spike_bytes, freed_bytes);
+    int64_t sure_bytes =
+        max_i64(sums->largest_bytes, now.certain_bytes + min_i64(sums->spike_bytes, freed_bytes));
+    int64_t seen_bytes = now.marks.ceiling_bytes;
     int64_t unseen_bytes = min_i64(sums->below_mark_bytes, estimate->spike_doubt_bytes);
-    int64_t ceiling_bytes = now.marks.ceiling_bytes + unseen_bytes;
-    raise_marks(&subset->confirmed, max_i64(sums->largest_bytes, now.certain_bytes + spike_bytes),
-                0);
-    if (had_exit) {
-        ceiling_bytes =
-            max_i64(ceiling_bytes, was.marks.ceiling_bytes) + estimate->exited_growth_bytes;
+    if (subset_had_exit(subset)) {
+        seen_bytes = max_i64(seen_bytes, was->marks.ceiling_bytes);
         unseen_bytes += estimate->exited_growth_bytes;
+        if (tree->runs_with_exits == 1)
+            sure_bytes = max_i64(sure_bytes, was->certain_bytes + last_growth_bytes(was, tree));
     }
-    if (had_exit && owns_exits)
-        raise_marks(&subset->confirmed, was.certain_bytes + last_growth_bytes(&was, tree), 0);
-    raise_marks(&subset->provisional, now.marks.peak_bytes, ceiling_bytes);
+    raise_marks(&subset->confirmed, sure_bytes, 0);
+    raise_marks(&subset->marks, max_i64(sure_bytes, now.marks.peak_bytes),
+                seen_bytes + unseen_bytes);
     subset->highest_held_bytes =
         max_i64(subset->highest_held_bytes, sums->held_bytes + unseen_bytes);
     if (now.processes == 0)
         confirm_up_to(subset, QUANTITY_MAX);
     subset->level = now;
-}
-
-struct subset_marks subset_marks(const struct subset *subset)
-{
-    struct subset_marks marks = subset->confirmed;
-    raise_marks(&marks, subset->provisional.peak_bytes, subset->provisional.ceiling_bytes);
-    return marks;
-}
-
-int64_t subset_doubt_bytes(const struct subset *subset)
-{
-    return excess(subset->level.marks.ceiling_bytes, subset->confirmed.ceiling_bytes);
+    subset->sums = (struct subset_sums){0};
 }

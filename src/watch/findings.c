@@ -5,7 +5,6 @@
 #include "peakmem/advice/growth.h"
 #include "peakmem/base/clock.h"
 #include "peakmem/job/ending.h"
-#include "peakmem/measure/part_report.h"
 #include "peakmem/record/tool.h"
 
 void findings_close(struct findings *findings, const struct tick *last)

@@ -131,7 +131,7 @@ static struct pace_decision decide(struct observer *observer)
         .corroborated_doubt_bytes =
             snapshot_total(&estimate->corroborated) - snapshot_total(&estimate->certain),
         .lazy_doubt_bytes = estimate->lazy_doubt_bytes,
-        .part_doubt_bytes = part_meter_doubt_bytes(&observer->parts.meter),
+        .part_doubt_bytes = parts_doubt_bytes(&observer->parts.seen.parts),
         .spike_bytes = estimate->spike_doubt_bytes,
         .summed_bytes = estimate->summed_bytes,
         .mapped_bytes = snapshot_mapped(&estimate->certain),

@@ -7,7 +7,6 @@
 
 #include "peakmem/base/words.h"
 #include "peakmem/kernel/process.h"
-#include "peakmem/measure/part_report.h"
 #include "peakmem/record/command.h"
 #include "peakmem/record/tool.h"
 #include "peakmem/watch/run.h"
@@ -41,7 +40,8 @@ static bool read_words(struct procfs *procfs, pid_t pid, const char **words)
 static struct run_name name_of(const char *const *words, bool is_private)
 {
     struct run_name name = {0};
-    snprintf(name.tool, sizeof name.tool, "%.*s", PART_TOOL_SIZE - 1, tool_of_words(words).text);
+    snprintf(name.tool, sizeof name.tool, "%.*s", (int)sizeof name.tool - 1,
+             tool_of_words(words).text);
     name.is_own_work = **words == '.' || strcmp(name.tool, base_name(*words)) != 0;
     const char *const tool_alone[] = {name.tool, NULL};
     words = is_private ? tool_alone : words;
@@ -50,18 +50,32 @@ static struct run_name name_of(const char *const *words, bool is_private)
     return name;
 }
 
-static void start_run(struct part_watch *watch, struct tracked *tracked,
-                      const struct run_name *name, double at_s)
+static void start_run(struct part_watch *watch, const struct scan *scan, struct tracked *tracked,
+                      struct run_name name)
 {
-    tracked->process.part_run = part_meter_start_run(&watch->meter, name, at_s);
+    struct parts_seen *seen = &watch->seen;
+    struct outside outside = {.job_spans_nodes = scan->outside.job_spans_nodes};
+    outside_note_process(&outside, tracked->stat.name);
+    name.is_outside = outside.launcher || outside.sender;
+    size_t run = tracked->process.part_run =
+        parts_start_run(&seen->parts, &watch->runs, &name, scan->at_s);
     tracked->is_part_head = true;
-    if (!tracked->process.part_run)
-        return;
-    size_t part = part_meter_part_of(&watch->meter, tracked->process.part_run);
-    int fd = watch->head_count < PART_HEADS_MAX ? process_open(tracked->pid) : -1;
+    int fd = run && seen->head_count < PART_HEADS_MAX ? process_open(tracked->pid) : -1;
     if (fd >= 0)
-        watch->heads[watch->head_count++] =
-            (struct part_head){tracked->process.id, tracked->pid, fd, fd, part, at_s};
+        seen->heads[seen->head_count++] = (struct part_head){
+            tracked->process.id, tracked->pid, fd, fd, watch->runs.list[run - 1].part, scan->at_s};
+}
+
+/* Its first process has become another program. A small run only led up to that, as Rscript does.
+ */
+static void leave_run(struct part_watch *watch, struct process *process)
+{
+    const struct live_run *run = &watch->runs.list[process->part_run - 1];
+    watch->seen.parts.list[run->part].runs -= run->subset.marks.peak_bytes < STARTING_BYTES;
+    for (size_t i = 0; i < watch->seen.head_count; i++)
+        if (watch->seen.heads[i].id == process->id)
+            watch->seen.heads[i].id = 0;
+    process->part_run = 0;
 }
 
 /* A process starts a run when it execs, below no other run, a program that does work itself. */
@@ -70,10 +84,9 @@ static void name_process(struct part_watch *watch, const struct run *run, struct
 {
     struct process *process = &tracked->process;
     const struct counters *counters = &process->counters;
-    if (!process->part_run) {
+    if (!process->part_run && !tracked->is_named) {
         const struct tracked *parent = table_find(&scan->table, tracked->stat.parent);
-        bool is_new = !tracked->is_named && parent;
-        process->part_run = is_new ? parent->process.part_run : 0;
+        process->part_run = parent ? parent->process.part_run : 0;
     }
     const char *words[COMMAND_WORDS_MAX + 1];
     if ((process->part_run && !tracked->is_part_head) || counters->is_fork ||
@@ -83,30 +96,12 @@ static void name_process(struct part_watch *watch, const struct run *run, struct
     tracked->is_named = true;
     tracked->named_image = counters->image;
     if (process->part_run)
-        part_meter_discount(&watch->meter, process->part_run);
-    for (size_t i = 0; i < watch->head_count; i++)
-        if (watch->heads[i].id == process->id)
-            watch->heads[i].id = 0;
-    process->part_run = 0;
-
+        leave_run(watch, process);
     bool runs_others = tool_only_runs_others(words);
     if (watch->root == ROOT_UNSEEN && tracked->pid == scan->lineage.root)
         watch->root = runs_others ? ROOT_IS_SCRIPT : ROOT_IS_COMMAND;
-    if (runs_others || watch->root == ROOT_IS_COMMAND)
-        return;
-    struct run_name name = name_of(words, run->plan->save_record != NULL);
-    start_run(watch, tracked, &name, scan->at_s);
-    struct outside outside = {.job_spans_nodes = scan->outside.job_spans_nodes};
-    outside_note_process(&outside, tracked->stat.name);
-    if (process->part_run && (outside.launcher || outside.sender))
-        watch->meter.parts.list[part_meter_part_of(&watch->meter, process->part_run)].is_outside =
-            true;
-}
-
-static bool is_over(const struct part_head *head, const struct scan *scan)
-{
-    const struct tracked *tracked = table_find(&scan->table, head->pid);
-    return !tracked || tracked->process.id != head->id;
+    if (!runs_others && watch->root != ROOT_IS_COMMAND)
+        start_run(watch, scan, tracked, name_of(words, run->plan->save_record != NULL));
 }
 
 /* The kernel tells the status only once the parent has reaped the process. */
@@ -117,29 +112,31 @@ static void note_status(struct parts *parts, const struct part_head *head, int f
         part_note_exit(parts, head->part, status, at_s - head->start_s);
 }
 
-/* A descriptor is closed only after the last post that lists it has been replaced. */
-static void post(struct part_watch *watch, struct run *run, const struct scan *scan)
+/* Drops the heads that are gone. Returns their number, and their descriptors in `ended_fds`. */
+static size_t note_ends(struct parts_seen *seen, const struct scan *scan, int *ended_fds)
 {
-    static struct parts_seen seen;
-    seen.head_count = 0;
-    seen.parts = watch->meter.parts;
-    for (size_t i = 0; i < watch->head_count; i++)
-        if (!is_over(&watch->heads[i], scan))
-            seen.heads[seen.head_count++] = watch->heads[i];
-    POST(run->shared->observer.parts, &seen);
-    for (size_t i = 0; i < watch->head_count; i++)
-        if (is_over(&watch->heads[i], scan))
-            close(watch->heads[i].fd);
-    memcpy(watch->heads, seen.heads, sizeof seen.heads);
-    watch->head_count = seen.head_count;
+    size_t kept = 0;
+    size_t count = 0;
+    for (const struct part_head *head = seen->heads; head < seen->heads + seen->head_count;
+         head++) {
+        const struct tracked *tracked = table_find(&scan->table, head->pid);
+        if (tracked && tracked->process.id == head->id) {
+            seen->heads[kept++] = *head;
+        } else {
+            note_status(&seen->parts, head, head->fd, scan->at_s);
+            ended_fds[count++] = head->fd;
+        }
+    }
+    seen->head_count = kept;
+    return count;
 }
 
 static void save_new_parts(struct part_watch *watch, struct run *run, double at_s)
 {
-    const struct parts *parts = &watch->meter.parts;
+    const struct parts *parts = &watch->seen.parts;
     uint64_t saved = watch->saved_parts;
     for (size_t i = 0; i < parts->count; i++)
-        if (parts->list[i].now_bytes > 0 && at_s - parts->list[i].start_s >= WORTH_SAVING_S)
+        if (parts->list[i].live_runs > 0 && at_s - parts->list[i].start_s >= WORTH_SAVING_S)
             watch->saved_parts |= (uint64_t)1 << i;
     if (watch->saved_parts != saved && run->keeps_record) {
         run->shared->front.wants_save = true;
@@ -151,26 +148,27 @@ void part_watch_update(struct part_watch *watch, struct run *run, struct scan *s
                        const struct tick *tick, const struct members *members,
                        const struct estimate *estimate)
 {
-    if (watch->root == ROOT_IS_COMMAND)
-        return;
-    if (!tick->is_unchanged) {
-        for (size_t i = 0; i < watch->head_count; i++)
-            if (is_over(&watch->heads[i], scan))
-                note_status(&watch->meter.parts, &watch->heads[i], watch->heads[i].fd, tick->at_s);
-        EACH_TRACKED (tracked, &scan->table)
-            if (watch->root != ROOT_IS_COMMAND)
-                name_process(watch, run, scan, tracked);
-        if (watch->meter.parts.count == 0)
-            return;
-        part_meter_tick(&watch->meter, members, estimate, tick->has_walk);
-        post(watch, run, scan);
-    }
+    struct parts_seen *seen = &watch->seen;
     save_new_parts(watch, run, tick->at_s);
+    if (tick->is_unchanged)
+        return;
+    int ended_fds[PART_HEADS_MAX];
+    size_t ended = note_ends(seen, scan, ended_fds);
+    for (size_t i = 0; i < scan->table.count && watch->root != ROOT_IS_COMMAND; i++)
+        name_process(watch, run, scan, &scan->table.list[i]);
+    if (seen->parts.count == 0)
+        return;
+    parts_tick(&seen->parts, &watch->runs, members, estimate, tick->has_walk);
+    POST(run->shared->observer.parts, seen);
+    /* Only now, so that no post lists a descriptor whose number may be used again. */
+    while (ended > 0)
+        close(ended_fds[--ended]);
 }
 
 int *part_watch_waker(struct part_watch *watch, double at_s)
 {
-    struct part_head *newest = watch->head_count ? &watch->heads[watch->head_count - 1] : NULL;
+    size_t count = watch->seen.head_count;
+    struct part_head *newest = count ? &watch->seen.heads[count - 1] : NULL;
     return newest && at_s - newest->start_s >= LASTING_S ? &newest->waking_fd : NULL;
 }
 

@@ -106,7 +106,7 @@ TEST(many_runs_give_each_parts_median_and_maximum)
         keep();
     }
     const char *text = merged();
-    assert_contains(text, "parts <fit> median 600 MiB, maximum 900 MiB, for 0:30");
+    assert_contains(text, "parts median 600 MiB, maximum 900 MiB <fit>, for 0:30");
     assert_lacks(text, "mkdir");
 }
 

@@ -16,6 +16,9 @@ void escape_json(struct text *out, const char *string);
 /* Safe between tags and inside a quoted attribute. */
 void escape_html(struct text *out, const char *string);
 
+/* As text_printf for %s, %.1f and %% alone, with each string escaped. */
+PRINTF_LIKE(2) void html_printf(struct text *out, const char *format, ...);
+
 /* Words as they would be typed, quoted where a shell needs it. A single word is a shell line. */
 void join_command(struct text *out, const char *const *words, size_t count);
 

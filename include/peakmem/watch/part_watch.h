@@ -29,9 +29,8 @@ struct run;
 /* Start one as {0}. */
 struct part_watch {
     enum { ROOT_UNSEEN, ROOT_IS_SCRIPT, ROOT_IS_COMMAND } root;
-    struct part_meter meter;
-    size_t head_count;
-    struct part_head heads[PART_HEADS_MAX];
+    struct parts_seen seen;
+    struct live_runs runs;
     uint64_t saved_parts; /* a bit for each that the kept record has been told of */
 };
 

@@ -143,31 +143,24 @@ static int heavier_first(const void *first, const void *second)
                                         : strcmp(a->tool, b->tool);
 }
 
-/* Only counts them if `parts` is NULL. */
-static size_t gather(const struct group *group, const struct part **parts)
+struct part_spreads part_spreads_of(struct arena *arena, const struct group *group)
 {
+    size_t most = 0;
+    for (int64_t i = 0; i < group->run_count; i++)
+        most +=
+            job_run_script(group->runs[i]) ? job_run_script(group->runs[i])->detail->part_count : 0;
+    if (most == 0)
+        return (struct part_spreads){0};
+    const struct part **parts = arena_take(arena, most, sizeof(const struct part *));
+    int64_t *sizes = arena_take(arena, most, sizeof *sizes);
+    struct part_spreads spreads = {arena_take(arena, most, sizeof *spreads.list)};
     size_t count = 0;
     for (int64_t i = 0; i < group->run_count; i++) {
         const struct entry *script = job_run_script(group->runs[i]);
-        for (size_t k = 0; script && k < script->detail->part_count; k++) {
-            const struct part *part = &script->detail->parts[k];
-            if (parts && !is_slight(part))
-                parts[count] = part;
-            count += !is_slight(part);
-        }
+        for (size_t k = 0; script && k < script->detail->part_count; k++)
+            if (!is_slight(&script->detail->parts[k]))
+                parts[count++] = &script->detail->parts[k];
     }
-    return count;
-}
-
-struct part_spreads part_spreads_of(struct arena *arena, const struct group *group)
-{
-    size_t count = gather(group, NULL);
-    if (count == 0)
-        return (struct part_spreads){0};
-    const struct part **parts = arena_take(arena, count, sizeof(const struct part *));
-    int64_t *sizes = arena_take(arena, count, sizeof *sizes);
-    struct part_spreads spreads = {arena_take(arena, count, sizeof *spreads.list)};
-    gather(group, parts);
     qsort((void *)parts, count, sizeof(const struct part *), by_tool);
     for (size_t i = 0; i < count;) {
         struct part_spread spread = {parts[i]->tool, .max_bytes = UNKNOWN};

@@ -1,13 +1,14 @@
 #include "peakmem/report/render/charts.h"
-#include "peakmem/report/render/part_facts.h"
 
 #include <inttypes.h>
 
 #include "peakmem/base/duration.h"
 #include "peakmem/base/escape.h"
 #include "peakmem/base/size.h"
+#include "peakmem/report/merge/parts.h"
 #include "peakmem/report/render/run_table.h"
 #include "peakmem/report/render/waste_table.h"
+#include "peakmem/text/part_table.h"
 
 enum {
     WIDTH = 880,
@@ -17,7 +18,14 @@ enum {
     BOTTOM = 28,
     PLOT_WIDTH = WIDTH - LEFT - RIGHT
 };
-enum { TALL = 280, SHORT = 180, MOST_LINES = 48, MOST_BARS = 200, MOST_LABELS = 8 };
+enum {
+    TALL = 280,
+    SHORT = 180,
+    MOST_LINES = 48,
+    MOST_BARS = 200,
+    MOST_LABELS = 8,
+    MOST_BANDS = 10
+};
 
 struct frame {
     int height;
@@ -41,9 +49,7 @@ static int64_t grid_step(int64_t high_bytes)
 
 static void add_label(struct text *out, double x, double y, const char *class, const char *label)
 {
-    text_printf(out, "<text x=\"%.1f\" y=\"%.1f\" class=\"%s\">", x, y, class);
-    escape_html(out, label);
-    text_add(out, "</text>");
+    html_printf(out, "<text x=\"%.1f\" y=\"%.1f\" class=\"%s\">%s</text>", x, y, class, label);
 }
 
 static void add_rule(struct text *out, const char *class, double y)
@@ -121,9 +127,49 @@ static void add_node_line(struct text *out, const struct frame *frame, const str
         text_printf(out, "V%.1fH%.1f", y_of(frame, min_i64(curve.bytes[cell], node->peak_bytes)),
                     LEFT + width * (double)(cell + 1) / CURVE_CELLS);
     }
-    text_printf(out, "V%.1f\"><title>", y_of(frame, 0));
-    escape_html(out, node->host ? node->host : "unknown host");
-    text_printf(out, ": %s</title></path>", size_phrase(node->peak_bytes).text);
+    html_printf(out, "V%.1f\"><title>%s: %s</title></path>", y_of(frame, 0),
+                node->host ? node->host : "unknown host", size_phrase(node->peak_bytes).text);
+}
+
+/* Its name starts where the band does, or in the right half ends there. */
+static void add_band(struct text *chart, struct text *rows, const struct part *part, double from,
+                     double to)
+{
+    bool is_left = from < 1 - to;
+    bool has_gaps = part->elapsed_s < 0.8 * (part->end_s - part->start_s);
+    text_printf(chart, "<rect class=\"band\" x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\"/>",
+                LEFT + PLOT_WIDTH * from, TOP, PLOT_WIDTH * (to - from), TALL - TOP - BOTTOM);
+    html_printf(
+        rows,
+        "<div class=\"part%s\"><p style=\"%s:%.1f%%\">%s <span class=\"faint\">%s%s</span></p>",
+        part->failed > 0 ? " bad" : "", is_left ? "padding-left" : "text-align:right;padding-right",
+        100 * (is_left ? from : 1 - to), part_name_phrase(part).text,
+        size_phrase(part->together_bytes).text,
+        part->failed > 0 ? ", failed"
+        : has_gaps       ? ", on and off"
+                         : "");
+    html_printf(rows, "<div style=\"margin-left:%.1f%%;width:%.1f%%%s\"></div></div>\n", 100 * from,
+                100 * (to - from), has_gaps ? ";opacity:.4" : "");
+}
+
+/* The names go in `rows`, to stand under the chart, whose own words shrink with the page. */
+static void add_bands(struct text *chart, struct text *rows, const struct job_run *run)
+{
+    const struct entry *script = job_run_script(run);
+    if (!script || run->elapsed_s <= 0)
+        return;
+    const struct entry_detail *detail = script->detail;
+    const struct part *sorted[PARTS_MAX];
+    size_t count = parts_that_matter(detail->parts, detail->part_count, script->elapsed_s, sorted);
+    double offset_s = max_f64(script->start - run->start, 0);
+    for (const struct part *part = detail->parts; part < detail->parts + detail->part_count;
+         part++) {
+        double from = clamp_f64((offset_s + part->start_s) / run->elapsed_s, 0, 1);
+        for (size_t i = 0; i < count && i < MOST_BANDS; i++)
+            if (sorted[i] == part)
+                add_band(chart, rows, part, from,
+                         clamp_f64((offset_s + part->end_s) / run->elapsed_s, from, 1));
+    }
 }
 
 void chart_add_nodes(struct text *out, const struct job_run *run)
@@ -136,22 +182,16 @@ void chart_add_nodes(struct text *out, const struct job_run *run)
     struct frame frame = open_frame(out, TALL, with_limit(high_bytes, heaviest->limit_bytes),
                                     "Memory over time on each node");
     add_time_axis(out, max_f64(run->elapsed_s, 1e-3));
-    struct bands bands = bands_of(run);
-    for (size_t i = 0; i < bands.count; i++) {
-        const struct band *band = &bands.list[i];
-        text_printf(out, "<rect class=\"band\" x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\"/>",
-                    LEFT + PLOT_WIDTH * band->from, TOP, PLOT_WIDTH * (band->to - band->from),
-                    TALL - TOP - BOTTOM);
-    }
+    struct text rows = {0};
+    add_bands(out, &rows, run);
     /* With too many nodes to draw, every so many stand for the rest. The heaviest comes on top. */
     int64_t stride = divide_up(run->node_count, MOST_LINES);
     for (int64_t i = (run->node_count - 1) / stride * stride; i >= 0; i -= stride)
         add_node_line(out, &frame, run, &run->nodes[i], i ? "node" : "heaviest", PLOT_WIDTH);
     close_frame(out, &frame, heaviest->limit_bytes);
-    text_printf(out, "<div style=\"margin:0 %.2f%% 0 %.2f%%\">\n", 100.0 * RIGHT / WIDTH,
-                100.0 * LEFT / WIDTH);
-    bands_add_rows(out, &bands);
-    text_add(out, "</div></div>\n");
+    text_printf(out, "<div style=\"margin:0 %.2f%% 0 %.2f%%\">\n%s</div></div>\n",
+                100.0 * RIGHT / WIDTH, 100.0 * LEFT / WIDTH, text_string(&rows));
+    text_free(&rows);
 }
 
 void chart_add_change(struct text *out, const struct job_run *before, const struct job_run *after)
@@ -199,11 +239,11 @@ static void add_bars(struct text *out, const struct frame *frame, bar_source sou
         struct bar bar = bar_for(source, items, i * stretch, min_i64((i + 1) * stretch, count));
         double middle = LEFT + pitch * ((double)i + 0.5);
         double y = y_of(frame, or_zero(bar.bytes));
-        text_printf(
-            out, "<rect class=\"%s\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\"><title>",
-            bar.is_bad ? "bad" : "bar", middle - width / 2, y, width, y_of(frame, 0) - y);
-        escape_html(out, bar.label.text);
-        text_printf(out, ": %s</title></rect>", size_phrase(bar.bytes).text);
+        html_printf(out,
+                    "<rect class=\"%s\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\">"
+                    "<title>%s: %s</title></rect>",
+                    bar.is_bad ? "bad" : "bar", middle - width / 2, y, width, y_of(frame, 0) - y,
+                    bar.label.text, size_phrase(bar.bytes).text);
         if (i % divide_up(bars, MOST_LABELS) == 0)
             add_label(out, middle, frame->height - 8, "middle",
                       source(items, i * stretch).label.text);

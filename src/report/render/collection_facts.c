@@ -1,5 +1,4 @@
 #include "peakmem/report/render/collection_facts.h"
-#include "peakmem/report/render/part_facts.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,9 +7,11 @@
 #include "peakmem/base/escape.h"
 #include "peakmem/base/size.h"
 #include "peakmem/base/words.h"
+#include "peakmem/report/merge/parts.h"
 #include "peakmem/report/render/run_table.h"
 #include "peakmem/report/sources/trust.h"
 #include "peakmem/text/layout.h"
+#include "peakmem/text/part_table.h"
 
 enum { MOST_NODES = 8, MOST_RANGES = 40, MOST_OUTLIERS = 5, HOST_COLUMNS = 64 };
 
@@ -236,11 +237,37 @@ static void add_accounting(struct text *out, const struct job_run *run)
                  size_phrase(run->nodes[0].peak_bytes).text);
 }
 
+static void add_part_spreads(struct text *out, const struct group *group,
+                             const struct record *record)
+{
+    struct arena arena = {0};
+    struct part_spreads spreads = part_spreads_of(&arena, group);
+    size_t shown = spreads.count > PART_ROWS ? PART_ROWS - 1 : spreads.count;
+    for (size_t i = 0; i < shown && shown > 1; i++) {
+        const struct part_spread *part = &spreads.list[i];
+        struct phrase runs =
+            phrase_of(", in %" PRId64 " run%s", part->run_count, plural(part->run_count, "s"));
+        layout_entry(out, i ? "" : "parts", "median %8s, maximum %8s  %s, for %s%s",
+                     size_phrase(part->median_bytes).text, size_phrase(part->max_bytes).text,
+                     escaped_phrase(part->tool, PART_TOOL_COLUMNS).text,
+                     part_time_phrase(part->mean_elapsed_s).text,
+                     part->run_count < group->run_count ? runs.text : "");
+    }
+    if (shown < spreads.count)
+        layout_entry(out, "", "and %zu more, up to %s; --by=part shows them", spreads.count - shown,
+                     size_phrase(spreads.list[shown].max_bytes).text);
+    arena_free(&arena);
+    layout_stopped_part(out, record);
+}
+
 void facts_add_group(struct text *out, const struct group *group, const struct record *record)
 {
     const struct job_run *deciding = group->deciding;
     add_peak(out, group);
-    facts_add_parts(out, group, record);
+    if (group->run_count > 1)
+        add_part_spreads(out, group, record);
+    else
+        layout_parts(out, record, PART_ROWS);
     if (deciding->command_count > 1)
         add_held_by(out, deciding);
     if (deciding->accounting && deciding->is_all_of_job)

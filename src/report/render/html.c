@@ -57,23 +57,14 @@ static const char HEAD[] =
     ".number{text-align:right;font-variant-numeric:tabular-nums}\n"
     "</style></head><body>\n";
 
-static void add_element(struct text *out, const char *opening, const char *content)
-{
-    text_printf(out, "<%s>", opening);
-    escape_html(out, content);
-    text_printf(out, "</%.*s>\n", (int)strcspn(opening, " "), opening);
-}
-
 /* Lines as the terminal gets them. Frees them. */
 static void add_lines(struct text *out, const char *class, struct text *lines)
 {
     text_printf(out, "<pre class=\"%s\">", class);
     char *rest = NULL;
     for (char *line = lines->data ? strtok_r(lines->data, "\n", &rest) : NULL; line;
-         line = strtok_r(NULL, "\n", &rest)) {
-        escape_html(out, line + (starts_with(line, "  ") ? 2 : 0));
-        text_add_char(out, '\n');
-    }
+         line = strtok_r(NULL, "\n", &rest))
+        html_printf(out, "%s\n", line + (starts_with(line, "  ") ? 2 : 0));
     text_add(out, "</pre>\n");
     text_free(lines);
 }
@@ -94,7 +85,7 @@ static void add_directives(struct text *out, const struct record *record,
         text_printf(&lines, "; %s %s", other->line.text, other->remark.text);
     if (directives.assumption)
         text_printf(&lines, " (%s)", directives.assumption);
-    add_element(out, "p class=\"faint\"", text_string(&lines));
+    html_printf(out, "<p class=\"faint\">%s</p>\n", text_string(&lines));
     text_free(&lines);
 }
 
@@ -105,23 +96,20 @@ static void add_request(struct text *out, struct collection *collection, struct 
     struct record record;
     struct text lines = {0};
     struct advice advice = section_report(collection, outline, section, &record);
-    text_printf(out, "<section class=\"request\"><h2>%s for %s",
+    html_printf(out, "<section class=\"request\"><h2>%s for %s%s</h2>\n<p class=\"faint\">%s",
                 advice_has_line(&advice) ? "Request" : "No request",
-                section->is_whole_job ? "the whole job, " : "");
-    escape_html(out, group->name);
-    text_printf(out, "</h2>\n<p class=\"faint\">%s", section_extent(collection, section).text);
-    if (group_keys_rank_waste(&collection->by) && group->unused_gib_h >= 0) {
-        text_add(out, ", which left ");
-        escape_html(out, gib_hours_phrase(group->unused_gib_h).text);
-        text_add(out, " GiB-hours unused");
-    }
+                section->is_whole_job ? "the whole job, " : "", group->name,
+                section_extent(collection, section).text);
+    if (group_keys_rank_waste(&collection->by) && group->unused_gib_h >= 0)
+        html_printf(out, ", which left %s GiB-hours unused",
+                    gib_hours_phrase(group->unused_gib_h).text);
     text_add(out, "</p>\n");
     if (advice_has_line(&advice))
         add_directives(out, &record, &advice);
     facts_add_group(&lines, group, &record);
     add_lines(out, "facts", &lines);
     for (size_t i = 0; i < record.note_count; i++)
-        add_element(out, "p", record.notes[i].text);
+        html_printf(out, "<p>%s</p>\n", record.notes[i].text);
     text_add(out, "</section>\n");
 }
 
@@ -129,18 +117,15 @@ static void add_timeline(struct text *out, const struct group *group)
 {
     const struct job_run *run = group->deciding;
     text_add(out, "<h3>Memory over time</h3>\n<p class=\"faint\">");
-    if (group->run_count > 1) {
-        text_add(out, "The run that decides the request, ");
-        escape_html(out, run_cell(run, run->entries[0]->job_id ? COLUMN_JOB : COLUMN_START).text);
-        text_add(out, ". ");
-    }
-    text_add(out, run->node_count > 1 ? "The heaviest node, " : "On ");
-    escape_html(out, run->nodes[0].host ? run->nodes[0].host : "an unknown host");
-    text_add(out, run->node_count > 1 ? ", is blue and the others are grey." : ".");
-    text_add(out, run->entries[0]->detail->buckets
-                      ? ""
-                      : " Without a timeline, only the peak is known.");
-    text_add(out, "</p>\n");
+    if (group->run_count > 1)
+        html_printf(out, "The run that decides the request, %s. ",
+                    run_cell(run, run->entries[0]->job_id ? COLUMN_JOB : COLUMN_START).text);
+    html_printf(
+        out,
+        run->node_count > 1 ? "The heaviest node, %s, is blue and the others are grey.%s</p>\n"
+                            : "On %s.%s</p>\n",
+        run->nodes[0].host ? run->nodes[0].host : "an unknown host",
+        run->entries[0]->detail->buckets ? "" : " Without a timeline, only the peak is known.");
     chart_add_nodes(out, run);
 }
 
@@ -151,11 +136,10 @@ static void add_charts(struct text *out, const struct section *section, bool sho
     bool is_own = entry_is_own(run->entries[0]);
     if (!known(group->max_bytes) || (!is_own && group->run_count == 1))
         return;
-    text_printf(out, "<h2>%s", section->is_whole_job ? "The whole job, " : "");
-    escape_html(out, group->name);
-    text_add(out, "</h2>\n");
+    html_printf(out, "<h2>%s%s</h2>\n", section->is_whole_job ? "The whole job, " : "",
+                group->name);
     if (run->command_count == 1)
-        add_element(out, "code", run->entries[0]->names->command);
+        html_printf(out, "<code>%s</code>\n", run->entries[0]->names->command);
     if (is_own)
         add_timeline(out, group);
     if (job_run_is_launch(run)) {
@@ -189,8 +173,7 @@ static void add_ranking(struct text *out, const struct collection *collection, b
 {
     struct text total = {0};
     waste_add_total(&total, collection);
-    text_add(out, "<h2>Reserved and left unused</h2>\n");
-    add_element(out, "p", text_string(&total));
+    html_printf(out, "<h2>Reserved and left unused</h2>\n<p>%s</p>\n", text_string(&total));
     text_free(&total);
     chart_add_waste(out, collection->groups, collection->group_count);
     struct table table = waste_table_of(collection, shows_all ? SIZE_MAX : MOST_ROWS);
@@ -198,23 +181,24 @@ static void add_ranking(struct text *out, const struct collection *collection, b
     if (table.row_count < collection->group_count)
         text_printf(out, "<p class=\"faint\">The first %zu of %zu.</p>\n", table.row_count,
                     collection->group_count);
-    add_element(out, "p class=\"faint\"", WASTE_LEGEND);
+    html_printf(out, "<p class=\"faint\">%s</p>\n", WASTE_LEGEND);
 }
 
 static void add_comparison(struct text *out, const struct comparison *comparison, bool shows_all)
 {
     struct table table = comparison_table_of(comparison);
-    text_add(out, "<h2>Against the baseline</h2>\n");
-    add_element(out, "p", comparison_result(comparison).text);
+    html_printf(out, "<h2>Against the baseline</h2>\n<p>%s</p>\n",
+                comparison_result(comparison).text);
     table_add_html(out, &table);
     for (size_t i = 0, charted = 0; i < comparison->count; i++) {
         const struct change *change = &comparison->changes[i];
         if (!change->before.heaviest || !change->after.heaviest ||
             (!shows_all && ++charted > MOST_CHARTED))
             continue;
-        add_element(out, "h3", change->name);
-        add_element(out, "p class=\"faint\"",
-                    "The heaviest run of each: before is dashed, after is blue.");
+        html_printf(out,
+                    "<h3>%s</h3>\n<p class=\"faint\">The heaviest run of each: before is dashed, "
+                    "after is blue.</p>\n",
+                    change->name);
         chart_add_change(out, change->before.heaviest, change->after.heaviest);
     }
 }
@@ -259,7 +243,7 @@ void html_add_page(struct text *out, struct collection *collection, bool shows_a
         text_printf(out, "<p class=\"faint\">The requests of %zu more groups are left out.</p>\n",
                     outline.left_out);
     if (collection->rerun_lines)
-        add_element(out, "pre", collection->rerun_lines);
+        html_printf(out, "<pre>%s</pre>\n", collection->rerun_lines);
     for (size_t i = 0; i < outline.count && (shows_all || i < MOST_CHARTED); i++)
         add_charts(out, section_at(&outline, i, is_ranking), shows_all);
     add_runs(out, collection, shows_all);
@@ -282,9 +266,8 @@ static bool add_prediction(const struct prediction *predictions, void *state)
     }
     struct text lines = {0};
     prediction_add_text(&lines, predictions, page->query, page->advice);
-    text_add(page->out, "<section class=\"request\"><h2>Prediction for ");
-    escape_html(page->out, predictions->group.name);
-    text_add(page->out, "</h2>\n");
+    html_printf(page->out, "<section class=\"request\"><h2>Prediction for %s</h2>\n",
+                predictions->group.name);
     add_lines(page->out, "facts", &lines);
     text_add(page->out, "</section>\n");
     if (predictions->role != PREDICTED_JOB)

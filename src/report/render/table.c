@@ -53,12 +53,11 @@ void table_add_html(struct text *out, const struct table *table)
         bool is_bad = row && table->is_bad && table->is_bad(table->rows, row - 1);
         const char *tag = row ? "td" : "th";
         text_add(out, is_bad ? "<tr class=\"bad\">" : "<tr>");
-        for (size_t column = 0; column < table->column_count; column++) {
-            text_printf(out, "<%s%s>", tag,
-                        table->columns[column].is_numeric ? " class=\"number\"" : "");
-            escape_html(out, cell_at(table, row, column).text);
-            text_printf(out, "</%s>\n", tag);
-        }
+        for (size_t column = 0; column < table->column_count; column++)
+            html_printf(out,
+                        table->columns[column].is_numeric ? "<%s class=\"number\">%s</%s>\n"
+                                                          : "<%s>%s</%s>\n",
+                        tag, cell_at(table, row, column).text, tag);
         text_add(out, "</tr>\n");
     }
     text_add(out, "</table></div>\n");
