@@ -1,13 +1,10 @@
 #include "peakmem/report/rerun.h"
 
-#include <dirent.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "peakmem/advice/request_notes.h"
 #include "peakmem/advice/syntax.h"
-#include "peakmem/base/array.h"
 #include "peakmem/base/escape.h"
 #include "peakmem/base/number.h"
 #include "peakmem/base/size.h"
@@ -21,140 +18,61 @@ enum { MOST_ARRAYS = 10, NAME_COLUMNS = 40 };
 enum cause { FOR_MEMORY = 1, FOR_TIME = 2 };
 
 /* A rerun has a new job id, so an array is all of one user's tasks under one name. */
-struct array {
-    const char *name;
-    struct job_run **killed; /* tasks whose latest attempt was, by id */
-    size_t count;
-    size_t capacity;
-    int64_t first_limit_bytes; /* of the earliest attempt, so what the script asks for */
-    int64_t first_limit_s;
-    const char *tasks;
-    const char *request;
-    int64_t request_s;
-    struct array *next;
-};
-
-static struct array *array_of(struct lookup *arrays, const struct job_run *job)
-{
-    const struct entry_names *names = job->entries[0]->names;
-    const char *key[] = {names->job_name ? names->job_name : names->tool, names->user};
-    struct array *array = lookup_value(arrays, key, sizeof key, sizeof *array);
-    array->name = key[0];
-    return array;
-}
+static const struct group_keys BY_ARRAY = {1, {BY_JOB_NAME}, .parts_users = true};
 
 static int64_t task_of(const struct job_run *job)
 {
     return job->entries[0]->array_task_id;
 }
 
+/* A place for one of the array's tasks, or with UNKNOWN for the array. */
+static void **slot_of(struct lookup *slots, const struct job_run *job, int64_t task)
+{
+    const int64_t key[] = {(intptr_t)group_key_value(BY_JOB_NAME, job),
+                           (intptr_t)group_key_value(BY_USER, job), task};
+    return lookup_value(slots, key, sizeof key, sizeof(void *));
+}
+
 static unsigned cause_of(const struct job_run *job)
 {
+    if (!known(task_of(job)))
+        return 0;
     if (job->request.basis == BASIS_GUESS || job->worst->outcome == OUTCOME_OOM)
         return FOR_MEMORY;
     return job->worst->killed_for == KILLED_FOR_TIME_LIMIT ? FOR_TIME : 0;
 }
 
-static int by_task(const void *a, const void *b)
+/* The tasks whose latest attempt ended for one of the causes, by array. */
+static struct grouping killed_for(unsigned causes, struct collection *all, struct lookup *latest)
 {
-    return ORDER_OF(task_of(*(struct job_run *const *)a), task_of(*(struct job_run *const *)b));
-}
-
-/* Returns those that have killed tasks, the latest last. */
-static struct array *find_killed(struct lookup *arrays, const struct collection *collection)
-{
-    size_t first = 0;
-    struct job_run **jobs = collection->jobs;
-    while (first < collection->job_count && !(known(task_of(jobs[first])) && cause_of(jobs[first])))
-        first++;
-    struct array *list = NULL;
-    struct lookup attempts = {0};
-    for (size_t i = collection->job_count; i-- > first;) {
-        if (!known(task_of(jobs[i])))
-            continue;
-        struct array *array = array_of(arrays, jobs[i]);
-        const int64_t key[] = {(intptr_t)array, task_of(jobs[i])};
-        bool *has_later = lookup_value(&attempts, key, sizeof key, sizeof *has_later);
-        array->first_limit_bytes = jobs[i]->nodes->limit_bytes;
-        array->first_limit_s = jobs[i]->entries[0]->time_limit_s;
-        struct job_run **killed = *has_later || !cause_of(jobs[i])
-                                      ? NULL
-                                      : array_grow(array->killed, array->count, &array->capacity,
-                                                   sizeof(struct job_run *));
-        *has_later = true;
-        if (killed && array->count == 0) {
-            array->next = list;
-            list = array;
-        }
-        if (killed)
-            (array->killed = killed)[array->count++] = jobs[i];
+    struct job_run **killed = arena_take(&all->arena, latest->count, sizeof(struct job_run *));
+    size_t count = 0;
+    for (size_t i = 0; i < all->job_count; i++) {
+        struct job_run *job = all->jobs[i];
+        if (cause_of(job) & causes && *slot_of(latest, job, task_of(job)) == job)
+            killed[count++] = job;
     }
-    lookup_free(&attempts);
-    return list;
+    return grouping_of(&all->arena, killed, count, &BY_ARRAY, &all->advice);
 }
 
-/* The tasks that were killed for any of some causes. */
-struct rerun {
-    struct group group;
-    struct text tasks;
-    struct record record;
-    struct advice advice;
-};
-
-static bool rerun_of(struct collection *collection, const struct array *array, unsigned causes,
-                     struct rerun *rerun)
+/* Sets the group's rerun fields. No task gets less time than it had. */
+static struct advice advise_rerun(struct collection *all, struct group *group,
+                                  struct record *record)
 {
-    struct group *group = &rerun->group;
-    int64_t *ids = arena_take(&collection->arena, array->count, sizeof *ids);
+    struct advice advice = group_report(all, group, record);
+    int64_t *ids = arena_take(&all->arena, (size_t)group->run_count, sizeof *ids);
     int64_t time_s = UNKNOWN;
-    *group = (struct group){
-        .runs = arena_take(&collection->arena, array->count, sizeof(struct job_run *))};
-    for (size_t i = 0; i < array->count; i++) {
-        struct job_run *job = array->killed[i];
-        if (!(cause_of(job) & causes))
-            continue;
-        ids[group->run_count] = task_of(job);
-        group->runs[group->run_count++] = job;
+    for (int64_t i = 0; i < group->run_count; i++) {
+        const struct job_run *job = group->runs[i];
+        ids[i] = task_of(job);
         time_s = max_i64(time_s, max_i64(job->request.time_s, job->entries[0]->time_limit_s));
     }
-    if (group->run_count == 0)
-        return false;
-    text_truncate(&rerun->tasks, 0);
-    submit_add_tasks(&rerun->tasks, ids, (size_t)group->run_count);
-    group_sum_up(group, &collection->advice, ids);
-    rerun->advice = group_report(collection, group, &rerun->record);
-    rerun->advice.request.time_s = known(time_s) ? divide_up(time_s, 60) * 60 : UNKNOWN;
-    return true;
-}
-
-static bool is_script_of(const char *path, const char *job_name, struct text *text,
-                         struct script *script)
-{
-    const char *ending = strrchr(path, '.');
-    bool is_likely =
-        strcmp(path, job_name) == 0 ||
-        (ending && is_listed(ending + 1, "sh bash slurm sbatch sl job sub pbs qsub sge lsf bsub"));
-    if (!is_likely || !is_plain_word(path) || script_file_read(path, text))
-        return false;
-    script_read(script, text, NULL);
-    return !script->fault && script_names_job(script, path, job_name);
-}
-
-/* Without exactly one that fits, the script has no settings. */
-static struct phrase find_script(const char *job_name, struct text *text, struct script *script)
-{
-    struct phrase path = {""};
-    int count = 0;
-    DIR *folder = opendir(".");
-    for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        if (is_script_of(entry->d_name, job_name, text, script) && count++ == 0)
-            path = phrase_of("%s", entry->d_name);
-    if (folder)
-        closedir(folder);
-    if (count == 1 && is_script_of(path.text, job_name, text, script))
-        return path;
-    script->count = 0;
-    return phrase_of("YOUR_SCRIPT");
+    bool fits = !is_beyond_node(record->request_bytes, record->node_bytes);
+    group->rerun_tasks = submit_list_tasks(&all->arena, ids, (size_t)group->run_count);
+    group->rerun_request = fits ? arena_intern(&all->arena, record->request) : NULL;
+    group->rerun_request_s = advice.request.time_s =
+        known(time_s) ? divide_up(time_s, 60) * 60 : UNKNOWN;
+    return advice;
 }
 
 /* "%5" after the tasks, or after the name of LSF's array. */
@@ -167,107 +85,104 @@ static int64_t throttle_of(const struct script *script)
     return at++ ? take_integer(&at, INT32_MAX) : UNKNOWN;
 }
 
-static void add_command(struct text *out, const struct array *array, struct rerun *rerun,
-                        enum cause cause, const struct script *script, const char *path)
-{
-    struct record *record = &rerun->record;
-    const struct request *request = &rerun->advice.request;
-    if (cause == FOR_MEMORY ? !record->request : !known(request->time_s)) {
-        layout_entry(out, "", "their limit is unknown: ask for more than they had");
-        return;
-    }
-    if (cause == FOR_MEMORY && is_beyond_node(request->bytes, record->node_bytes)) {
-        layout_entry(out, "",
-                     "they had all that a node of %s can give, and need more nodes or less data",
-                     size_phrase(record->node_bytes).text);
-        return;
-    }
-    /* sbatch refuses one form on its command line beside another in the script. */
-    if (script_is(script, DIALECT_SLURM) && script->count > 0) {
-        record->limit_per_cpu = script_find(script, MEMORY_PER_CPU) != NULL;
-        record->limit_gpus =
-            script_find(script, MEMORY_PER_GPU)
-                ? script_gpus_on_node(script, max_i64(rerun->advice.usage.nodes, 1))
-                : UNKNOWN;
-    }
-    /* What an earlier rerun raised stays raised. */
-    struct directives lines = syntax_write(record, &rerun->advice);
-    bool sets_memory = cause == FOR_MEMORY || (known(array->first_limit_bytes) &&
-                                               request->bytes > array->first_limit_bytes);
-    bool sets_time = cause == FOR_TIME || request->time_s > or_zero(array->first_limit_s) + 59;
-    struct submission submission = {
-        record->syntax,
-        text_string(&rerun->tasks),
-        throttle_of(script),
-        {sets_time ? lines.time.line.text : "", sets_memory ? lines.memory.line.text : ""},
-        array->name,
-        path};
-    struct text commands = {0};
-    submit_add(&commands, &submission);
-    for (const char *line = commands.data; line; line = next_line(line)) {
-        layout_label(out, "");
-        text_add_bytes(out, line, strcspn(line, "\n"));
-        text_add_char(out, '\n');
-    }
-    text_free(&commands);
-}
-
-static void add_lines(struct text *out, struct collection *collection, const struct array *array,
-                      struct rerun *rerun)
+/* `first` is the earliest killed task, whose limits are those that the script asks for. What a
+ * rerun has raised since then stays raised. */
+static void add_command(struct text *out, const struct group *group, struct record *record,
+                        const struct advice *advice, const struct job_run *first)
 {
     struct text text = {0};
     struct script script = {0};
-    struct phrase path = find_script(array->name, &text, &script);
-    for (enum cause cause = FOR_MEMORY; cause <= FOR_TIME; cause++) {
-        if (!rerun_of(collection, array, cause, rerun))
-            continue;
-        int64_t count = rerun->group.run_count;
-        layout_entry(out, "rerun", "%" PRId64 " task%s of %s ran out of %s:", count,
-                     plural(count, "s"), escaped_phrase(array->name, NAME_COLUMNS).text,
-                     cause == FOR_MEMORY ? "memory" : "time");
-        add_command(out, array, rerun, cause, &script, path.text);
+    struct phrase path = script_file_find(group->name, &text, &script);
+    /* sbatch refuses one form on its command line beside another in the script. */
+    if (*path.text && script_is(&script, DIALECT_SLURM)) {
+        record->limit_per_cpu = script_find(&script, MEMORY_PER_CPU) != NULL;
+        record->limit_gpus = script_find(&script, MEMORY_PER_GPU)
+                                 ? script_gpus_on_node(&script, max_i64(advice->usage.nodes, 1))
+                                 : UNKNOWN;
     }
+    struct directives lines = syntax_write(record, advice);
+    enum cause cause = cause_of(group->runs[0]);
+    int64_t limit_bytes = first->nodes->limit_bytes;
+    bool sets_memory =
+        cause == FOR_MEMORY || (known(limit_bytes) && advice->request.bytes > limit_bytes);
+    bool sets_time = cause == FOR_TIME ||
+                     advice->request.time_s >= or_zero(first->entries[0]->time_limit_s) + 60;
+    layout_label(out, "");
+    submit_add(out, &(struct submission){record->syntax,
+                                         group->rerun_tasks,
+                                         throttle_of(&script),
+                                         {sets_time ? lines.time.line.text : "",
+                                          sets_memory ? lines.memory.line.text : ""},
+                                         group->name,
+                                         *path.text ? path.text : "YOUR_SCRIPT"});
+    text_add_char(out, '\n');
     text_free(&text);
 }
 
-/* Of the latest array that the group has a part in. */
-static void set_fields(struct group *group, struct lookup *arrays)
+static void add_lines(struct text *out, struct collection *all, struct group *group,
+                      struct lookup *attempts)
 {
-    for (int64_t i = group->run_count; i-- > 0 && !group->rerun_tasks;) {
-        const struct job_run *run = group->runs[i];
-        const struct array *array = known(task_of(run)) ? array_of(arrays, run) : NULL;
-        if (array && array->tasks) {
-            group->rerun_tasks = array->tasks;
-            group->rerun_request = array->request;
-            group->rerun_request_s = array->request_s;
-        }
-    }
+    struct record record;
+    struct advice advice = advise_rerun(all, group, &record);
+    bool for_memory = cause_of(group->runs[0]) == FOR_MEMORY;
+    layout_entry(out, "rerun", "%" PRId64 " task%s of %s ran out of %s:", group->run_count,
+                 plural(group->run_count, "s"), escaped_phrase(group->name, NAME_COLUMNS).text,
+                 for_memory ? "memory" : "time");
+    if (for_memory ? group->rerun_request != NULL : known(group->rerun_request_s))
+        add_command(out, group, &record, &advice, *slot_of(attempts, group->runs[0], UNKNOWN));
+    else if (for_memory && record.request)
+        layout_entry(out, "", "a node of %s has no more to give: use more nodes or less data",
+                     size_phrase(record.node_bytes).text);
+    else
+        layout_entry(out, "", "their limit is unknown: ask for more than they had");
 }
 
-void reruns_add(struct collection *collection, bool shows_all)
+/* Each group gets those of the latest array that it has a part in. */
+static void set_fields(struct collection *all, struct grouping killed)
 {
     struct lookup arrays = {0};
-    struct text lines = {0};
-    struct rerun rerun = {0};
-    struct array *list = find_killed(&arrays, collection);
-    size_t left = 0;
-    for (const struct array *array = list; array; array = array->next)
-        left++;
-    for (struct array *array = list; array; array = array->next, left--) {
-        qsort(array->killed, array->count, sizeof(struct job_run *), by_task);
-        rerun_of(collection, array, FOR_MEMORY | FOR_TIME, &rerun);
-        array->tasks = arena_intern(&collection->arena, text_string(&rerun.tasks));
-        bool fits = !is_beyond_node(rerun.record.request_bytes, rerun.record.node_bytes);
-        array->request = fits ? arena_intern(&collection->arena, rerun.record.request) : NULL;
-        array->request_s = rerun.advice.request.time_s;
-        if (shows_all || left <= MOST_ARRAYS)
-            add_lines(&lines, collection, array, &rerun);
-        free(array->killed);
+    for (struct group *array = killed.groups; array < killed.groups + killed.count; array++) {
+        struct record record;
+        advise_rerun(all, array, &record);
+        *slot_of(&arrays, array->runs[0], UNKNOWN) = array;
     }
-    for (size_t i = 0; list && i < collection->group_count; i++)
-        set_fields(&collection->groups[i], &arrays);
-    collection->rerun_lines = arena_intern(&collection->arena, lines.data);
-    text_free(&lines);
-    text_free(&rerun.tasks);
+    for (struct group *group = all->groups; group < all->groups + all->group_count; group++) {
+        for (int64_t i = group->run_count; i-- > 0 && !group->rerun_tasks;) {
+            const struct job_run *job = group->runs[i]->job ? group->runs[i]->job : group->runs[i];
+            const struct group *array =
+                known(task_of(job)) ? *slot_of(&arrays, job, UNKNOWN) : NULL;
+            if (array) {
+                group->rerun_tasks = array->rerun_tasks;
+                group->rerun_request = array->rerun_request;
+                group->rerun_request_s = array->rerun_request_s;
+            }
+        }
+    }
     lookup_free(&arrays);
+}
+
+void reruns_add(struct collection *all, bool shows_all)
+{
+    /* The latest attempt at each task since the first kill, and each array's first kill. */
+    struct lookup attempts = {0};
+    for (size_t i = 0; i < all->job_count; i++) {
+        struct job_run *job = all->jobs[i];
+        if (cause_of(job) && !*slot_of(&attempts, job, UNKNOWN))
+            *slot_of(&attempts, job, UNKNOWN) = job;
+        if (attempts.count > 0 && known(task_of(job)))
+            *slot_of(&attempts, job, task_of(job)) = job;
+    }
+    if (attempts.count == 0)
+        return;
+    struct text lines = {0};
+    for (enum cause cause = FOR_MEMORY; cause <= FOR_TIME; cause++) {
+        struct grouping killed = killed_for(cause, all, &attempts);
+        for (size_t i = shows_all ? 0 : (size_t)excess((int64_t)killed.count, MOST_ARRAYS);
+             i < killed.count; i++)
+            add_lines(&lines, all, &killed.groups[i], &attempts);
+    }
+    all->rerun_lines = arena_intern(&all->arena, lines.data);
+    set_fields(all, killed_for(FOR_MEMORY | FOR_TIME, all, &attempts));
+    text_free(&lines);
+    lookup_free(&attempts);
 }

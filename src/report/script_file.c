@@ -1,5 +1,6 @@
 #include "peakmem/report/script_file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -10,6 +11,8 @@
 #include <unistd.h>
 
 #include "peakmem/base/file.h"
+#include "peakmem/base/words.h"
+#include "peakmem/report/render/submit.h"
 
 const char *script_file_read(const char *path, struct text *text)
 {
@@ -22,6 +25,35 @@ const char *script_file_read(const char *path, struct text *text)
         return "it is larger than the limit of 4 MiB";
     int status = file_read(AT_FDCWD, path, text);
     return status ? strerror(-status) : NULL;
+}
+
+static bool is_script_of(const char *path, const char *job_name, struct text *text,
+                         struct script *script)
+{
+    const char *ending = strrchr(path, '.');
+    bool is_likely =
+        strcmp(path, job_name) == 0 ||
+        (ending && is_listed(ending + 1, "sh bash slurm sbatch sl job sub pbs qsub sge lsf bsub"));
+    if (!is_likely || !is_plain_word(path) || script_file_read(path, text))
+        return false;
+    script_read(script, text, NULL);
+    return !script->fault && script_names_job(script, path, job_name);
+}
+
+struct phrase script_file_find(const char *job_name, struct text *text, struct script *script)
+{
+    struct phrase path = {""};
+    int count = 0;
+    DIR *folder = opendir(".");
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (is_script_of(entry->d_name, job_name, text, script) && count++ == 0)
+            path = phrase_of("%s", entry->d_name);
+    if (folder)
+        closedir(folder);
+    if (count == 1 && is_script_of(path.text, job_name, text, script))
+        return path;
+    script->count = 0;
+    return (struct phrase){""};
 }
 
 /* Only root can give a file away, so in a shared folder the group and ACL are what count. */

@@ -5,4 +5,4 @@
 
 /* Sets the collection's rerun_lines, and the rerun fields of its groups. The commands name the
  * job's script if it is in the present folder, and then keep its form and throttle. */
-void reruns_add(struct collection *collection, bool shows_all);
+void reruns_add(struct collection *all, bool shows_all);

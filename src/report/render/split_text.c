@@ -21,27 +21,18 @@ static const struct field FIELDS[] = {
 
 const struct field_table TIER_FIELDS = {FIELDS, COUNT_OF(FIELDS)};
 
-static int64_t add_task_list(struct text *out, struct arena *arena, const struct split *split,
-                             size_t tier)
+struct tier_view tier_view_of(struct arena *arena, const struct split *split, size_t tier,
+                              struct record *record)
 {
     int64_t *ids = arena_take(arena, split->task_count, sizeof *ids);
     size_t count = 0;
     for (size_t i = 0; i < split->task_count; i++)
         if (tier_of(&split->tiers, &split->tasks[i]) == tier)
             ids[count++] = split->tasks[i].id;
-    submit_add_tasks(out, ids, count);
-    return (int64_t)count;
-}
-
-struct tier_view tier_view_of(struct arena *arena, const struct split *split, size_t tier,
-                              struct record *record)
-{
+    struct tier_view view = {split->name, submit_list_tasks(arena, ids, count), (int64_t)count,
+                             .saved_percent = 100 * split->tiers.saved_share};
     struct text text = {0};
     split_report_tier(split, tier, record);
-    struct tier_view view = {split->name, .task_count = add_task_list(&text, arena, split, tier),
-                             .saved_percent = 100 * split->tiers.saved_share};
-    view.tasks = arena_intern(arena, text_string(&text));
-    text_truncate(&text, 0);
     if (submit_takes_list(record->syntax))
         submit_add(&text, &(struct submission){
                               record->syntax, view.tasks, UNKNOWN, {record->directive}, ""});

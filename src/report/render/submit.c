@@ -2,10 +2,13 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "peakmem/base/array.h"
 #include "peakmem/base/number.h"
 #include "peakmem/base/words.h"
+#include "peakmem/text/layout.h"
 
 static const char *const COMMANDS[][2] = {{"slurm", "sbatch --array="},
                                           {"torque", "qsub -t "},
@@ -55,19 +58,32 @@ void submit_add(struct text *out, const struct submission *submission)
             out, command, submission,
             phrase_of("%" PRId64 "-%" PRId64 "%s", first, last + is_stepped, is_stepped ? ":2" : "")
                 .text);
-        text_add(out, *at ? "\n" : "");
+        if (*at) {
+            text_add_char(out, '\n');
+            layout_label(out, "");
+        }
     }
 }
 
-void submit_add_tasks(struct text *out, const int64_t *ids, size_t count)
+static int by_value(const void *a, const void *b)
 {
+    return ORDER_OF(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+const char *submit_list_tasks(struct arena *arena, int64_t *ids, size_t count)
+{
+    struct text text = {0};
+    qsort(ids, count, sizeof *ids, by_value);
     for (size_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && ids[end] == ids[end - 1] + 1)
             end++;
-        text_printf(out, "%s%" PRId64, first ? "," : "", ids[first]);
+        text_printf(&text, "%s%" PRId64, first ? "," : "", ids[first]);
         if (end - first > 1)
-            text_printf(out, "-%" PRId64, ids[end - 1]);
+            text_printf(&text, "-%" PRId64, ids[end - 1]);
     }
+    const char *list = arena_intern(arena, text_string(&text));
+    text_free(&text);
+    return list;
 }
 
 bool is_plain_word(const char *word)

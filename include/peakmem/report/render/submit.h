@@ -1,6 +1,7 @@
 /* The commands that submit some of an array's tasks. Pure. */
 #pragma once
 
+#include "peakmem/base/arena.h"
 #include "peakmem/base/quantity.h"
 #include "peakmem/base/text.h"
 
@@ -19,8 +20,8 @@ bool submit_takes_list(const char *syntax);
 /* Adds nothing for a syntax without arrays. */
 void submit_add(struct text *out, const struct submission *submission);
 
-/* "7,19-21", from ascending ids. */
-void submit_add_tasks(struct text *out, const int64_t *ids, size_t count);
+/* "7,19-21". Sorts the ids. */
+const char *submit_list_tasks(struct arena *arena, int64_t *ids, size_t count);
 
 /* Whether a shell takes the word as it stands, and a command not for an option. */
 bool is_plain_word(const char *word);
