@@ -34,6 +34,14 @@ bool procfs_open_own(struct procfs *procfs)
     return false;
 }
 
+struct procfs *procfs_own(void)
+{
+    static struct procfs own = {.dir = -1};
+    if (own.dir < 0)
+        procfs_open_own(&own);
+    return &own;
+}
+
 void procfs_close(struct procfs *procfs)
 {
     if (procfs->dir >= 0)

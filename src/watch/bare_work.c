@@ -28,19 +28,15 @@ static void add_process(struct procfs *procfs, pid_t pid, struct bare_work *work
 
 void bare_work_read(pid_t script, const struct pid_list *measured, struct bare_work *work)
 {
-    struct procfs procfs;
     struct pid_list found = {0};
-    if (!pid_list_has(measured, script) && procfs_open_own(&procfs))
-        pid_list_add(&found, script);
+    pid_list_add(&found, script);
     for (size_t i = 0; i < found.count && i < PROCESSES_MAX; i++) {
         pid_t pid = found.pids[i];
         if (pid_list_has(measured, pid))
             continue;
-        add_process(&procfs, pid, work);
-        procfs_children(&procfs, pid, pid, &found);
+        add_process(procfs_own(), pid, work);
+        procfs_children(procfs_own(), pid, pid, &found);
     }
-    if (found.count > 0)
-        procfs_close(&procfs);
     pid_list_free(&found);
 }
 

@@ -18,14 +18,11 @@ void descriptors_plug_standard(void)
 
 void descriptors_release_pipes(void)
 {
-    struct procfs procfs;
     struct pid_list fds = {0};
     /* Even without /proc. */
     pid_list_add(&fds, STDIN_FILENO);
     pid_list_add(&fds, STDOUT_FILENO);
-    if (procfs_open_own(&procfs))
-        procfs_numbers_in(&procfs, "self/fd", &fds);
-    procfs_close(&procfs);
+    procfs_numbers_in(procfs_own(), "self/fd", &fds);
     for (size_t i = 0; i < fds.count; i++) {
         struct stat file;
         int fd = fds.pids[i];
@@ -38,11 +35,9 @@ void descriptors_release_pipes(void)
 
 void descriptors_close_inherited(void)
 {
-    struct procfs procfs;
     struct pid_list fds = {0};
-    if (procfs_open_own(&procfs))
-        procfs_numbers_in(&procfs, "self/fd", &fds);
-    procfs_close(&procfs);
+    procfs_numbers_in(procfs_own(), "self/fd", &fds);
+    procfs_close(procfs_own());
     for (size_t i = 0; i < fds.count; i++)
         if (fds.pids[i] > STDERR_FILENO)
             close(fds.pids[i]);

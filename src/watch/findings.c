@@ -23,14 +23,6 @@ void findings_close(struct findings *findings, const struct tick *last)
     *row = row_close(row, &estimate);
 }
 
-static void report_status(const struct outcome *outcome, struct record *record)
-{
-    if (WIFSIGNALED(outcome->wait_status))
-        record->signal = WTERMSIG(outcome->wait_status);
-    else
-        record->exit_code = WEXITSTATUS(outcome->wait_status);
-}
-
 static void report_usage(const struct outcome *outcome, struct record *record)
 {
     const struct rusage *usage = &outcome->usage;
@@ -92,8 +84,11 @@ struct offer findings_record(const struct findings *findings, const struct recor
     record->cgroup_peak_bytes = outcome->cgroup_peak_bytes;
     record->left_running = outcome->left_running;
     record->left_growing = outcome->left_growing;
-    if (outcome->was_reaped || outcome->has_status)
-        report_status(outcome, record);
+    bool has_status = outcome->was_reaped || outcome->has_status;
+    if (has_status && WIFSIGNALED(outcome->wait_status))
+        record->signal = WTERMSIG(outcome->wait_status);
+    else if (has_status)
+        record->exit_code = WEXITSTATUS(outcome->wait_status);
     if (outcome->was_reaped)
         report_usage(outcome, record);
     record->killed_for = verdict(findings, record);

@@ -118,6 +118,15 @@ bool helper_await(struct run *run, enum helper helper, double deadline_s)
     return true;
 }
 
+bool helper_end(struct run *run, enum helper helper, double patience_s)
+{
+    if (helper_await(run, helper, monotonic_s() + patience_s))
+        return true;
+    helper_kill(run, helper);
+    helper_await(run, helper, monotonic_s() + HELPER_DEATH_WAIT_S);
+    return false;
+}
+
 struct lineage helper_lineage(const struct run *run)
 {
     struct lineage lineage = run->lineage;

@@ -19,7 +19,6 @@
 
 /* How long the end of the run waits for the last check of the files, as on a busy node. */
 static const double LAST_LOOK_PATIENCE_S = 0.25;
-static const double DEATH_WAIT_S = 0.05;
 
 /* A run that ends by SIGKILL has no last look. The looks before it thin out, so that a long job
  * makes only a few. */
@@ -230,10 +229,7 @@ void input_watcher_finish(struct run *run)
         return;
     run->shared->front.wants_last_look = true;
     shared_state_wake(run->shared, HELPER_INPUT);
-    if (helper_await(run, HELPER_INPUT, monotonic_s() + LAST_LOOK_PATIENCE_S))
-        return;
-    helper_kill(run, HELPER_INPUT);
-    helper_await(run, HELPER_INPUT, monotonic_s() + DEATH_WAIT_S);
+    helper_end(run, HELPER_INPUT, LAST_LOOK_PATIENCE_S);
 }
 
 void input_watcher_fetch(struct run *run, struct input_sum *sum)

@@ -100,12 +100,8 @@ static bool is_in_use(const struct run *run, const struct slot *slot)
 {
     if (!slot->is_open || !is_gone(run, slot->front, slot->pid_namespace))
         return slot->is_open;
-    struct procfs procfs;
     struct proc_status status;
-    bool lives =
-        procfs_open_own(&procfs) && procfs_status(&procfs, slot->command, slot->command, &status);
-    procfs_close(&procfs);
-    return lives;
+    return procfs_status(procfs_own(), slot->command, slot->command, &status);
 }
 
 static bool take_slot(struct run *run)
@@ -161,11 +157,11 @@ static void find_script(struct run *run)
     bool finds_script = !script->pid && !run->context.step_id;
     bool finds_cgroup = !*script->sign_of_life && run->cgroup.job_length > 0;
     if (finds_script) {
-        double start = UNKNOWN;
-        pid_t pid =
-            ancestors_job_script(topmost_pid(run), run->variables, run->context.job_id, &start);
-        *script = (struct job_script){pid, run->job.pid_namespace,
-                                      (int64_t)(max_f64(start, 0) * 1000), pid == topmost_pid(run)};
+        pid_t pid = ancestors_job_script(topmost_pid(run), run->variables, run->context.job_id);
+        double age_s = ancestors_age_s(pid);
+        double start = age_s < 0 ? 0 : clock_seconds(CLOCK_REALTIME) - age_s;
+        *script = (struct job_script){pid, run->job.pid_namespace, (int64_t)(start * 1000),
+                                      pid == topmost_pid(run)};
         snprintf(script->sign_of_life, sizeof script->sign_of_life, "/proc/%d", pid);
         job_file_write(run->job.fd, &file, script, sizeof *script);
     } else if (finds_cgroup) {
@@ -195,8 +191,7 @@ static void find_outer(struct run *run, struct slots slots)
 {
     struct pid_list above = {0};
     size_t nearest = SIZE_MAX;
-    EACH_OTHER(slot, slots)
-    {
+    EACH_OTHER (slot, slots) {
         if (!slot->is_open)
             continue;
         if (above.count == 0)
@@ -235,8 +230,8 @@ static void count_earlier_work(struct run *run, struct slots slots)
 {
     int64_t peak_bytes = run->job.cgroup_peak_bytes = cgroup_read_job_charge(&run->cgroup, true);
     bool is_explained = peak_bytes <= slots.own->cgroup_peak_bytes;
-    EACH_OTHER(slot, slots)
-    is_explained |= slot->is_open || peak_bytes <= slot->cgroup_peak_bytes;
+    EACH_OTHER (slot, slots)
+        is_explained |= slot->is_open || peak_bytes <= slot->cgroup_peak_bytes;
     if (is_explained || ratio(peak_bytes, run->context.job_limit_bytes) >= FULL_SHARE ||
         !known(run->launch_job_bytes))
         return;
@@ -280,9 +275,9 @@ void job_share_publish(const struct run *run, const struct observation *seen)
         return;
     const struct estimate *estimate = &seen->summary.estimate;
     struct slots slots = read_slots(run);
-    EACH_OTHER(slot, slots)
-    if (slot->now.nonfile_bytes && !is_in_use(run, slot))
-        slot->now.nonfile_bytes = 0;
+    EACH_OTHER (slot, slots)
+        if (slot->now.nonfile_bytes && !is_in_use(run, slot))
+            slot->now.nonfile_bytes = 0;
     slots_hold(slots, holding_of(run, seen, &estimate->corroborated),
                holding_of(run, seen, &estimate->high));
 
@@ -312,16 +307,15 @@ static void add_bare_work(const struct run *run, int64_t own_bytes, struct usage
     struct pid_list wrappers = {0};
     struct slots slots = {file.slots, job_file_read(run->job.fd, &file, 0)};
     pid_list_add(&wrappers, run->front);
-    EACH_OTHER(slot, slots)
-    if (slot->pid_namespace == run->job.pid_namespace && is_held(run, slot))
-        pid_list_add(&wrappers, slot->front);
+    EACH_OTHER (slot, slots)
+        if (slot->pid_namespace == run->job.pid_namespace && is_held(run, slot))
+            pid_list_add(&wrappers, slot->front);
     bare_work_read((pid_t)file.script.pid, &wrappers, &work);
     pid_list_free(&wrappers);
 
     struct effort measured = {0};
     slots.count = job_file_read(run->job.fd, &file, 0);
-    EACH_OTHER(slot, slots)
-    {
+    EACH_OTHER (slot, slots) {
         measured.faults += clamp_i64(slot->effort.faults, 0, QUANTITY_MAX);
         measured.system_us += clamp_i64(slot->effort.system_us, 0, QUANTITY_MAX);
     }
@@ -350,9 +344,9 @@ void job_share_read(const struct run *run, struct findings *findings)
     *flags &= run->context.nodes > 1 ? ~USAGE_STEPS_MEASURED : ~0;
     /* A peakmem that was killed never told how its command ended. One that is leaving just now has
      * closed its slot before it lets go of it. */
-    EACH_OTHER(slot, slots)
-    if (slot->is_open && !is_held(run, slot) && read_slots(run).count && slot->is_open)
-        *flags |= USAGE_FAILED;
+    EACH_OTHER (slot, slots)
+        if (slot->is_open && !is_held(run, slot) && read_slots(run).count && slot->is_open)
+            *flags |= USAGE_FAILED;
     if (descends_from_script(run))
         add_bare_work(run, snapshot_total(&findings->observation.summary.estimate.peak),
                       &view->total.usage);
@@ -371,9 +365,9 @@ void job_share_add(struct run *run, const struct record *record)
 static bool has_covered(const struct run *run)
 {
     struct slots slots = read_slots(run);
-    EACH_OTHER(slot, slots)
-    if (slot->is_covered && is_held(run, slot))
-        return true;
+    EACH_OTHER (slot, slots)
+        if (slot->is_covered && is_held(run, slot))
+            return true;
     return false;
 }
 

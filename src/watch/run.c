@@ -16,9 +16,7 @@ static const double OVERDUE_S = 0.5;
 static const double OVERDUE_WHILE_STOPPED_S = 0.02;
 static const double GPU_OVERDUE_S = 1;
 
-/* A helper that is killed is gone in well under a millisecond, unless it is starved of CPU or stuck
- * in the kernel. The report waits only briefly for that; our exit can afford longer. */
-static const double DEATH_WAIT_S = 0.05;
+/* The report waits only briefly for a helper to die; our exit can afford longer. */
 static const double STRAGGLER_WAIT_S = 1;
 
 static const enum helper MEASURING[] = {HELPER_WITNESS, HELPER_GPU, HELPER_OBSERVER};
@@ -87,9 +85,8 @@ static struct phrase unstarted_command(const struct run *run)
 static void fetch(struct run *run, struct findings *findings)
 {
     struct summary *summary = &findings->observation.summary;
-    if (!run->is_observed || !FETCH(run->shared->observer.observations, &findings->observation)) {
+    if (!run->is_observed || !FETCH(run->shared->observer.observations, &findings->observation))
         run_begin_observation(run, &findings->observation);
-    }
     if (!run->is_observed || !FETCH(run->shared->gpu.peaks, &findings->gpus)) {
         findings->gpus.fault = GPU_FAULT_NONE;
         findings->gpus.highs.count = 0;
@@ -150,7 +147,7 @@ void run_conclude(struct run *run, struct findings *findings)
     for (size_t i = 0; i < COUNT_OF(MEASURING); i++)
         helper_kill(run, MEASURING[i]);
     read_counters(run, outcome);
-    await_measuring(run, DEATH_WAIT_S);
+    await_measuring(run, HELPER_DEATH_WAIT_S);
     input_watcher_finish(run);
 
     fetch(run, findings);

@@ -56,17 +56,15 @@ static void name_hydra_launch(environment variables, struct record *context)
     int64_t fd = environment_count(variables, "PMI_FD", 0);
     struct ucred proxy;
     socklen_t size = sizeof proxy;
-    struct procfs procfs;
     if (context->launch_id || !known(context->rank) || !known(fd) ||
-        getsockopt((int)fd, SOL_SOCKET, SO_PEERCRED, &proxy, &size) != 0 ||
-        !procfs_open_own(&procfs))
+        getsockopt((int)fd, SOL_SOCKET, SO_PEERCRED, &proxy, &size) != 0)
         return;
-    const char *port = procfs_read(&procfs, proxy.pid, "cmdline")
-                           ? hydra_control_port(procfs.buffer.data, procfs.buffer.length)
+    struct procfs *procfs = procfs_own();
+    const char *port = procfs_read(procfs, proxy.pid, "cmdline")
+                           ? hydra_control_port(procfs->buffer.data, procfs->buffer.length)
                            : NULL;
     if (port)
         context->launch_id = record_keep(context, "%s", port);
-    procfs_close(&procfs);
 }
 
 /* The job's own cgroup is what really kills; the scheduler's variables can be stale. A limit
@@ -178,15 +176,6 @@ bool setup_cgroup_can_wait(const struct run *run)
     return plan->output == OUTPUT_REPORT && !plan->record_folder && !plan->log_path;
 }
 
-static int64_t anon_bytes_of(pid_t pid)
-{
-    struct procfs procfs;
-    struct proc_status status;
-    bool is_read = procfs_open_own(&procfs) && procfs_status(&procfs, pid, pid, &status);
-    procfs_close(&procfs);
-    return is_read ? status.anon_bytes : 0;
-}
-
 void setup_limit(struct run *run)
 {
     const struct record *context = &run->context;
@@ -209,8 +198,10 @@ void setup_cgroup(struct run *run)
     struct cgroup_stats *stats = &run->launch_stats;
     *stats = cgroup_read_stats(&run->cgroup, true);
     /* What the command has taken by now is not part of the baseline. */
-    if (run->shared->launch.gate_is_open && known(stats->anon_bytes)) {
-        int64_t taken_bytes = min_i64(anon_bytes_of(run->lineage.root), stats->anon_bytes);
+    struct proc_status status;
+    if (run->shared->launch.gate_is_open && known(stats->anon_bytes) &&
+        procfs_status(procfs_own(), run->lineage.root, run->lineage.root, &status)) {
+        int64_t taken_bytes = min_i64(status.anon_bytes, stats->anon_bytes);
         stats->anon_bytes -= taken_bytes;
         stats->usage_bytes -= known(stats->usage_bytes) ? taken_bytes : 0;
     }

@@ -18,45 +18,39 @@ static struct {
 } target;
 
 /* The first thread's files are empty once it has exited, so any thread's will do. */
-static bool read_from_any_thread(struct procfs *procfs, pid_t pid, const char *name,
-                                 struct text *content)
+static bool read_from_any_thread(pid_t pid, const char *name, struct text *content)
 {
+    struct procfs *procfs = procfs_own();
     struct pid_list threads = {0};
     bool was_read = false;
-    int cause = ESRCH;
     procfs_threads(procfs, pid, &threads);
     for (size_t i = 0; i < threads.count && content->length == 0; i++) {
         if (procfs_read(procfs, pid, phrase_of("task/%d/%s", threads.pids[i], name).text)) {
             text_add_bytes(content, procfs->buffer.data, procfs->buffer.length);
             was_read = true;
-        } else {
-            cause = errno;
         }
     }
     pid_list_free(&threads);
-    errno = cause;
     return was_read;
 }
 
 const char *target_read(pid_t pid, struct word_list *command, environment *variables)
 {
-    struct procfs procfs;
     if (!known(process_cpu_ns(pid)))
         return "there is no such process";
-    if (!procfs_open_own(&procfs))
+    if (procfs_own()->dir < 0)
         return "/proc is not mounted";
     const char *fault = NULL;
-    bool is_visible = read_from_any_thread(&procfs, pid, "cmdline", &target.cmdline);
+    bool is_visible = read_from_any_thread(pid, "cmdline", &target.cmdline);
     /* In the middle of exec, as just after `job &`, there is no command line for a moment. */
     for (int ms = 0; is_visible && target.cmdline.length == 0 && ms < EXEC_PATIENCE_MS; ms++) {
         poll(NULL, 0, 1);
-        read_from_any_thread(&procfs, pid, "cmdline", &target.cmdline);
+        read_from_any_thread(pid, "cmdline", &target.cmdline);
     }
     if (is_visible && target.cmdline.length == 0)
         fault = "it has ended, or is part of the kernel";
-    else if (!is_visible || !read_from_any_thread(&procfs, pid, "environ", &target.variables))
+    else if (!is_visible || !read_from_any_thread(pid, "environ", &target.variables))
         fault = "it is not yours to read";
-    procfs_close(&procfs);
 
     target.words = split_strings(target.cmdline.data, target.cmdline.length, &command->count);
     target.environment = split_strings(target.variables.data, target.variables.length, NULL);
@@ -70,22 +64,18 @@ void target_follow_exec(struct run *run)
     static struct command_line line;
     static int64_t posted_image;
     pid_t pid = run->plan->watched_pid;
-    struct procfs procfs;
     struct proc_stat stat;
-    if (procfs_open_own(&procfs) && procfs_stat(&procfs, pid, pid, &stat) &&
-        stat.image != posted_image && procfs_read(&procfs, pid, "cmdline") &&
-        procfs.buffer.length > 0) {
-        const struct text *now = &procfs.buffer;
-        bool is_as_at_first = !posted_image && now->length == target.cmdline.length &&
-                              memcmp(now->data, target.cmdline.data, now->length) == 0;
-        posted_image = stat.image;
-        line.length = (size_t)min_i64((int64_t)now->length, sizeof line.strings - 1);
-        memcpy(line.strings, now->data, line.length);
-        line.strings[line.length] = '\0';
-        if (!is_as_at_first)
-            POST(run->shared->front.commands, &line);
-    }
-    procfs_close(&procfs);
+    if (!procfs_stat(procfs_own(), pid, pid, &stat) || stat.image == posted_image ||
+        !procfs_read(procfs_own(), pid, "cmdline") || procfs_own()->buffer.length == 0)
+        return;
+    const struct text *now = &procfs_own()->buffer;
+    bool is_as_at_first = !posted_image && now->length == target.cmdline.length &&
+                          memcmp(now->data, target.cmdline.data, now->length) == 0;
+    posted_image = stat.image;
+    line.length = (size_t)min_i64((int64_t)now->length, sizeof line.strings - 1);
+    *(char *)mempcpy(line.strings, now->data, line.length) = '\0';
+    if (!is_as_at_first)
+        POST(run->shared->front.commands, &line);
 }
 
 void target_refresh_command(struct run *run)

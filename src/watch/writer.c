@@ -1,15 +1,19 @@
 /* The helper that writes the record, the log and the live line, so that a slow disk or reader
  * holds up neither the job nor the sampling. */
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "peakmem/advice/growth.h"
 #include "peakmem/base/complain.h"
 #include "peakmem/base/output.h"
 #include "peakmem/text/live.h"
+#include "peakmem/text/log.h"
 #include "peakmem/watch/helper.h"
-#include "peakmem/watch/log_writer.h"
+#include "peakmem/watch/run.h"
 #include "peakmem/watch/signals.h"
 #include "peakmem/watch/status_line.h"
 #include "peakmem/watch/target.h"
@@ -21,6 +25,8 @@ static const double FIRST_SAVE_S = 0.03;
  */
 static const double LOOK_S = 10;
 
+static const double READER_PATIENCE_S = 0.05;
+
 enum { PLAIN_COLUMNS = 200 };
 
 struct writer {
@@ -28,7 +34,8 @@ struct writer {
     struct findings findings;
     struct record record;
 
-    struct log_writer log;
+    struct row unwritten; /* the highest of the log's rows that could not be written */
+    bool has_warned_of_log;
     struct status_line line;
     bool on_terminal;
     double live_due_s;
@@ -37,6 +44,97 @@ struct writer {
     bool has_saved;
     bool has_warned;
 };
+
+static void warn_once(struct writer *writer, int status)
+{
+    if (status != 0 && !writer->has_warned_of_log)
+        complain("cannot write the log %s: %s; the job goes on", writer->run->plan->log_path,
+                 status == -EAGAIN ? "its reader has stopped reading" : strerror(-status));
+    writer->has_warned_of_log = writer->has_warned_of_log || status != 0;
+}
+
+/* A full disk can take half a row, which is then cut off again. */
+static int append(struct writer *writer, const struct text *text)
+{
+    int fd = writer->run->log_fd;
+    struct stat before;
+    bool is_file = fstat(fd, &before) == 0 && S_ISREG(before.st_mode);
+    int status = output_write(fd, text, writer->has_warned_of_log ? 0 : READER_PATIENCE_S);
+    off_t end = status != 0 && is_file ? lseek(fd, 0, SEEK_CUR) : 0;
+    if (end > before.st_size && end < before.st_size + (off_t)text->length &&
+        ftruncate(fd, before.st_size) == 0)
+        lseek(fd, before.st_size, SEEK_SET);
+    warn_once(writer, status);
+    return status;
+}
+
+/* Ranks that find the file empty at the same moment all write the same bytes to the same place. */
+static bool put_at_start(int fd, const char *header)
+{
+    int flags = fcntl(fd, F_GETFL);
+    size_t length = strlen(header);
+    bool is_written = fcntl(fd, F_SETFL, flags & ~O_APPEND) == 0 &&
+                      pwrite(fd, header, length, 0) == (ssize_t)length;
+    fcntl(fd, F_SETFL, flags);
+    return is_written;
+}
+
+/* Ranks that share a log need one header between them. False if this process must append it. */
+static bool share_header(const struct run *run)
+{
+    const char *pattern = run->plan->log_path;
+    struct stat file;
+    if (!record_is_rank(&run->context) || fstat(run->log_fd, &file) != 0)
+        return false;
+    if (!S_ISREG(file.st_mode) || output_names_descriptor(pattern))
+        return run->context.rank > 0 && !strchr(pattern, '%');
+    return file.st_size > 0 || put_at_start(run->log_fd, LOG_HEADER);
+}
+
+static void write_header_once(struct writer *writer)
+{
+    struct run *run = writer->run;
+    if (run->shared->writer.log_has_header)
+        return;
+    struct text header = {0};
+    text_add(&header, LOG_HEADER);
+    run->shared->writer.log_has_header = share_header(run) || append(writer, &header) == 0;
+    text_free(&header);
+}
+
+static void write_row(struct writer *writer, struct row row)
+{
+    struct shared_state *shared = writer->run->shared;
+    if (snapshot_total(&writer->unwritten.high) > snapshot_total(&row.high))
+        row.high = writer->unwritten.high;
+    int64_t gpu_bytes = max_i64(atomic_exchange(&shared->gpu.row_bytes, 0), shared->gpu.now_bytes);
+    struct text line = {0};
+    log_add_row(&line, &row, writer->run->context.start, gpu_bytes ? gpu_bytes : UNKNOWN);
+    bool was_written = shared->writer.log_has_header && append(writer, &line) == 0;
+    writer->unwritten = was_written ? (struct row){0} : row;
+    text_free(&line);
+}
+
+static void write_closed_rows(struct writer *writer)
+{
+    struct shared_state *shared = writer->run->shared;
+    if (writer->run->log_fd < 0)
+        return;
+    write_header_once(writer);
+    for (; shared->writer.rows_written != shared->observer.rows_closed;
+         shared->writer.rows_written++)
+        write_row(writer, shared->observer.rows[shared->writer.rows_written % ROWS]);
+}
+
+static void finish_log(struct writer *writer, const struct findings *findings)
+{
+    if (writer->run->log_fd < 0)
+        return;
+    write_closed_rows(writer);
+    if (!findings->outcome.never_ran)
+        write_row(writer, findings->observation.row);
+    warn_once(writer, close(writer->run->log_fd) == 0 ? 0 : -errno);
+}
 
 static void make_record(struct writer *writer, const struct findings *findings)
 {
@@ -130,7 +228,7 @@ static void work_until_end(struct writer *writer)
     while (!run->shared->front.is_final && getppid() == run->front) {
         double at_s = run_elapsed_s(run);
         double next_s = at_s + LOOK_S;
-        log_writer_drain(&writer->log);
+        write_closed_rows(writer);
         if (run->plan->live)
             next_s = min_f64(next_s, show_if_due(writer, at_s));
         if (run->keeps_record)
@@ -146,7 +244,7 @@ static void work_until_end(struct writer *writer)
 void writer_main(struct run *run)
 {
     static struct writer writer;
-    writer.run = writer.log.run = run;
+    writer.run = run;
     writer.on_terminal = run->plan->live && status_line_is_possible();
     writer.live_due_s = min_f64(run->plan->interval_s, writer.on_terminal ? 0.2 : 1e9);
     /* Should the front be killed, the terminal still has to be put right. */
@@ -156,7 +254,7 @@ void writer_main(struct run *run)
     status_line_remove(&writer.line);
     if (!run->shared->front.is_final)
         return;
-    log_writer_finish(&writer.log, &run->shared->front.final);
+    finish_log(&writer, &run->shared->front.final);
     if (run->keeps_record) {
         make_record(&writer, &run->shared->front.final);
         save(&writer);

@@ -81,9 +81,6 @@ int front_watch(const struct plan *asked)
         .state = run.shared->observer.root_has_ended ? STATE_EXITED : STATE_DETACHED,
         .elapsed_s = run_elapsed_s(&run),
     };
-    run_conclude(&run, &findings);
     deliver_final(&run, &findings);
-    run_reap_stragglers(&run);
-    job_share_leave(&run);
     return 0;
 }

@@ -42,23 +42,12 @@ static bool is_for_people(const struct plan *plan)
            (plan->output == OUTPUT_FORMAT && plan->verbose && plan->persona == PERSONA_PEAKMEM);
 }
 
-static void add_memusage(struct text *out, const struct plan *plan, const struct record *record)
-{
-    struct procfs procfs;
-    struct proc_status own = {.rss_high_bytes = UNKNOWN};
-    /* Not getrusage, whose figure carries that of whatever exec'd us. */
-    if (procfs_open_own(&procfs))
-        procfs_status(&procfs, getpid(), getpid(), &own);
-    procfs_close(&procfs);
-    memusage_add(
-        out, record,
-        &(struct memusage_extras){memusage_task(environ), own.rss_high_bytes, plan->verbose});
-}
-
-static struct report_style style_of(const struct run *run, const struct offer *offer)
+static struct report_style style_of(const struct run *run, const struct offer *offer,
+                                    bool is_detailed)
 {
     return (struct report_style){
         .has_blocks = locale_is_utf8(),
+        .detailed = is_detailed,
         .offer = offer,
         .earlier = run->earlier_request,
     };
@@ -71,7 +60,7 @@ static void add_result(struct text *out, const struct run *run, const struct rec
     if (plan->output == OUTPUT_JSON)
         json_add_record(out, record, false);
     if (plan->output == OUTPUT_MEMUSAGE)
-        add_memusage(out, plan, record);
+        memusage_add(out, record, plan->verbose);
     if (plan->output == OUTPUT_FORMAT) {
         if (!plan->quiet && plan->format != GNU_PORTABLE_FORMAT &&
             !format_names_fields(plan->format))
@@ -79,11 +68,8 @@ static void add_result(struct text *out, const struct run *run, const struct rec
         format_add(out, plan->format, &(struct format_source){.record = record});
     }
     /* A command that could not be run has had its one line. */
-    if (is_for_people(plan) && (known(record->peak_bytes) || !record_failed(record))) {
-        struct report_style style = style_of(run, offer);
-        style.detailed = plan->verbose;
-        report_add(out, record, style);
-    }
+    if (is_for_people(plan) && (known(record->peak_bytes) || !record_failed(record)))
+        report_add(out, record, style_of(run, offer, plan->verbose));
 }
 
 static void write_result(struct run *run, const struct findings *findings)
@@ -113,10 +99,8 @@ static void hand_to_writer(struct run *run, const struct findings *findings)
     struct shared_state *shared = run->shared;
     shared->front.final = *findings;
     shared->front.is_final = true;
-    if (run->helper_states[HELPER_WRITER].is_stopped) {
-        helper_kill(run, HELPER_WRITER);
-        helper_await(run, HELPER_WRITER, monotonic_s() + WRITER_BRIEF_WAIT_S);
-    }
+    if (run->helper_states[HELPER_WRITER].is_stopped)
+        helper_end(run, HELPER_WRITER, 0);
     if (shared->helpers[HELPER_WRITER])
         shared_state_wake(shared, HELPER_WRITER);
     else
@@ -128,20 +112,19 @@ static void hand_to_writer(struct run *run, const struct findings *findings)
         helper_await(run, HELPER_WRITER, monotonic_s() + WRITER_BRIEF_WAIT_S);
 }
 
-void deliver_final(struct run *run, const struct findings *findings)
+void deliver_final(struct run *run, struct findings *findings)
 {
+    run_conclude(run, findings);
     if (run_has_writer_work(run))
         hand_to_writer(run, findings);
     write_result(run, findings);
-    if (helper_await(run, HELPER_WRITER, monotonic_s() + WRITER_PATIENCE_S)) {
-        if (run_has_writer_work(run) && !run->shared->writer.has_finished)
-            complain("the process that writes the record or log was killed, so that may lack the "
-                     "end of the run");
-        return;
-    }
-    helper_kill(run, HELPER_WRITER);
-    helper_await(run, HELPER_WRITER, monotonic_s() + WRITER_BRIEF_WAIT_S);
-    complain("the record or log was too slow to write, and lacks the end of the run");
+    if (!helper_end(run, HELPER_WRITER, WRITER_PATIENCE_S))
+        complain("the record or log was too slow to write, and lacks the end of the run");
+    else if (run_has_writer_work(run) && !run->shared->writer.has_finished)
+        complain("the process that writes the record or log was killed, so that may lack the end "
+                 "of the run");
+    run_reap_stragglers(run);
+    job_share_leave(run);
 }
 
 static void say_now(int fd, struct text *out)
@@ -153,7 +136,7 @@ static void say_now(int fd, struct text *out)
 void deliver_opening(struct run *run)
 {
     struct text out = {0};
-    if (run->plan->output != OUTPUT_MEMUSAGE || memusage_task(environ) != 0)
+    if (run->plan->output != OUTPUT_MEMUSAGE)
         return;
     memusage_add_opening(&out, &run->context);
     say_now(STDERR_FILENO, &out);
@@ -185,7 +168,7 @@ static struct request add_last_words(struct text *out, struct run *run)
     if (!speaks_early(run))
         return (struct request){0};
     struct offer offer = record_so_far(run, &record);
-    report_add(out, &record, style_of(run, &offer));
+    report_add(out, &record, style_of(run, &offer, false));
     return offer.advice.request;
 }
 

@@ -269,13 +269,6 @@ static bool launch(struct front *front, const struct plan *plan)
     return true;
 }
 
-/* The witness takes a moment to die, so a look made meanwhile adds nothing to the run's time. */
-static void find_outer_of_brief_command(struct run *run)
-{
-    helper_kill(run, HELPER_WITNESS);
-    job_share_find_outer_by_name(run, NEAR_GENERATIONS);
-}
-
 int front_run(const struct plan *plan)
 {
     static struct front front;
@@ -289,12 +282,12 @@ int front_run(const struct plan *plan)
         reap(&front);
     }
 
+    /* The witness takes a moment to die, so a look made meanwhile adds nothing to the run's time.
+     */
+    helper_kill(&front.run, HELPER_WITNESS);
     if (front.cgroup_at_s != NEVER_S)
-        find_outer_of_brief_command(&front.run);
-    run_conclude(&front.run, &front.findings);
+        job_share_find_outer_by_name(&front.run, NEAR_GENERATIONS);
     deliver_final(&front.run, &front.findings);
-    run_reap_stragglers(&front.run);
-    job_share_leave(&front.run);
 
     int status = front.findings.outcome.wait_status;
     if (!WIFSIGNALED(status))

@@ -79,6 +79,5 @@ void launch_cancel(struct run *run)
 {
     kill(run->lineage.root, SIGKILL);
     waitpid(run->lineage.root, NULL, 0);
-    helper_kill(run, HELPER_WITNESS);
-    helper_await(run, HELPER_WITNESS, monotonic_s() + 1);
+    helper_end(run, HELPER_WITNESS, 0);
 }

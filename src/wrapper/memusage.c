@@ -5,9 +5,28 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "peakmem/base/escape.h"
+#include "peakmem/env/environment.h"
+#include "peakmem/kernel/procfs.h"
 #include "peakmem/wrapper/arguments.h"
+
+/* By that tool's own list of variables, which takes a plain batch script for task 0. */
+static int64_t task_number(void)
+{
+    static const char *const NAMES[] = {"MPI_RANK",
+                                        "MP_CHILD",
+                                        "PMI_RANK",
+                                        "PMIX_RANK",
+                                        "OMPI_COMM_WORLD_RANK",
+                                        "MV2_COMM_WORLD_RANK",
+                                        "SLURM_PROCID"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
+        if (known(environment_count(environ, NAMES[i], 0)))
+            return environment_count(environ, NAMES[i], 0);
+    return 0;
+}
 
 static void add_command(struct text *out, const struct record *record)
 {
@@ -19,6 +38,8 @@ static void add_command(struct text *out, const struct record *record)
 
 void memusage_add_opening(struct text *out, const struct record *record)
 {
+    if (task_number() != 0)
+        return;
     text_add(out, "Running: ");
     add_command(out, record);
     text_add(out, " - Please wait...\n");
@@ -30,49 +51,35 @@ static struct phrase in_units(int64_t bytes, int64_t unit_bytes)
 }
 
 /* Linux keeps no figures for code, data and stack; the original prints their zeros too. */
-static void add_row(struct text *out, const struct record *record, int64_t task, int64_t bytes,
-                    const char *whose)
+static void add_row(struct text *out, const struct record *record, int64_t bytes, const char *whose)
 {
     text_printf(out, "%12.3f %12s %12d %12d %12d %12" PRId64 " %12" PRId64 " %12" PRId64 " ",
-                record->elapsed_s, in_units(bytes, KIB).text, 0, 0, 0, task,
+                record->elapsed_s, in_units(bytes, KIB).text, 0, 0, 0, task_number(),
                 or_zero(record->exit_code), or_zero(record->signal));
     add_command(out, record);
     text_printf(out, "(%s)\n", whose);
 }
 
-void memusage_add(struct text *out, const struct record *record,
-                  const struct memusage_extras *extras)
+void memusage_add(struct text *out, const struct record *record, bool has_details)
 {
-    if (extras->details) {
+    /* Not getrusage, whose figure carries that of whatever exec'd us. */
+    struct proc_status own = {.rss_high_bytes = UNKNOWN};
+    procfs_status(procfs_own(), getpid(), getpid(), &own);
+    if (has_details) {
         text_printf(out, "Memory usage:\n%12s %12s %12s %12s %12s %12s %12s %12s %12s\n", "Time(s)",
                     "Resident (KB)", "Code", "Allocated", "Stack", "Task #", "Exit Status",
                     "Signal", "command line");
-        add_row(out, record, extras->task, extras->own_rss_bytes, "RUSAGE_SELF");
-        add_row(out, record, extras->task, record->peak_bytes, "RUSAGE_CHILDREN");
+        add_row(out, record, own.rss_high_bytes, "RUSAGE_SELF");
+        add_row(out, record, record->peak_bytes, "RUSAGE_CHILDREN");
         return;
     }
     escape_terminal(out, record->host ? record->host : "unknown");
     text_printf(out,
                 " used memory in task %" PRId64 ": %sMiB (+%sMiB overhead). ExitStatus: %" PRId64
                 ". Signal: %" PRId64 "\n",
-                extras->task, in_units(record->peak_bytes, MIB).text,
-                in_units(extras->own_rss_bytes, MIB).text, or_zero(record->exit_code),
+                task_number(), in_units(record->peak_bytes, MIB).text,
+                in_units(own.rss_high_bytes, MIB).text, or_zero(record->exit_code),
                 or_zero(record->signal));
-}
-
-int64_t memusage_task(environment variables)
-{
-    static const char *const NAMES[] = {"MPI_RANK",
-                                        "MP_CHILD",
-                                        "PMI_RANK",
-                                        "PMIX_RANK",
-                                        "OMPI_COMM_WORLD_RANK",
-                                        "MV2_COMM_WORLD_RANK",
-                                        "SLURM_PROCID"};
-    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
-        if (known(environment_count(variables, NAMES[i], 0)))
-            return environment_count(variables, NAMES[i], 0);
-    return 0;
 }
 
 static bool is_assignment(const char *word)

@@ -79,11 +79,8 @@ static bool is_message_for_caller(const struct run *run, const struct held_signa
     if (held->sender != run->lineage.root || getppid() == 0 ||
         (number != SIGUSR1 && number != SIGUSR2 && number != SIGALRM && number < SIGRTMIN))
         return false;
-    struct procfs procfs;
-    bool is_expected = procfs_open_own(&procfs) && procfs_read(&procfs, getppid(), "status") &&
-                       parse_expects_signal(procfs.buffer.data, number);
-    procfs_close(&procfs);
-    return is_expected;
+    return procfs_read(procfs_own(), getppid(), "status") &&
+           parse_expects_signal(procfs_own()->buffer.data, number);
 }
 
 /* A command that has made its own group missed the signal. If we lead our group, that group stands

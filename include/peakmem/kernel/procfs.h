@@ -24,6 +24,9 @@ bool procfs_open(struct procfs *procfs, const char *root);
 bool procfs_open_own(struct procfs *procfs);
 void procfs_close(struct procfs *procfs);
 
+/* This process's own handle, for a brief look. Where /proc cannot be opened, every read fails. */
+struct procfs *procfs_own(void);
+
 /* Reads PID/name into the buffer. */
 bool procfs_read(struct procfs *procfs, pid_t pid, const char *name);
 

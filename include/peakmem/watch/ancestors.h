@@ -13,8 +13,8 @@ void ancestors_list(pid_t pid, struct pid_list *list);
 pid_t ancestors_outer_command(int generations);
 
 /* The job's script: the highest ancestor of `pid` that has the variable with the job's id. `job_id`
- * points into `variables`. Sets `start` to when the script began, by the clock, or to UNKNOWN. */
-pid_t ancestors_job_script(pid_t pid, environment variables, const char *job_id, double *start);
+ * points into `variables`. */
+pid_t ancestors_job_script(pid_t pid, environment variables, const char *job_id);
 
 /* Seconds since the process began, or UNKNOWN. */
 double ancestors_age_s(pid_t pid);

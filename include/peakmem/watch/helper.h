@@ -19,10 +19,15 @@ void helper_finish_start(const struct run *run, enum helper helper);
 /* Notes a status from wait. False if that pid is no helper's. */
 bool helper_changed(struct run *run, pid_t pid, int wait_status);
 
+/* A helper that is killed is gone within this long, unless it is starved of CPU or stuck. */
+#define HELPER_DEATH_WAIT_S 0.05
 void helper_kill(struct run *run, enum helper helper);
 
 /* Whether it ended, and was reaped, before the deadline on the monotonic clock. */
 bool helper_await(struct run *run, enum helper helper, double deadline_s);
+
+/* Waits that long for it to end, and then kills it. Returns whether it ended by itself. */
+bool helper_end(struct run *run, enum helper helper, double patience_s);
 
 /* The run's lineage, with our own processes marked as no part of it. */
 struct lineage helper_lineage(const struct run *run);

@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "peakmem/advice/request.h"
-#include "peakmem/base/amount.h"
+#include "peakmem/base/size.h"
 
 enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 

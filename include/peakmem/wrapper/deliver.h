@@ -5,8 +5,9 @@
 
 void deliver_opening(struct run *run);
 
-/* The final record, log row and report. No failure here changes the exit status. */
-void deliver_final(struct run *run, const struct findings *findings);
+/* Concludes the run, writes the final record, log row and report, and leaves the job's file. No
+ * failure here changes the exit status. */
+void deliver_final(struct run *run, struct findings *findings);
 
 /* The report so far, for a job that is about to be killed. A script that reads -f or --json
  * expects one result, so it gets none of this; nor does it get the warning. */

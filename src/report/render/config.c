@@ -2,14 +2,11 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "peakmem/base/complain.h"
 #include "peakmem/base/words.h"
 #include "peakmem/report/render/config_resources.h"
 #include "peakmem/report/sources/source.h"
-
-enum { COMMENT_COLUMNS = 76 };
 
 static const struct engine {
     const char *syntax;
@@ -46,18 +43,6 @@ static void fit_to_engine(const struct engine *engine, const struct group *group
     *bytes = (double)(divide_up(total_bytes, engine->unit_bytes) * engine->unit_bytes);
 }
 
-static void add_comment(struct text *out, const struct engine *engine, const char *words)
-{
-    text_add_char(out, '\n');
-    while (*words) {
-        const char *blank =
-            strlen(words) > COMMENT_COLUMNS ? memrchr(words, ' ', COMMENT_COLUMNS) : NULL;
-        int length = (int)(blank ? (size_t)(blank - words) : strlen(words));
-        text_printf(out, "%s %.*s\n", engine->comment, length, words);
-        words += length + (blank != NULL);
-    }
-}
-
 static void add_limitations(struct text *out, const struct engine *engine,
                             const struct collection *collection)
 {
@@ -65,7 +50,7 @@ static void add_limitations(struct text *out, const struct engine *engine,
     for (size_t i = 0; i < collection->run_count; i++) {
         const struct source *source = collection->runs[i]->entries[0]->names->source;
         if (!(said & 1U << source_rank(source)) && source)
-            add_comment(out, engine, source->can_hide);
+            text_printf(out, "\n%s %s\n", engine->comment, source->can_hide);
         said |= 1U << source_rank(source);
     }
 }
