@@ -17,3 +17,44 @@ struct gpu_reading *gpu_readings_at(struct gpu_readings *readings, const char *i
     snprintf(device->name, sizeof device->name, "%.*s", GPU_NAME_SIZE - 1, name);
     return device;
 }
+
+_Static_assert((int)GPU_READINGS_MAX <= (int)GPUS_MAX, "the record has room for every device");
+
+int64_t gpu_peaks_observe(struct gpu_peaks *peaks, const struct gpu_readings *readings)
+{
+    int64_t fullest_bytes = UNKNOWN;
+    for (size_t i = 0; i < readings->count; i++) {
+        const struct gpu_reading *now = &readings->devices[i];
+        struct gpu_reading *high = gpu_readings_at(&peaks->highs, now->id, now->name);
+        fullest_bytes = max_i64(fullest_bytes, now->job_bytes);
+        if (!high)
+            continue;
+        high->job_bytes = max_i64(high->job_bytes, now->job_bytes);
+        high->device_bytes = max_i64(high->device_bytes, now->device_bytes);
+        high->total_bytes = max_i64(high->total_bytes, now->total_bytes);
+        high->is_surely_used = high->is_surely_used || now->is_surely_used;
+    }
+    return fullest_bytes;
+}
+
+void gpu_peaks_report(const struct gpu_peaks *peaks, struct record *record)
+{
+    const struct gpu_readings *highs = &peaks->highs;
+    record->gpu_fault = peaks->fault;
+    for (size_t i = 0; i < highs->count; i++)
+        record->gpu_peak_bytes = max_i64(record->gpu_peak_bytes, highs->devices[i].job_bytes);
+    for (size_t i = 0; i < highs->count; i++) {
+        const struct gpu_reading *high = &highs->devices[i];
+        /* Once the driver has named our processes anywhere, the others' devices are not ours. */
+        if (!high->is_surely_used && known(record->gpu_peak_bytes))
+            continue;
+        record->gpus[record->gpu_count++] = (struct gpu_use){
+            .id = high->id,
+            .name = high->name,
+            .peak_bytes = high->job_bytes,
+            .device_peak_bytes = high->device_bytes,
+            .total_bytes = high->total_bytes,
+            .scope = known(high->job_bytes) ? GPU_SCOPE_JOB : GPU_SCOPE_DEVICE,
+        };
+    }
+}

@@ -32,9 +32,8 @@ struct device {
     struct phrase name;
 };
 
-struct nvml {
+static struct nvml {
     int (*init)(void);
-    int (*shutdown)(void);
     int (*count)(unsigned *);
     int (*by_index)(unsigned, handle *);
     int (*name)(handle, char *, unsigned);
@@ -53,7 +52,7 @@ struct nvml {
     struct device devices[GPU_READINGS_MAX];
     char *entries;
     unsigned entry_capacity;
-};
+} nvml;
 
 #ifdef PEAKMEM_STATIC
 #define dlopen(library, flags) ((void)(library), NULL)
@@ -68,28 +67,27 @@ static bool look_up(void *library, const char *symbol, void *function)
     return address != NULL;
 }
 
-static bool look_up_all(struct nvml *nvml, void *library)
+static bool look_up_all(void *library)
 {
     static const char *const LISTS[] = {"Compute", "Graphics", "MPSCompute"};
     for (size_t i = 0; i < LIST_COUNT; i++) {
-        struct list_call *list = &nvml->lists[i];
+        struct list_call *list = &nvml.lists[i];
         struct phrase plain = phrase_of("nvmlDeviceGet%sRunningProcesses", LISTS[i]);
         bool has_v2 = look_up(library, phrase_of("%s_v2", plain.text).text, &list->call);
         list->entry_bytes = has_v2 ? ENTRY_V2_BYTES : ENTRY_V1_BYTES;
         if (!has_v2)
             look_up(library, plain.text, &list->call);
     }
-    look_up(library, "nvmlShutdown", &nvml->shutdown);
-    look_up(library, "nvmlDeviceGetName", &nvml->name);
-    look_up(library, "nvmlDeviceGetUUID", &nvml->uuid);
-    look_up(library, "nvmlDeviceGetMemoryInfo", &nvml->memory_v1);
-    look_up(library, "nvmlDeviceGetMemoryInfo_v2", &nvml->memory_v2);
-    if (look_up(library, "nvmlDeviceGetMaxMigDeviceCount", &nvml->mig_slots) &&
-        look_up(library, "nvmlDeviceGetMigDeviceHandleByIndex", &nvml->mig_by_index))
-        look_up(library, "nvmlDeviceGetMigMode", &nvml->mig_mode);
-    return look_up(library, "nvmlInit_v2", &nvml->init) &&
-           look_up(library, "nvmlDeviceGetCount_v2", &nvml->count) &&
-           look_up(library, "nvmlDeviceGetHandleByIndex_v2", &nvml->by_index);
+    look_up(library, "nvmlDeviceGetName", &nvml.name);
+    look_up(library, "nvmlDeviceGetUUID", &nvml.uuid);
+    look_up(library, "nvmlDeviceGetMemoryInfo", &nvml.memory_v1);
+    look_up(library, "nvmlDeviceGetMemoryInfo_v2", &nvml.memory_v2);
+    if (look_up(library, "nvmlDeviceGetMaxMigDeviceCount", &nvml.mig_slots) &&
+        look_up(library, "nvmlDeviceGetMigDeviceHandleByIndex", &nvml.mig_by_index))
+        look_up(library, "nvmlDeviceGetMigMode", &nvml.mig_mode);
+    return look_up(library, "nvmlInit_v2", &nvml.init) &&
+           look_up(library, "nvmlDeviceGetCount_v2", &nvml.count) &&
+           look_up(library, "nvmlDeviceGetHandleByIndex_v2", &nvml.by_index);
 }
 
 static struct phrase text_from(int (*call)(handle, char *, unsigned), handle device,
@@ -100,75 +98,66 @@ static struct phrase text_from(int (*call)(handle, char *, unsigned), handle dev
                                                                       : otherwise;
 }
 
-static void add_device(struct nvml *nvml, handle device)
+static void add_device(handle device)
 {
-    if (nvml->device_count == GPU_READINGS_MAX)
+    if (nvml.device_count == GPU_READINGS_MAX)
         return;
-    struct phrase numbered = phrase_of("nvidia-%zu", nvml->device_count);
-    nvml->devices[nvml->device_count++] =
-        (struct device){device, text_from(nvml->uuid, device, numbered),
-                        text_from(nvml->name, device, phrase_of("NVIDIA GPU"))};
+    struct phrase numbered = phrase_of("nvidia-%zu", nvml.device_count);
+    nvml.devices[nvml.device_count++] =
+        (struct device){device, text_from(nvml.uuid, device, numbered),
+                        text_from(nvml.name, device, phrase_of("NVIDIA GPU"))};
 }
 
 /* A GPU split by MIG answers only through its instances. Empty slots give an error. */
-static void add_gpu(struct nvml *nvml, handle gpu)
+static void add_gpu(handle gpu)
 {
     unsigned mode = 0;
     unsigned pending = 0;
     unsigned slots = 0;
-    if (!nvml->mig_mode || nvml->mig_mode(gpu, &mode, &pending) != NVML_SUCCESS || mode != 1 ||
-        nvml->mig_slots(gpu, &slots) != NVML_SUCCESS) {
-        add_device(nvml, gpu);
+    if (!nvml.mig_mode || nvml.mig_mode(gpu, &mode, &pending) != NVML_SUCCESS || mode != 1 ||
+        nvml.mig_slots(gpu, &slots) != NVML_SUCCESS) {
+        add_device(gpu);
         return;
     }
     for (unsigned slot = 0; slot < slots; slot++) {
         handle instance = NULL;
-        if (nvml->mig_by_index(gpu, slot, &instance) == NVML_SUCCESS)
-            add_device(nvml, instance);
+        if (nvml.mig_by_index(gpu, slot, &instance) == NVML_SUCCESS)
+            add_device(instance);
     }
 }
 
-struct nvml *nvml_open(const char *library)
+bool nvml_open(const char *library)
 {
     void *opened = dlopen(library, RTLD_LAZY | RTLD_LOCAL);
-    struct nvml *nvml = opened ? calloc(1, sizeof *nvml) : NULL;
     unsigned count = 0;
-    if (!nvml || !look_up_all(nvml, opened) || nvml->init() != NVML_SUCCESS ||
-        nvml->count(&count) != NVML_SUCCESS) {
-        free(nvml);
-        return NULL;
-    }
+    free(nvml.entries);
+    nvml = (struct nvml){0};
+    if (!opened || !look_up_all(opened) || nvml.init() != NVML_SUCCESS ||
+        nvml.count(&count) != NVML_SUCCESS)
+        return false;
     /* The count includes devices that this job may not open. */
     for (unsigned index = 0; index < count; index++) {
         handle gpu = NULL;
-        if (nvml->by_index(index, &gpu) == NVML_SUCCESS)
-            add_gpu(nvml, gpu);
+        if (nvml.by_index(index, &gpu) == NVML_SUCCESS)
+            add_gpu(gpu);
     }
-    return nvml;
-}
-
-void nvml_close(struct nvml *nvml)
-{
-    if (nvml->shutdown)
-        nvml->shutdown();
-    free(nvml->entries);
-    free(nvml);
+    return true;
 }
 
 /* The count is capacity in and entries out; when too small, it comes back as what is needed. */
-static int64_t fetch_list(struct nvml *nvml, const struct list_call *list, handle device)
+static int64_t fetch_list(const struct list_call *list, handle device)
 {
     for (int attempt = 0; attempt < 4 && list->call; attempt++) {
-        unsigned count = nvml->entry_capacity;
-        int result = list->call(device, &count, nvml->entries);
+        unsigned count = nvml.entry_capacity;
+        int result = list->call(device, &count, nvml.entries);
         if (result == NVML_SUCCESS)
-            return min_i64(count, nvml->entry_capacity);
+            return min_i64(count, nvml.entry_capacity);
         if (result != NVML_INSUFFICIENT_SIZE || count > MOST_ENTRIES)
             break;
-        free(nvml->entries);
+        free(nvml.entries);
         unsigned capacity = 2 * count + 16;
-        nvml->entries = calloc(capacity, ENTRY_ROOM_BYTES);
-        nvml->entry_capacity = nvml->entries ? capacity : 0;
+        nvml.entries = calloc(capacity, ENTRY_ROOM_BYTES);
+        nvml.entry_capacity = nvml.entries ? capacity : 0;
     }
     return UNKNOWN;
 }
@@ -186,18 +175,18 @@ struct census {
 };
 
 /* A process may be on several lists, and counts once, with its largest figure. */
-static struct census take_census(struct nvml *nvml, handle device, const struct pid_list *pids)
+static struct census take_census(handle device, const struct pid_list *pids)
 {
     struct census census = {0};
     int64_t *used_bytes = calloc(pids->count + 1, sizeof *used_bytes);
     for (size_t which = 0; which < LIST_COUNT && used_bytes; which++) {
-        const struct list_call *list = &nvml->lists[which];
-        int64_t count = fetch_list(nvml, list, device);
+        const struct list_call *list = &nvml.lists[which];
+        int64_t count = fetch_list(list, device);
         census.listed = census.listed || (which == COMPUTE_LIST && known(count));
         census.has_processes = census.has_processes || count > 0;
         for (int64_t i = 0; i < count; i++) {
             struct process_entry entry;
-            memcpy(&entry, nvml->entries + (size_t)i * list->entry_bytes, sizeof entry);
+            memcpy(&entry, nvml.entries + (size_t)i * list->entry_bytes, sizeof entry);
             int64_t bytes = plausible(entry.used_bytes);
             for (size_t at = 0; at < pids->count; at++) {
                 if ((unsigned)pids->pids[at] != entry.pid)
@@ -215,30 +204,29 @@ static struct census take_census(struct nvml *nvml, handle device, const struct 
 }
 
 /* Version 1 counts the driver's own reserve as used. */
-static struct memory_v1 read_memory(const struct nvml *nvml, handle device)
+static struct memory_v1 read_memory(handle device)
 {
     struct memory_v2 second = {.version = 2U << 24 | (unsigned)sizeof second};
     struct memory_v1 first = {0};
-    if (nvml->memory_v2 && nvml->memory_v2(device, &second) == NVML_SUCCESS)
+    if (nvml.memory_v2 && nvml.memory_v2(device, &second) == NVML_SUCCESS)
         return (struct memory_v1){second.total, second.free, second.used};
-    bool has_first = nvml->memory_v1 && nvml->memory_v1(device, &first) == NVML_SUCCESS;
+    bool has_first = nvml.memory_v1 && nvml.memory_v1(device, &first) == NVML_SUCCESS;
     return has_first ? first : (struct memory_v1){.total = ~0ULL, .used = ~0ULL};
 }
 
-bool nvml_read(struct nvml *nvml, const struct pid_list *pids, bool pids_may_differ,
-               struct gpu_readings *readings)
+bool nvml_read(const struct pid_list *pids, bool pids_may_differ, struct gpu_readings *readings)
 {
     /* Less than any process's context takes. */
     static const int64_t IDLE_BYTES = 64 * MIB;
     bool answered = false;
-    for (struct device *device = nvml->devices; device < nvml->devices + nvml->device_count;
+    for (struct device *device = nvml.devices; device < nvml.devices + nvml.device_count;
          device++) {
-        struct census census = take_census(nvml, device->handle, pids);
+        struct census census = take_census(device->handle, pids);
         if (census.listed && !census.has_ours && !pids_may_differ) {
             answered = true;
             continue;
         }
-        struct memory_v1 memory = read_memory(nvml, device->handle);
+        struct memory_v1 memory = read_memory(device->handle);
         int64_t used_bytes = plausible(memory.used);
         answered = answered || census.listed || known(used_bytes);
         if (!census.has_ours && !census.has_processes && used_bytes < IDLE_BYTES)

@@ -1,16 +1,12 @@
 #include "peakmem/kernel/process.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-/* Older headers lack these. The numbers are the same on every architecture that runs clusters. */
-#ifndef SYS_pidfd_send_signal
-#define SYS_pidfd_send_signal 424
-#endif
+/* Older headers lack it. The number is the same on every architecture that runs clusters. */
 #ifndef SYS_pidfd_open
 #define SYS_pidfd_open 434
 #endif
@@ -57,17 +53,8 @@ int process_exit_status(int process_fd)
 
 bool process_signal(struct procfs *procfs, pid_t pid, int64_t start_ticks, int signal_number)
 {
-    /* The descriptor pins the process first, so the check cannot go stale. Without one, the pid
-     * would have to be reaped and reused in the microseconds between the check and the kill. */
-    int pinned = process_open(pid);
+    /* To reach another, every pid would have to be used once between the check and the kill. */
     struct proc_stat stat;
-    bool sent = false;
-    if (procfs_stat(procfs, pid, pid, &stat) && stat.start_ticks == start_ticks) {
-        sent = pinned >= 0 && syscall(SYS_pidfd_send_signal, pinned, signal_number, NULL, 0) == 0;
-        if (!sent && (pinned < 0 || errno != ESRCH))
-            sent = kill(pid, signal_number) == 0;
-    }
-    if (pinned >= 0)
-        close(pinned);
-    return sent;
+    return procfs_stat(procfs, pid, pid, &stat) && stat.start_ticks == start_ticks &&
+           kill(pid, signal_number) == 0;
 }

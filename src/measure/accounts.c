@@ -1,5 +1,43 @@
 #include "peakmem/measure/accounts.h"
 
+/* Growth that small pages cannot account for, to the nearest huge page. */
+static int64_t huge_faults_of(const struct member *member, int64_t page_bytes)
+{
+    const struct counters *now = &member->now->counters;
+    bool continues = member->is_counted && !member_is_leaving(member);
+    if (!continues && now->is_fork)
+        return 0;
+    int64_t faults = excess(now->faults, member->was.faults);
+    int64_t grown_bytes =
+        excess(now->held_bytes[KIND_ANON], continues ? member->was.held_bytes[KIND_ANON] : 0);
+    int64_t extra_bytes = huge_page_bytes(page_bytes) - page_bytes;
+    return min_i64(faults,
+                   (excess(grown_bytes, faults * page_bytes) + extra_bytes / 2) / extra_bytes);
+}
+
+void fault_sizes_update(struct fault_sizes *sizes, const struct members *members,
+                        int64_t huge_faults)
+{
+    EACH_MEMBER (member, members)
+        sizes->explained += huge_faults_of(member, sizes->page_bytes);
+    sizes->tree_uses_huge_pages = sizes->tree_uses_huge_pages || sizes->explained > 0;
+    sizes->unexplained = 0;
+    if (!known(huge_faults))
+        return;
+    int64_t new_faults = known(sizes->huge_faults) ? excess(huge_faults, sizes->huge_faults) : 0;
+    sizes->unexplained = excess(new_faults + sizes->carried, sizes->explained);
+    sizes->carried = min_i64(sizes->unexplained, new_faults);
+    sizes->huge_faults = huge_faults;
+    sizes->explained = 0;
+}
+
+/* The count includes strangers' faults, so it is laid on no tree that has not used huge pages. */
+int64_t faults_huge_bytes(const struct fault_sizes *sizes, int64_t faults)
+{
+    int64_t huge_faults = sizes->tree_uses_huge_pages ? min_i64(faults, sizes->unexplained) : 0;
+    return huge_faults * (huge_page_bytes(sizes->page_bytes) - sizes->page_bytes);
+}
+
 struct update {
     struct members *members;
     const struct bounds *before;
@@ -19,6 +57,30 @@ static void note_faults(struct member *member, int64_t faulted_bytes, int64_t gr
 {
     int64_t churned_bytes = member->churned_bytes + faulted_bytes - scale(grown_bytes, 1.25);
     member->churned_bytes = clamp_i64(churned_bytes, 0, 2 * CHURNED_BYTES);
+}
+
+/* A holding fell; to 0 when the process left. Returns how far the pool's lower bound falls. */
+static int64_t pool_shrink(struct account *account, int64_t was_bytes, int64_t now_bytes)
+{
+    struct pool *pool = account->pool;
+    int64_t dropped_bytes = was_bytes - now_bytes;
+    int64_t from_counted = min_i64(dropped_bytes, account->counted_bytes);
+    int64_t from_spare = min_i64(dropped_bytes - from_counted, pool->spare_bytes);
+    account->counted_bytes -= from_counted;
+    pool->spare_bytes -= from_spare;
+
+    /* The ceiling falls only as far as it must: the pages let go may live on in a sharer. */
+    pool->dropped_bytes += dropped_bytes;
+    pool->dropped_exclusive_bytes += min_i64(dropped_bytes, account->exclusive_bytes);
+    account->exclusive_bytes = min_i64(account->exclusive_bytes, now_bytes);
+    return from_counted + from_spare;
+}
+
+/* After a fork, all that the process holds may be shared. */
+static void pool_share_all(struct account *account)
+{
+    account->pool->common_bytes += account->exclusive_bytes;
+    account->exclusive_bytes = 0;
 }
 
 static void note_forks(struct members *members)
@@ -159,10 +221,10 @@ static void count_growth(struct update *update, struct member *member)
 }
 
 struct interval accounts_update(struct members *members, const struct bounds *before,
-                                const struct fault_sizes *sizes, int64_t mapped_data_bytes,
+                                const struct fault_sizes *sizes, const struct tick *tick,
                                 bool has_unknown_past)
 {
-    struct update update = {members, before, sizes, mapped_data_bytes, has_unknown_past};
+    struct update update = {members, before, sizes, tick->mapped_data.bytes, has_unknown_past};
     note_forks(members);
     update.interval.throughout_bytes = kinds_total(before->certain_bytes) - count_losses(members);
     EACH_MEMBER (member, members) {

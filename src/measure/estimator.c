@@ -1,8 +1,5 @@
 #include "peakmem/measure/estimator.h"
 
-#include "peakmem/measure/between.h"
-#include "peakmem/measure/page_walk.h"
-
 static int64_t peak_bytes(const struct estimator_state *state)
 {
     return snapshot_total(highs_peak(&state->highs));
@@ -71,8 +68,8 @@ static struct between update_processes(struct estimator_state *state, struct mem
         exited_since(&state->reaping, members, bounds, tick, &state->fault_sizes);
     if (!state->has_unknown_past)
         between.exited = exited;
-    between.living = accounts_update(members, bounds, &state->fault_sizes, tick->mapped_data.bytes,
-                                     state->has_unknown_past);
+    between.living =
+        accounts_update(members, bounds, &state->fault_sizes, tick, state->has_unknown_past);
     extend_growth(state, &between, tick->at_s);
     members_advance(members);
     int64_t library_bytes = bounds->library_bytes;
@@ -83,6 +80,41 @@ static struct between update_processes(struct estimator_state *state, struct mem
         kinds_total(bounds->freed_bytes) - min_i64(between.freed_file_bytes, library_bytes);
     state->has_unknown_past = false;
     return between;
+}
+
+/* Nothing tells what a spike was made of, so it gets the parts of the tick that held more. */
+static struct snapshot nearest_snapshot(const struct between *between)
+{
+    const struct snapshot *now = &between->now.certain;
+    const struct snapshot *before = &between->before.certain;
+    struct snapshot nearest = snapshot_charged(before) > snapshot_charged(now) ? *before : *now;
+    nearest.at_s = now->at_s;
+    return nearest;
+}
+
+static struct snapshot spike_to(const struct between *between, int64_t total_bytes)
+{
+    struct snapshot nearest = nearest_snapshot(between);
+    bool fits = snapshot_total(&nearest) <= total_bytes;
+    return snapshot_lifted_to(fits ? nearest : between->now.certain, total_bytes);
+}
+
+static void note_spikes(struct estimator_state *state, const struct between *between)
+{
+    const struct snapshot *before = &between->before.certain;
+    int64_t table_bytes = max_i64(before->page_table_bytes, between->now.certain.page_table_bytes);
+    struct snapshot spike = {0};
+    if (between->living.spike_bytes > 0)
+        spike = spike_to(between, between->living.spike_bytes + table_bytes);
+    if (between->cgroup.spike_bytes > 0) {
+        /* The cgroup's high mark says nothing of files, so only those mapped throughout count. */
+        struct snapshot in_cgroup = nearest_snapshot(between);
+        in_cgroup.bytes[KIND_FILE] = excess(before->bytes[KIND_FILE], between->freed_file_bytes);
+        in_cgroup.bytes[KIND_ANON] += between->cgroup.spike_bytes;
+        in_cgroup.source = SOURCE_CGROUP;
+        snapshot_raise(&spike, &in_cgroup);
+    }
+    note_certain(state, &spike);
 }
 
 /* The tree has held at least what any one process has, even before we came or after we last
@@ -113,7 +145,7 @@ static void note_largest(struct estimator_state *state, const struct between *be
         return;
     struct snapshot alone = snapshot_lifted_to(highs->confirmed, alone_bytes);
     if (alone_bytes - confirmed_bytes > noise) {
-        alone = between_spike_to(between, alone_bytes);
+        alone = spike_to(between, alone_bytes);
         alone.source = SOURCE_PROCESS;
     }
     note_certain(state, &alone);
@@ -170,19 +202,17 @@ static void take_step(struct estimator_state *state, struct members *members,
     renew_level(state, tick->at_s, tick->cgroup.job_bytes);
     between.now = *now;
 
-    struct snapshot spike = between_certain_spike(&between);
     note_certain(state, &now->certain);
-    note_certain(state, &spike);
+    note_spikes(state, &between);
     snapshot_raise(&state->highs.corroborated, &now->corroborated);
     snapshot_raise(&result->high, &now->corroborated);
     if (tick->is_last)
         highs_after_exit(&state->highs, tick->largest_rss_bytes);
     note_largest(state, &between, tick->largest_rss_bytes);
 
-    struct interval_ceiling ceiling = between_ceiling(&between);
-    highs_raise_ceiling(&state->highs, &ceiling);
+    int64_t ceiling_bytes = highs_raise_ceiling(&state->highs, &between);
     highs_confirm_doubt(&state->highs, &now->certain, now->unmapped_bytes, DOUBT_UNMAPPED);
-    bool is_inferred = infer_last_growth(state, &between, ceiling.ceiling.bytes);
+    bool is_inferred = infer_last_growth(state, &between, ceiling_bytes);
     if (!tick->is_unchanged && peak_bytes(state) > before_bytes && now->certain.processes > 0)
         result->top =
             top_of(members, is_inferred ? &between.exited.grower : NULL, peak_bytes(state));

@@ -41,18 +41,47 @@ void highs_note_largest(struct highs *highs, int64_t rss_bytes)
     allow_larger(&highs->provisional_ceiling, rise_bytes);
 }
 
-void highs_raise_ceiling(struct highs *highs, const struct interval_ceiling *interval)
+/* Processes that exited are taken to have done so before the newcomers grew. One that is still
+ * exiting has its memory in our cgroup and its faults counted too, so that part is left out. */
+int64_t highs_raise_ceiling(struct highs *highs, const struct between *between)
 {
-    struct ceiling ceiling = interval->ceiling;
+    const struct level *before = &between->before;
+    const struct level *now = &between->now;
+    const struct level *higher = before->ceiling_bytes > now->ceiling_bytes ? before : now;
+    int64_t spike_bytes = between->living.spike_doubt_bytes + between->cgroup.faultless_bytes +
+                          min_i64(between->living.spike_in_files_bytes, now->mappable_bytes);
+    int64_t older_bytes = now->ceiling_bytes - between->living.newcomer_bytes -
+                          excess(now->beyond_processes_bytes, before->beyond_processes_bytes);
+    int64_t exited_bytes =
+        max_i64(before->ceiling_bytes, older_bytes) + between->exited.growth_bytes;
+    int64_t nonfile_bytes = max_i64(before->nonfile_bytes, now->nonfile_bytes);
+    int64_t passed_bytes = spike_bytes + excess(exited_bytes, higher->ceiling_bytes);
+    /* The cgroup's high mark says nothing of when files were mapped. */
+    int64_t file_bytes = max_i64(before->ceiling_bytes - before->nonfile_bytes,
+                                 now->ceiling_bytes - now->nonfile_bytes);
+    if (known(between->cgroup.headroom_bytes))
+        passed_bytes = min_i64(passed_bytes, nonfile_bytes + between->cgroup.headroom_bytes +
+                                                 file_bytes - higher->ceiling_bytes);
+
+    int64_t doubt_bytes = higher->ceiling_bytes - snapshot_total(&higher->corroborated);
+    enum doubt cause = 2 * higher->unmapped_bytes > doubt_bytes ? DOUBT_UNMAPPED : DOUBT_SHARING;
+    struct ceiling ceiling = {higher->ceiling_bytes + passed_bytes, nonfile_bytes + passed_bytes,
+                              higher->unmapped_bytes,
+                              passed_bytes > doubt_bytes ? DOUBT_UNSEEN : cause};
+
+    const struct exited *exited = &between->exited;
+    int64_t survivor_bytes =
+        max_i64(before->ceiling_bytes - exited->held_bytes, older_bytes) + spike_bytes;
     int64_t cap_bytes =
-        max_i64(interval->survivor_bytes + interval->exited_count * highs->largest_rss_bytes,
-                interval->seen_bytes);
+        max_i64(survivor_bytes + exited->at_once * highs->largest_rss_bytes, higher->ceiling_bytes);
     raise_marks(&highs->provisional_ceiling,
                 (struct ceiling_marks){ceiling, cut_to(ceiling, cap_bytes, cap_bytes),
-                                       cap_bytes < ceiling.bytes ? interval->exited_count : 0});
+                                       cap_bytes < ceiling.bytes ? exited->at_once : 0});
+    int64_t unseen_bytes = spike_bytes + exited->growth_bytes;
     highs->above_now_bytes =
-        max_i64(excess(highs->above_now_bytes + interval->freed_bytes, interval->grown_bytes),
-                interval->unseen_bytes > 0 ? interval->unseen_bytes + interval->freed_bytes : 0);
+        max_i64(excess(highs->above_now_bytes + between->freed_bytes, between->living.grown_bytes),
+                unseen_bytes > 0 ? unseen_bytes + between->freed_bytes : 0);
+    return ceiling.bytes;
 }
 
 static struct ceiling_marks marks_above(const struct snapshot *snapshot, int64_t above_bytes,

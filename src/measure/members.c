@@ -38,6 +38,51 @@ void members_advance(struct members *members)
     members_settle(members);
 }
 
+static void pool_count(struct account *account, int64_t held_bytes)
+{
+    struct pool_sums *sums = &account->pool->sums;
+    if (held_bytes == 0)
+        return;
+    sums->holders++;
+    sums->held_bytes += held_bytes;
+    sums->counted_bytes += account->counted_bytes;
+    sums->exclusive_bytes += account->exclusive_bytes;
+    sums->most_common_bytes =
+        max_i64(sums->most_common_bytes, held_bytes - account->exclusive_bytes);
+    if (held_bytes > sums->most_held_bytes) {
+        sums->most_held_bytes = held_bytes;
+        sums->largest = account;
+    }
+}
+
+static void pool_settle(struct pool *pool)
+{
+    struct pool_sums *sums = &pool->sums;
+    pool->freed_bytes =
+        min_i64(pool->dropped_bytes, pool->dropped_exclusive_bytes +
+                                         excess(pool->common_bytes, sums->most_common_bytes));
+    pool->dropped_bytes = pool->dropped_exclusive_bytes = 0;
+
+    /* A pool holds at least as much as its largest process, whoever has exited or freed. */
+    if (sums->most_held_bytes > sums->counted_bytes) {
+        int64_t lift_bytes = sums->most_held_bytes - sums->counted_bytes;
+        sums->largest->counted_bytes += lift_bytes;
+        sums->counted_bytes += lift_bytes;
+        pool->spare_bytes = excess(pool->spare_bytes, lift_bytes);
+    }
+    pool->spare_bytes = min_i64(pool->spare_bytes, excess(sums->held_bytes, sums->counted_bytes));
+    pool->common_bytes = min_i64(pool->common_bytes, sums->held_bytes);
+    if (sums->holders == 1) {
+        sums->largest->exclusive_bytes = sums->exclusive_bytes = sums->held_bytes;
+        pool->common_bytes = 0;
+    }
+    pool->held_bytes = sums->held_bytes;
+    pool->certain_bytes = sums->counted_bytes + pool->spare_bytes;
+    pool->ceiling_bytes = clamp_i64(pool->common_bytes + sums->exclusive_bytes, pool->certain_bytes,
+                                    sums->held_bytes);
+    *sums = (struct pool_sums){0};
+}
+
 void members_settle(struct members *members)
 {
     EACH_MEMBER (member, members)

@@ -1,4 +1,6 @@
-#include "peakmem/measure/page_walk.h"
+/* A page walk is not atomic, so each pool allows for what changed during it, and takes the walk's
+ * figures only where they are tighter than its own. */
+#include "peakmem/measure/members.h"
 
 /* What the walk found for one kind of one member. */
 struct share {

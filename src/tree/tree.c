@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "peakmem/kernel/process.h"
+
 /* At 12 ms per GiB of page walk, a process stalls for at most 0.1 s, and we for at most 0.8 s. */
 static const int64_t LARGEST_WALKED_PROCESS_BYTES = 8 * GIB;
 static const int64_t LARGEST_WALKED_TREE_BYTES = 64 * GIB;
@@ -17,6 +19,9 @@ static const double SHORTEST_ROUND_S = 0.25;
 static const double LONGEST_ROUND_S = 1;
 static const double SLEEPERS_PER_S = 2500;
 enum { FEWEST_SLEEPERS = 64 };
+
+/* An orphan can come and go with no sign at all, so the front is checked at least this often. */
+static const double FRONT_LOOK_S = 1;
 
 static void reread_in_rotation(struct tree *tree, double elapsed_s)
 {
@@ -70,6 +75,71 @@ static void add_reaped_cpu(struct scan *scan)
                              : clamp_f64(scan->reaped_cpu_s, -2 * scan->procfs->tick_s, 0);
 }
 
+/* UNKNOWN under --pid, and where the front has children that are not the command's. */
+static int64_t front_reaped_faults(const struct scan *scan)
+{
+    const struct lineage *lineage = &scan->lineage;
+    struct proc_stat stat;
+    if (!lineage->reaper || known(lineage->launch_ticks) ||
+        !procfs_stat(scan->procfs, lineage->reaper, lineage->reaper, &stat))
+        return UNKNOWN;
+    return excess(stat.reaped_faults, lineage->helper_faults);
+}
+
+/* It can have reaped only if it has run, and its CPU clock is cheaper to read than its faults. */
+static bool front_has_run(struct tree *tree)
+{
+    if (tree->search.unseen_births == 0 && tree->scan.at_s < tree->front_due_s)
+        return false;
+    int64_t before_ns = tree->front_cpu_ns;
+    tree->front_cpu_ns = process_cpu_ns(tree->scan.lineage.reaper);
+    tree->front_due_s = tree->scan.at_s + FRONT_LOOK_S;
+    return tree->front_cpu_ns != before_ns;
+}
+
+/* Rereads the parents of those that are gone: one may have been read just before it reaped, or
+ * skipped because its CPU clock lags. Sets `lost_orphan` if one had no parent in the tree. */
+static bool parents_have_reaped(struct scan *scan, bool *lost_orphan)
+{
+    const struct tracked *asked = NULL;
+    bool has_news = false;
+    EACH_TRACKED (tracked, &scan->table) {
+        if (!tracked->is_gone)
+            continue;
+        struct tracked *parent = table_find(&scan->table, tracked->stat.parent);
+        *lost_orphan = *lost_orphan || !parent;
+        if (!parent || parent == asked)
+            continue;
+        int64_t faults = parent->process.counters.reaped_faults;
+        scan_sample(scan, parent, false);
+        has_news = has_news || parent->process.counters.reaped_faults > faults;
+        asked = parent;
+    }
+    return has_news;
+}
+
+/* When a process is reaped, its page faults are added to a counter of its parent, or for an orphan
+ * of the front, the peakmem process that launched the command. They tell how far it grew before it
+ * ended, so its reaper must be read in the tick that finds it gone. */
+static void read_reapers(struct tree *tree)
+{
+    struct scan *scan = &tree->scan;
+    bool lost_orphan = false;
+    bool has_news = scan->activity.reshaped && parents_have_reaped(scan, &lost_orphan);
+    if ((lost_orphan || front_has_run(tree)) && known(tree->front_faults_at_open)) {
+        int64_t faults = front_reaped_faults(scan) - tree->front_faults_at_open;
+        if (faults > tree->orphan_faults)
+            has_news = scan->activity.changed = scan->activity.reaped = true;
+        tree->orphan_faults = max_i64(tree->orphan_faults, faults);
+    }
+    if (!has_news)
+        return;
+    /* One that was reaped meanwhile must not count both as alive and among the reaped. */
+    EACH_TRACKED (tracked, &scan->table)
+        if (!tracked->is_gone && !known(process_cpu_ns(tracked->pid)))
+            scan_sample(scan, tracked, false);
+}
+
 static void refresh(struct tree *tree, double at_s)
 {
     struct scan *scan = &tree->scan;
@@ -86,7 +156,7 @@ static void refresh(struct tree *tree, double at_s)
             if (!tracked->is_gone && is_asleep(scan, tracked))
                 scan_visit(scan, tracked);
     }
-    reapers_catch_up(&tree->reapers, scan, tree->search.unseen_births > 0);
+    read_reapers(tree);
     add_reaped_cpu(scan);
     tree->cpu_s += scan->activity.cpu_s;
     if (scan->activity.changed)
@@ -112,7 +182,7 @@ struct tick tree_read(struct tree *tree, double at_s)
                         .has_walk = tree->has_new_walk,
                         .cpu_s = tree->cpu_s,
                         .system_s = tree->scan.system_s,
-                        .orphan_faults = tree->reapers.orphan_faults,
+                        .orphan_faults = tree->orphan_faults,
                         .cgroup = CGROUP_NOT_READ};
     tree->has_new_walk = false;
     if (tick.is_unchanged)
@@ -155,7 +225,7 @@ void tree_open(struct tree *tree, struct procfs *procfs, const struct lineage *l
 {
     *tree = (struct tree){.scan = {.procfs = procfs, .lineage = *lineage}};
     search_open(&tree->search, procfs);
-    reapers_open(&tree->reapers, &tree->scan);
+    tree->front_faults_at_open = front_reaped_faults(&tree->scan);
 }
 
 void tree_close(struct tree *tree)

@@ -67,7 +67,7 @@ static void report_trends(const struct observation *seen, struct record *record)
     if (record->busiest_cpus >= 0 && record->user_s >= 0)
         record->busiest_cpus =
             max_f64(record->busiest_cpus, (record->user_s + record->system_s) / record->elapsed_s);
-    runtime_findings_report(&seen->runtime, record);
+    runtime_watch_report(&seen->runtime, record);
 }
 
 struct offer findings_record(const struct findings *findings, const struct record *context,

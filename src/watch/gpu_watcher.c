@@ -22,19 +22,10 @@ struct watcher {
     struct procfs procfs;
     bool pids_may_differ;
     bool has_tried_nvml;
-    struct nvml *nvml;
     struct pid_table members;
     struct gpu_readings readings;
     struct gpu_peaks peaks;
 };
-
-/* The library's own memory is in the job's cgroup, but is not the job's. */
-static void post_own_size(struct watcher *watcher)
-{
-    struct proc_status own;
-    if (procfs_status(&watcher->procfs, getpid(), getpid(), &own))
-        watcher->run->shared->gpu.own_kib = (int)(own.anon_bytes / KIB);
-}
 
 static void ask_nvidia(struct watcher *watcher, const struct pid_list *pids)
 {
@@ -43,9 +34,8 @@ static void ask_nvidia(struct watcher *watcher, const struct pid_list *pids)
     double asked_s = run_elapsed_s(watcher->run);
     shared->gpu.asked_at_ms = (int)((int64_t)(asked_s * 1000) % INT32_MAX) + 1;
     if (!watcher->has_tried_nvml)
-        watcher->nvml = nvml_open("libnvidia-ml.so.1");
-    bool answered = watcher->nvml &&
-                    nvml_read(watcher->nvml, pids, watcher->pids_may_differ, &watcher->readings);
+        nvml_open("libnvidia-ml.so.1");
+    bool answered = nvml_read(pids, watcher->pids_may_differ, &watcher->readings);
     if (watcher->has_tried_nvml && run_elapsed_s(watcher->run) - asked_s > STALL_S)
         watcher->peaks.fault = GPU_FAULT_STALLED;
     if (!answered)
@@ -53,7 +43,10 @@ static void ask_nvidia(struct watcher *watcher, const struct pid_list *pids)
     watcher->has_tried_nvml = true;
     shared->gpu.asked_at_ms = 0;
     shared->gpu.is_starting = false;
-    post_own_size(watcher);
+    /* The library's own memory is in the job's cgroup, but is not the job's. */
+    struct proc_status own;
+    if (procfs_status(&watcher->procfs, getpid(), getpid(), &own))
+        shared->gpu.own_kib = (int)(own.anon_bytes / KIB);
 }
 
 /* Returns whether the job has a GPU open. */

@@ -23,7 +23,6 @@ struct observer {
     struct estimator estimator;
     struct pace pace;
     struct kill_above kill_above;
-    struct runtime_watch runtimes;
     struct part_watch parts;
     struct observation seen;
     double own_cpu_s;
@@ -31,11 +30,6 @@ struct observer {
     int64_t announced_peak_bytes;
     struct exit_wait exit_wait;
 };
-
-static void post(struct observer *observer)
-{
-    POST(observer->run->shared->observer.observations, &observer->seen);
-}
 
 static void post_members(struct observer *observer)
 {
@@ -78,26 +72,22 @@ static void take_estimate(struct observer *observer, const struct estimate *esti
     seen->ancestry = observer->cgroup.ancestry;
     busiest_add(&seen->busiest, estimate->at_s, scan->activity.cpu_s);
     if (scan->activity.changed)
-        runtime_watch_update(&observer->runtimes, scan, &seen->runtime);
+        runtime_watch_update(&seen->runtime, scan);
     job_share_publish(observer->run, seen);
     if (scan->activity.reshaped && observer->run->shared->helpers[HELPER_GPU])
         post_members(observer);
 }
 
-/* Returns the CPU time that it took. */
-static double walk(struct observer *observer)
-{
-    double before_s = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
-    tree_walk(&observer->tree);
-    double cost_s = clock_seconds(CLOCK_THREAD_CPUTIME_ID) - before_s;
-    observer->own_cpu_s += cost_s;
-    return cost_s;
-}
-
 static void take_tick(struct observer *observer, bool walks)
 {
     struct tree *tree = &observer->tree;
-    double walk_cost_s = walks ? walk(observer) : 0;
+    double walk_cost_s = 0;
+    if (walks) {
+        double before_s = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
+        tree_walk(tree);
+        walk_cost_s = clock_seconds(CLOCK_THREAD_CPUTIME_ID) - before_s;
+        observer->own_cpu_s += walk_cost_s;
+    }
     bool is_first = !tree->search.has_begun;
     tree->scan.lineage = helper_lineage(observer->run);
     struct tick tick = tree_read(tree, run_elapsed_s(observer->run));
@@ -173,7 +163,7 @@ static void close_row_if_due(struct observer *observer)
     shared->observer.rows[shared->observer.rows_closed % ROWS] =
         row_close(&observer->seen.row, &summary->estimate);
     shared->observer.rows_closed++;
-    post(observer);
+    POST(shared->observer.observations, &observer->seen);
     shared_state_wake(shared, HELPER_WRITER);
 }
 
@@ -181,7 +171,7 @@ static void spread_news(struct observer *observer)
 {
     struct run *run = observer->run;
     const struct estimate *estimate = &observer->seen.summary.estimate;
-    post(observer);
+    POST(run->shared->observer.observations, &observer->seen);
     close_row_if_due(observer);
     int64_t peak_bytes = snapshot_total(&estimate->peak);
     if (run->keeps_record && peak_bytes - peak_bytes / 100 > observer->announced_peak_bytes) {
@@ -211,10 +201,9 @@ static bool open_observer(struct observer *observer, struct run *run)
 {
     const struct plan *plan = run->plan;
     observer->run = run;
-    if (!procfs_open_own(&observer->procfs))
-        return false;
     struct proc_stat own;
-    if (!procfs_stat(&observer->procfs, getpid(), getpid(), &own))
+    if (!procfs_open_own(&observer->procfs) ||
+        !procfs_stat(&observer->procfs, getpid(), getpid(), &own))
         return false;
     struct lineage lineage = helper_lineage(run);
     tree_open(&observer->tree, &observer->procfs, &lineage);

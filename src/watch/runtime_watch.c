@@ -39,75 +39,69 @@ static struct heap_options read_heap_options(struct procfs *procfs, pid_t pid, e
     return options;
 }
 
-static void examine(struct procfs *procfs, const struct tracked *tracked, struct runtime_use *use)
+static void examine(struct runtime_watch *watch, struct procfs *procfs, struct tracked *tracked)
 {
     struct text maps = {0};
+    int64_t rss_bytes = counters_rss(&tracked->process.counters);
     bool is_read = procfs_maps(procfs, tracked->pid, tracked->thread, &maps);
-    enum runtime runtime = is_read ? runtime_in_maps(text_string(&maps)) : RUNTIME_NONE;
-    if (runtime != RUNTIME_NONE && use->runtime == RUNTIME_NONE)
-        *use = (struct runtime_use){.runtime = runtime,
-                                    .heap = read_heap_options(procfs, tracked->pid, runtime),
-                                    .heap_bound_bytes = UNKNOWN};
     /* The maps of a process that is exiting are empty, and say nothing of its heap. */
-    if (runtime == use->runtime) {
-        use->examined_bytes =
-            max_i64(use->examined_bytes, counters_rss(&tracked->process.counters));
-        use->heap_bound_bytes =
-            max_i64(use->heap_bound_bytes, runtime_heap_bound(runtime, text_string(&maps)));
+    enum runtime runtime = is_read ? runtime_in_maps(text_string(&maps)) : RUNTIME_NONE;
+    if (runtime == RUNTIME_NONE) {
+        tracked->no_runtime_bytes = rss_bytes;
+    } else {
+        if (watch->id != tracked->process.id)
+            *watch = (struct runtime_watch){
+                tracked->process.id, runtime,
+                .heap = read_heap_options(procfs, tracked->pid, runtime),
+                .heap_bound_bytes = UNKNOWN, .largest_process_bytes = watch->largest_process_bytes};
+        tracked->is_runtime = true;
+        watch->examined_bytes = max_i64(watch->examined_bytes, rss_bytes);
+        watch->heap_bound_bytes =
+            max_i64(watch->heap_bound_bytes, runtime_heap_bound(runtime, text_string(&maps)));
     }
     text_free(&maps);
 }
 
-static bool is_due(const struct examined *entry, const struct tracked *tracked, double at_s)
+static bool is_due(const struct runtime_watch *watch, const struct tracked *tracked, double at_s)
 {
-    const struct runtime_use *use = &entry->use;
-    double growth = ratio(counters_rss(&tracked->process.counters), use->examined_bytes);
-    if (entry->id != tracked->process.id)
-        return true;
-    if (use->runtime == RUNTIME_NONE)
-        return growth >= OTHER_REGROWTH;
-    return known(use->heap_bound_bytes) &&
-           (growth >= RUNTIME_REGROWTH || at_s >= entry->at_s + RUNTIME_AGAIN_S);
+    int64_t rss_bytes = counters_rss(&tracked->process.counters);
+    if (!tracked->is_runtime)
+        return rss_bytes >= scale(tracked->no_runtime_bytes, OTHER_REGROWTH);
+    return (known(watch->heap_bound_bytes) || watch->id != tracked->process.id) &&
+           (rss_bytes >= scale(watch->examined_bytes, RUNTIME_REGROWTH) ||
+            at_s >= watch->examined_s + RUNTIME_AGAIN_S);
 }
 
-void runtime_watch_update(struct runtime_watch *watch, const struct scan *scan,
-                          struct runtime_findings *findings)
+void runtime_watch_update(struct runtime_watch *watch, const struct scan *scan)
 {
     EACH_TRACKED (tracked, &scan->table) {
         const struct counters *counters = &tracked->process.counters;
-        int64_t id = tracked->process.id;
         int64_t high_bytes = max_i64(counters->rss_high_bytes, counters_rss(counters));
-        findings->largest_process_bytes = max_i64(findings->largest_process_bytes, high_bytes);
+        watch->largest_process_bytes = max_i64(watch->largest_process_bytes, high_bytes);
         if (!counters->has_memory || tracked->stat.threads < 2 ||
-            high_bytes < max_i64(SMALLEST_RUNTIME_BYTES, findings->largest.bytes))
+            high_bytes < max_i64(SMALLEST_RUNTIME_BYTES, watch->bytes))
             continue;
-        struct examined *entry = &watch->entries[id % RUNTIME_WATCH_ENTRIES];
         bool may_look = watch->examined_s == 0 || scan->at_s >= watch->examined_s + EXAMINE_EVERY_S;
-        if (may_look && is_due(entry, tracked, scan->at_s)) {
-            if (entry->id != id)
-                *entry = (struct examined){.id = id};
-            examine(scan->procfs, tracked, &entry->use);
-            entry->at_s = watch->examined_s = scan->at_s;
+        if (may_look && is_due(watch, tracked, scan->at_s)) {
+            examine(watch, scan->procfs, tracked);
+            watch->examined_s = scan->at_s;
         }
-        if (entry->id == id && entry->use.runtime != RUNTIME_NONE) {
-            findings->largest = entry->use;
-            findings->largest.bytes = high_bytes;
-        }
+        if (tracked->is_runtime)
+            watch->bytes = high_bytes;
     }
 }
 
-void runtime_findings_report(const struct runtime_findings *findings, struct record *record)
+void runtime_watch_report(const struct runtime_watch *watch, struct record *record)
 {
-    const struct runtime_use *use = &findings->largest;
-    if (use->runtime == RUNTIME_NONE)
+    if (watch->runtime == RUNTIME_NONE)
         return;
-    record->runtime = use->runtime;
-    record->heap_limit_bytes = use->heap.limit_bytes;
-    record->heap_options =
-        *use->heap.others.text ? record_keep(record, "%s", use->heap.others.text) : NULL;
+    record->runtime = watch->runtime;
+    record->heap_limit_bytes = watch->heap.limit_bytes;
+    if (*watch->heap.others.text)
+        record->heap_options = record_keep(record, "%s", watch->heap.others.text);
     /* Its last growth may have come after the last sample, and then shows only in ru_maxrss. */
-    bool was_largest = use->bytes >= findings->largest_process_bytes;
-    record->runtime_bytes = max_i64(use->bytes, was_largest ? record->max_rss_bytes : 0);
-    if (known(use->heap_bound_bytes) && use->examined_bytes > use->heap_bound_bytes)
-        record->beside_heap_bytes = use->examined_bytes - use->heap_bound_bytes;
+    bool was_largest = watch->bytes >= watch->largest_process_bytes;
+    record->runtime_bytes = max_i64(watch->bytes, was_largest ? record->max_rss_bytes : 0);
+    if (known(watch->heap_bound_bytes) && watch->examined_bytes > watch->heap_bound_bytes)
+        record->beside_heap_bytes = watch->examined_bytes - watch->heap_bound_bytes;
 }

@@ -82,11 +82,6 @@ int nvmlInit_v2(void)
     return outcome("init", -1);
 }
 
-int nvmlShutdown(void)
-{
-    return 0;
-}
-
 int nvmlDeviceGetCount_v2(unsigned *count)
 {
     long numbers[2];

@@ -1,7 +1,6 @@
 /* Forks, spikes and page walks, on scripted readings. */
 #include "script.h"
 
-#include "peakmem/measure/row.h"
 #include "peakmem/measure/summary.h"
 
 TEST(forks_start_at_nothing_and_their_growth_counts_at_once)

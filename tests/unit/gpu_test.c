@@ -6,8 +6,8 @@
 
 #include "peakmem/base/file.h"
 #include "peakmem/kernel/drm.h"
+#include "peakmem/kernel/gpu.h"
 #include "peakmem/kernel/nvml.h"
-#include "peakmem/measure/gpu_peaks.h"
 
 static pid_t our_pids[] = {10, 11};
 static const struct pid_list OURS = {our_pids, COUNT_OF(our_pids), 0};
@@ -20,12 +20,9 @@ static enum answer ask(const char *driver, const char *script, bool in_container
     write_file("nvml", script);
     setenv("FAKE_NVML", "nvml", 1);
     readings.count = 0;
-    struct nvml *nvml = nvml_open(format("%s/tests/%s/libnvidia-ml.so.1", getenv("BUILD"), driver));
-    if (!nvml)
+    if (!nvml_open(format("%s/tests/%s/libnvidia-ml.so.1", getenv("BUILD"), driver)))
         return NO_LIBRARY;
-    bool answered = nvml_read(nvml, &OURS, in_container, &readings);
-    nvml_close(nvml);
-    return answered ? ANSWER : NO_ANSWER;
+    return nvml_read(&OURS, in_container, &readings) ? ANSWER : NO_ANSWER;
 }
 
 static const char BUSY_NODE[] = "count 3\n"

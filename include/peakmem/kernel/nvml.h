@@ -4,13 +4,9 @@
 #include "peakmem/kernel/gpu.h"
 #include "peakmem/kernel/procfs.h"
 
-struct nvml;
-
-/* NULL where the library is missing, or will not start. */
-struct nvml *nvml_open(const char *library);
-void nvml_close(struct nvml *nvml);
+/* False where the library is missing, or will not start. It stays open until the process ends. */
+bool nvml_open(const char *library);
 
 /* Adds each device that one of `pids` uses, or may use. `pids_may_differ` says that the driver
  * may number processes otherwise, as in a container. False if no device could be asked. */
-bool nvml_read(struct nvml *nvml, const struct pid_list *pids, bool pids_may_differ,
-               struct gpu_readings *readings);
+bool nvml_read(const struct pid_list *pids, bool pids_may_differ, struct gpu_readings *readings);

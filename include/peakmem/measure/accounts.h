@@ -1,8 +1,25 @@
-/* Updates each member's accounts by how its counters have changed since the tick before. Pure. */
+/* Works out from the processes' counters what changed between two ticks. Pure. */
 #pragma once
 
 #include "peakmem/measure/bounds.h"
-#include "peakmem/measure/faults.h"
+
+/* A process's count of faults does not say which were for huge pages, but the cgroup or the machine
+ * counts those apart. */
+struct fault_sizes {
+    int64_t page_bytes;
+    int64_t huge_faults; /* the count at its last reading */
+    int64_t explained;   /* how many since then the members' growth shows */
+    int64_t unexplained; /* how many any process may have made in this tick besides */
+    int64_t carried;     /* those of them that may show in the next tick's counters instead */
+    bool tree_uses_huge_pages;
+};
+
+/* For members that are matched with the tick. `huge_faults` may be UNKNOWN. */
+void fault_sizes_update(struct fault_sizes *sizes, const struct members *members,
+                        int64_t huge_faults);
+
+/* How much more than a small page each that many faults may have brought in, unseen. */
+int64_t faults_huge_bytes(const struct fault_sizes *sizes, int64_t faults);
 
 /* What the living processes show of the time between the two ticks. A spike is memory that came
  * and went within it, which shows in a process's high mark or its faults. */
@@ -15,8 +32,8 @@ struct interval {
     int64_t newcomer_bytes;       /* held by those that were first seen at this tick */
 };
 
-/* `before` are the bounds of the tick before, and `mapped_data_bytes` the length of the files that
- * are mapped now. `has_unknown_past` says that new members may be far older than one tick. */
+/* Updates each member's accounts. `before` are the bounds of the tick before. `has_unknown_past`
+ * says that new members may be far older than one tick. */
 struct interval accounts_update(struct members *members, const struct bounds *before,
-                                const struct fault_sizes *sizes, int64_t mapped_data_bytes,
+                                const struct fault_sizes *sizes, const struct tick *tick,
                                 bool has_unknown_past);

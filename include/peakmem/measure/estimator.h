@@ -1,11 +1,7 @@
 /* Turns each tick's readings into an estimate of the tree's memory. Pure. */
 #pragma once
 
-#include "peakmem/measure/cgroup_view.h"
-#include "peakmem/measure/estimate.h"
 #include "peakmem/measure/lazy_free.h"
-#include "peakmem/measure/level.h"
-#include "peakmem/measure/rest_of_job.h"
 
 /* What was known before the first tick. */
 struct launch_facts {

@@ -4,8 +4,7 @@
  * that we never saw. Each may have brought in a page. Pure. */
 #pragma once
 
-#include "peakmem/measure/bounds.h"
-#include "peakmem/measure/faults.h"
+#include "peakmem/measure/accounts.h"
 
 /* What is carried from tick to tick. Start one as {0}. */
 struct reaping {

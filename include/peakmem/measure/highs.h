@@ -2,7 +2,8 @@
  * page walk or the command's exit may lower. Pure. */
 #pragma once
 
-#include "peakmem/measure/snapshot.h"
+#include "peakmem/measure/exited.h"
+#include "peakmem/measure/level.h"
 
 struct ceiling {
     int64_t bytes;
@@ -34,19 +35,21 @@ struct highs {
     int64_t largest_rss_bytes;
 };
 
-/* The most that the tree may have held between two ticks. */
-struct interval_ceiling {
-    struct ceiling ceiling;
-    int64_t survivor_bytes; /* the part that is not in processes that exited */
-    int64_t exited_count;   /* how many of those may have been there at once */
-    int64_t seen_bytes;     /* the higher of the two ticks' ceilings */
-    int64_t unseen_bytes;   /* what may have come and gone between them */
-    int64_t grown_bytes;    /* at least */
-    int64_t freed_bytes;    /* at most */
+/* All that tells what the tree held between two ticks. */
+struct between {
+    struct level before;
+    struct level now;
+    struct interval living;
+    struct exited exited;
+    struct cgroup_interval cgroup;
+    int64_t freed_bytes; /* at most, libraries aside */
+    int64_t freed_file_bytes;
 };
 
 void highs_note_largest(struct highs *highs, int64_t rss_bytes);
-void highs_raise_ceiling(struct highs *highs, const struct interval_ceiling *interval);
+
+/* Returns the most that the tree may have held in that time. */
+int64_t highs_raise_ceiling(struct highs *highs, const struct between *between);
 
 /* For doubt above a snapshot that no page walk can resolve. */
 void highs_confirm_doubt(struct highs *highs, const struct snapshot *snapshot, int64_t above_bytes,

@@ -3,7 +3,63 @@
  * so each family of forks has its own pool of them. The other kinds have one for the tree. Pure. */
 #pragma once
 
-#include "peakmem/measure/pool.h"
+#include "peakmem/measure/tick.h"
+
+/* One process's part in one pool. */
+struct account {
+    struct pool *pool;
+    int64_t counted_bytes;
+    int64_t exclusive_bytes;
+};
+
+/* A pool is a set of pages that several processes may share. Their RSS does not tell its size, so
+ * two bounds are kept.
+ *
+ * It is at least each process's `counted` pages, which are counted for no other, plus `spare` ones
+ * that a page walk found but could not assign. It is at most the `common` pages, which any of the
+ * processes may hold, plus each one's `exclusive` pages, which it may hold besides. */
+struct pool {
+    struct pool *next;
+    enum kind kind;
+    int64_t image;   /* for anonymous pages, that of the forks which share them, */
+    size_t accounts; /* and their number */
+    int64_t spare_bytes;
+    int64_t common_bytes;
+
+    /* What processes have let go since the last members_settle, and how much of that was exclusive.
+     */
+    int64_t dropped_bytes;
+    int64_t dropped_exclusive_bytes;
+
+    /* What members_settle found. */
+    int64_t held_bytes; /* as if nothing were shared */
+    int64_t certain_bytes;
+    int64_t ceiling_bytes;
+    int64_t freed_bytes; /* at most, since the call before */
+
+    /* Sums over the accounts, while they are settled. */
+    struct pool_sums {
+        size_t holders;
+        int64_t held_bytes;
+        int64_t counted_bytes;
+        int64_t exclusive_bytes;
+        int64_t most_held_bytes;
+        int64_t most_common_bytes; /* the most of `common` that one process surely holds */
+        struct account *largest;
+    } sums;
+
+    /* Sums over one page walk. */
+    struct pool_walk {
+        int64_t proportional_bytes;
+        int64_t private_bytes;
+        int64_t unwalked_bytes;
+        int64_t changed_during_walk_bytes;
+        int64_t most_shared_bytes;
+        const struct account *most_sharing;
+        bool raises_certain;
+        bool replaces_ceiling;
+    } walk;
+};
 
 struct member {
     int64_t id;
@@ -36,8 +92,20 @@ void members_match(struct members *members, const struct tick *tick);
 
 /* Forgets those that are gone, remembers the others as they are now, and settles the pools. */
 void members_advance(struct members *members);
+
+/* Tightens each pool's bounds by what its members hold. */
 void members_settle(struct members *members);
 void members_free(struct members *members);
+
+/* Both are UNKNOWN where a member was not walked. */
+struct walk_totals {
+    int64_t share_bytes; /* mapped pages, with those that outsiders map divided up */
+    int64_t lazy_free_bytes;
+};
+
+/* Narrows the accounts by a page walk. Call it after members_match for the tick that follows the
+ * walk, and before the accounts are updated. */
+struct walk_totals page_walk_apply(struct members *members);
 
 /* NULL where the parent is gone or outside the tree. */
 struct member *member_parent(const struct members *members, const struct member *child);

@@ -1,7 +1,7 @@
 /* The --log file: CSV, with units in the column names and unknown as an empty cell. */
 #pragma once
 
-#include "peakmem/measure/row.h"
+#include "peakmem/measure/summary.h"
 
 extern const char LOG_HEADER[];
 

@@ -20,6 +20,9 @@ struct tracked {
     int64_t listed_faults;
     double recheck_s; /* when faults alone may have them listed again */
 
+    int64_t no_runtime_bytes; /* its RSS when its maps last showed no Java, Node.js or .NET */
+    bool is_runtime;
+
     int64_t named_image; /* whose command line was last read, if `is_named` */
     bool is_named;
     bool is_part_head; /* it is the first process of its part_run */

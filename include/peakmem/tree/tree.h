@@ -2,13 +2,11 @@
 #pragma once
 
 #include "peakmem/tree/mappings.h"
-#include "peakmem/tree/reapers.h"
 #include "peakmem/tree/search.h"
 
 struct tree {
     struct scan scan;
     struct search search;
-    struct reapers reapers;
     struct mappings mappings;
     struct proc_shares *shares; /* from a page walk, which the processes point into */
     bool has_new_walk;          /* no tick has carried it yet */
@@ -17,6 +15,11 @@ struct tree {
     double rereads_due;
     size_t next_reread;
     size_t next_sleeper;
+
+    int64_t orphan_faults; /* of all that the front has reaped since tree_open */
+    int64_t front_faults_at_open;
+    int64_t front_cpu_ns;
+    double front_due_s;
 };
 
 void tree_open(struct tree *tree, struct procfs *procfs, const struct lineage *lineage);

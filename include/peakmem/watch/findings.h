@@ -4,10 +4,9 @@
 #include <sys/resource.h>
 
 #include "peakmem/advice/advise.h"
+#include "peakmem/kernel/gpu.h"
 #include "peakmem/measure/busiest.h"
 #include "peakmem/measure/estimator.h"
-#include "peakmem/measure/gpu_peaks.h"
-#include "peakmem/measure/row.h"
 #include "peakmem/measure/summary.h"
 #include "peakmem/tree/cgroup_watch.h"
 #include "peakmem/watch/input_sum.h"
@@ -21,7 +20,7 @@ struct observation {
     struct row row;                   /* the log's row that is still open */
     struct ancestry ancestry;
     struct busiest busiest;
-    struct runtime_findings runtime;
+    struct runtime_watch runtime;
 };
 
 struct outcome {
