@@ -10,29 +10,21 @@
 
 enum { READ_BYTES = 4000 };
 
-static int read_from(int fd, struct text *out, bool short_read_ends)
-{
-    while (text_reserve(out, READ_BYTES)) {
-        size_t room = out->capacity - out->length - 1;
-        ssize_t got = read(fd, out->data + out->length, room);
-        if (got < 0)
-            return -errno;
-        text_truncate(out, out->length + (size_t)got);
-        if (got == 0 || (short_read_ends && (size_t)got < room))
-            return 0;
-    }
-    return -ENOMEM;
-}
-
 static int read_path(int dir, const char *path, struct text *out, bool short_read_ends)
 {
     text_truncate(out, 0);
     int fd = openat(dir, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return -errno;
-    int status = read_from(fd, out, short_read_ends);
-    close(fd);
-    return status;
+    int status = fd < 0 ? -errno : 0;
+    for (bool has_more = fd >= 0; has_more && text_reserve(out, READ_BYTES);) {
+        size_t room = out->capacity - out->length - 1;
+        ssize_t got = read(fd, out->data + out->length, room);
+        status = got < 0 ? -errno : 0;
+        text_truncate(out, out->length + (got > 0 ? (size_t)got : 0));
+        has_more = short_read_ends ? got == (ssize_t)room : got > 0;
+    }
+    if (fd >= 0)
+        close(fd);
+    return out->failed ? -ENOMEM : status;
 }
 
 int file_read(int dir, const char *path, struct text *out)

@@ -110,13 +110,9 @@ static void field_clear(const struct field *field, void *object)
         *(unsigned *)value = 0;
         break;
     case FIELD_WORDS:
-        *(struct word_list *)value = (struct word_list){0};
-        break;
     case FIELD_PACKED:
-        *(struct packed_words *)value = (struct packed_words){0};
-        break;
     case FIELD_SERIES:
-        ((struct series *)value)->count = 0;
+        *(size_t *)value = 0;
         break;
     case FIELD_OBJECTS:
         *(size_t *)member_at(object, field->list->count_offset) = 0;

@@ -18,25 +18,15 @@ static void add_scalar(struct text *out, const struct field *field, const void *
         text_add(out, field_text(field, object, &scratch));
 }
 
-static size_t item_count(const struct field *field, const void *object)
-{
-    const void *value = value_at(object, field->offset);
-    if (field->type == FIELD_OBJECTS)
-        return *(const size_t *)value_at(object, field->list->count_offset);
-    if (field->type == FIELD_SERIES)
-        return ((const struct series *)value)->count;
-    return field->type == FIELD_WORDS ? ((const struct word_list *)value)->count
-                                      : ((const struct packed_words *)value)->count;
-}
-
 /* NOLINTBEGIN(misc-no-recursion): the field tables are two deep */
 static void add_array(struct text *out, const struct field *field, const void *object)
 {
     const void *value = value_at(object, field->offset);
     const char *word =
         field->type == FIELD_PACKED ? ((const struct packed_words *)value)->first : "";
+    const size_t *count = field->list ? value_at(object, field->list->count_offset) : value;
     text_add_char(out, '[');
-    for (size_t i = 0; i < item_count(field, object); i++) {
+    for (size_t i = 0; i < *count; i++) {
         text_add(out, i ? "," : "");
         if (field->type == FIELD_SERIES) {
             text_printf(out, "%" PRId64, ((const struct series *)value)->bytes[i]);

@@ -1,16 +1,10 @@
 # shellcheck shell=bash
-# Bash completion for peakmem and peakmem-report. A test keeps these lists in step with the programs.
-
-_peakmem_syntaxes='slurm pbs torque lsf sge htcondor kubernetes nextflow snakemake'
+# Bash completion for peakmem and peakmem-report. Options and fields are asked of the programs.
 
 _peakmem_keys='tool part program job job_name user account partition'
 
-_peakmem_options='--output-file= --append --format= --portability --verbose --quiet --version
-    --help -h -c --json --margin= --syntax= --cpus= --allocated= --label= --record= --log= --interval=
-    --live --pid= --kill-above= --input= --size='
-
-_peakmem_report_options='--job= --recursive --since= --until= --by= --predict= --split --csv --config --html=
-    --update= --dry-run --baseline= --tolerance= --json --format= --all --margin= --syntax= --version --help'
+# The options in a program's help, with = after those that take a value.
+_peakmem_options() { "${1/#\~/$HOME}" --help 2>&1 | grep '^  .*  ' | cut -c-26 | grep -oE -- ' --?[a-z-]+=?' | tr -d '\n'; }
 
 _peakmem_offer() { mapfile -t COMPREPLY < <(compgen "$@"); }
 
@@ -32,7 +26,8 @@ _peakmem_field() {
 # Completes an option or its value, and fails if the word is neither. Bash has split --name=value
 # into three words.
 _peakmem_option() {
-    local options=$1 word=${COMP_WORDS[COMP_CWORD]} option=${COMP_WORDS[COMP_CWORD - 1]}
+    local options word=${COMP_WORDS[COMP_CWORD]} option=${COMP_WORDS[COMP_CWORD - 1]}
+    options=$(_peakmem_options "${COMP_WORDS[0]}")
     if [[ $word == = ]]; then
         word=
     elif [[ $option == = ]]; then
@@ -40,17 +35,16 @@ _peakmem_option() {
     fi
     COMPREPLY=()
     case $option in
-    --syntax) _peakmem_offer -W "$_peakmem_syntaxes" -- "${word,,}" ;;
+    --syntax) _peakmem_offer -W "$("${COMP_WORDS[0]}" --help | sed -n 's/^Syntaxes://p')" -- "${word,,}" ;;
     --by)
         _peakmem_offer -P "${word%"${word##*,}"}" -W "$_peakmem_keys" -- "${word##*,}"
         ;;
-    -f | --format) _peakmem_field "$word" "${@:2}" ;;
+    -f | --format) _peakmem_field "$word" "$@" ;;
     -o | --output-file | --log | --input | --html | --update | --baseline | --predict) compopt -o default 2>/dev/null ;;
     --record) compopt -o dirnames 2>/dev/null ;;
     --pid) _peakmem_offer -W "$(ps -o pid= -u "$UID")" -- "$word" ;;
-    --since | --until | --tolerance) ;;
-    -c | --job | --margin | --cpus | --allocated | --label | --size | --interval | --kill-above) ;;
     *)
+        [[ $option != -c && $options != *" $option="* ]] || return 0
         [[ $word == -* ]] || return 1
         _peakmem_offer -W "$options" -- "$word"
         [[ ${COMPREPLY[0]-} != *= ]] || compopt -o nospace 2>/dev/null
@@ -61,7 +55,8 @@ _peakmem_option() {
 
 # Sets `start` to the position of the wrapped command's first word.
 _peakmem_find_command() {
-    local word
+    local word options
+    options=$(_peakmem_options "${COMP_WORDS[0]}")
     for ((start = 1; start < COMP_CWORD; start++)); do
         word=${COMP_WORDS[start]}
         if [[ $word == -- ]]; then
@@ -71,7 +66,7 @@ _peakmem_find_command() {
             return
         elif [[ ${COMP_WORDS[start + 1]-} == = ]]; then
             ((start += 2))
-        elif [[ $word == -*[ofc] && $word != --* || " $_peakmem_options" == *[[:space:]]"$word="* ]]; then
+        elif [[ $word == -*[ofc] && $word != --* || $options == *" $word="* ]]; then
             ((++start))
         fi
     done
@@ -80,7 +75,7 @@ _peakmem_find_command() {
 _peakmem() {
     local start
     _peakmem_find_command
-    if ((start >= COMP_CWORD)) && _peakmem_option "$_peakmem_options" true; then
+    if ((start >= COMP_CWORD)) && _peakmem_option true; then
         return
     elif declare -F _command_offset >/dev/null; then
         _command_offset "$start"
@@ -95,7 +90,7 @@ _peakmem_report() {
     local mode=()
     [[ $COMP_LINE != *' --predict'*  ]] || mode=(--predict=1)
     [[ $COMP_LINE != *' --split'* ]] || mode=(--split)
-    _peakmem_option "$_peakmem_report_options" "${mode[@]}" || compopt -o default 2>/dev/null
+    _peakmem_option "${mode[@]}" || compopt -o default 2>/dev/null
 }
 
 complete -F _peakmem peakmem

@@ -6,7 +6,7 @@
 #include "peakmem/base/clock.h"
 #include "peakmem/watch/signals.h"
 
-/* The witness (witness.h) notes each signal sent to our whole group as a sighting, and the command
+/* The witness (launch.c) notes each signal sent to our whole group as a sighting, and the command
  * has had those already. A question makes it confirm that it has noted all that came so far. */
 
 /* A scheduler that signals every process of a job in turn comes to the witness after us. */

@@ -23,10 +23,9 @@ static const char *output_of(const char *line)
 
 TEST(options_are_the_same_in_help_manual_and_completion)
 {
-    static const char *const PROGRAMS[][2] = {{"peakmem", "options"},
-                                              {"peakmem-report", "report_options"}};
+    static const char *const PROGRAMS[] = {"peakmem", "peakmem-report"};
     for (size_t i = 0; i < COUNT_OF(PROGRAMS); i++) {
-        const char *name = PROGRAMS[i][0];
+        const char *name = PROGRAMS[i];
         const char *help = output_of(format("%s --help | grep '^  .*  '" WORDS("--[a-z-]+"), name));
         assert_string_equal(
             output_of(format(
@@ -35,8 +34,7 @@ TEST(options_are_the_same_in_help_manual_and_completion)
                 name)),
             help);
         assert_string_equal(
-            output_of(format(COMPLETION "echo $_peakmem_%s" WORDS("--[a-z-]+"), PROGRAMS[i][1])),
-            help);
+            output_of(format(COMPLETION "_peakmem_options %s" WORDS("--[a-z-]+"), name)), help);
         assert_string_equal(sh("%s --help | awk 'length > 80'", name).out, "");
     }
 }
@@ -77,7 +75,6 @@ TEST(every_field_column_and_note_is_in_the_manual)
 
 TEST(completion_knows_every_syntax)
 {
-    assert_string_equal(output_of(COMPLETION "echo -n $_peakmem_syntaxes"), syntax_names().text);
     assert_string_equal(output_of("sed -n '/^.SH THE REQUEST/,/^.SH/p' $SOURCE/man/peakmem.1 | "
                                   "grep -A1 '^.TP' | sed -n 's/^.B //p' | xargs echo -n"),
                         syntax_names().text);

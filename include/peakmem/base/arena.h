@@ -1,7 +1,9 @@
 /* Many small things that all live until the same moment. Start one as {0}. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct arena {
     struct arena_block *blocks;
@@ -17,3 +19,21 @@ void *arena_take(struct arena *arena, size_t count, size_t size);
 const char *arena_intern(struct arena *arena, const char *string);
 
 void arena_free(struct arena *arena);
+
+/* A hash table from any bytes to a value. Start one as {0}. */
+struct lookup {
+    struct arena arena;
+    struct arena slot_arena;
+    struct lookup_slot *slots;
+    size_t count;
+    size_t capacity;
+};
+
+/* The key's value, which starts zeroed and stays where it is until lookup_free. A copy of the key
+ * follows it. */
+void *lookup_value(struct lookup *lookup, const void *key, size_t key_size, size_t value_size);
+
+/* Frees all but the values, which can no longer be looked up. */
+void lookup_forget(struct lookup *lookup);
+
+void lookup_free(struct lookup *lookup);

@@ -13,10 +13,11 @@ enum field_type {
     FIELD_TIMESTAMP, /* double, seconds since the epoch */
     FIELD_STRING,    /* const char * */
     FIELD_CHOICE,    /* an enum; 0 is unknown */
-    FIELD_WORDS,     /* struct word_list; this and those below are not scalar */
-    FIELD_PACKED,    /* struct packed_words */
-    FIELD_SERIES,    /* struct series */
-    FIELD_OBJECTS,   /* an array of structs of scalars and packed words, and a size_t count */
+    /* The rest are lists. The next three each begin with their size_t count. */
+    FIELD_WORDS,   /* struct word_list */
+    FIELD_PACKED,  /* struct packed_words */
+    FIELD_SERIES,  /* struct series */
+    FIELD_OBJECTS, /* an array of structs of scalars and packed words, and a size_t count */
 };
 
 struct field_table {

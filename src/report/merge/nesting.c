@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "peakmem/base/arena.h"
 #include "peakmem/base/array.h"
-#include "peakmem/base/lookup.h"
 
 /* The outer record's start and end are taken a moment apart from the inner one's. */
 static const double SLACK_S = 2;

@@ -1,6 +1,6 @@
 #include "peakmem/report/merge/settled.h"
 
-#include "peakmem/base/lookup.h"
+#include "peakmem/base/arena.h"
 
 /* A rerun that got further used at least this share of what the killed run did. */
 static const double FURTHER_SHARE = 0.9;

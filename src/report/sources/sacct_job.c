@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "peakmem/base/arena.h"
 #include "peakmem/base/array.h"
-#include "peakmem/base/lookup.h"
 #include "peakmem/report/sources/cell.h"
 #include "peakmem/report/sources/slurm.h"
 #include "peakmem/report/sources/source.h"

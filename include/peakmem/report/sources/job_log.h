@@ -2,7 +2,7 @@
  * of one job is folded into one run, in constant memory. */
 #pragma once
 
-#include "peakmem/base/lookup.h"
+#include "peakmem/base/arena.h"
 #include "peakmem/record/record.h"
 
 enum { SOURCES_MAX = 16, LOG_COMMAND_BYTES = 512 };
