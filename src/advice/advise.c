@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "peakmem/advice/ending_notes.h"
 #include "peakmem/advice/heap.h"
 #include "peakmem/advice/notes.h"
 #include "peakmem/advice/syntax.h"

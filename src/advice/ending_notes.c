@@ -1,4 +1,4 @@
-#include "peakmem/advice/ending_notes.h"
+#include "peakmem/advice/notes.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -60,8 +60,10 @@ static void note_failure(struct record *record)
     /* A scheduler's listing does not tell the signal of a job that was cancelled. */
     bool was_stopped = died_of(record, SIGTERM) || died_of(record, SIGINT) ||
                        (record->state == STATE_SIGNALLED && !known(record->signal));
-    NOTE(record, "failed", "The command %s, so a whole run may need much more: %s.",
-         was_stopped ? "was stopped" : "failed", remedy);
+    bool is_whole_job = !known(record->pid) && record->job_commands > 1;
+    NOTE(record, "failed", "%s %s, so a whole run may need much more: %s.",
+         is_whole_job ? "A command" : "The command", was_stopped ? "was stopped" : "failed",
+         remedy);
 }
 
 /* For a record that shows no trouble of its own. */

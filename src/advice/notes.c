@@ -5,7 +5,6 @@
 
 #include "peakmem/advice/growth.h"
 #include "peakmem/advice/heap.h"
-#include "peakmem/advice/request_notes.h"
 #include "peakmem/base/duration.h"
 #include "peakmem/base/size.h"
 #include "peakmem/base/words.h"

@@ -1,4 +1,4 @@
-#include "peakmem/advice/request_notes.h"
+#include "peakmem/advice/notes.h"
 
 #include <inttypes.h>
 #include <string.h>

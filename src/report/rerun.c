@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "peakmem/advice/request_notes.h"
+#include "peakmem/advice/notes.h"
 #include "peakmem/advice/syntax.h"
 #include "peakmem/base/escape.h"
 #include "peakmem/base/number.h"

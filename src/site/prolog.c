@@ -86,7 +86,7 @@ static void set_up(pid_t task)
     watcher.listener = site_link_listen(environ);
     setup_cgroup(run);
     setup_clock(run);
-    job_share_join(run);
+    job_slot_join(run);
     job_share_look_around(run);
 }
 
@@ -160,9 +160,9 @@ static bool save_last_record(void)
         shared_state_wake(run->shared, HELPER_WRITER);
     else
         helper_start(run, HELPER_WRITER);
-    double patience_s = job_share_folder_hangs(run) ? SECOND_CHANCE_S : SITE_PATIENCE_S;
+    double patience_s = job_slot_folder_hangs(run) ? SECOND_CHANCE_S : SITE_PATIENCE_S;
     bool is_saved = helper_await(run, HELPER_WRITER, monotonic_s() + patience_s);
-    job_share_note_folder(run, !is_saved);
+    job_slot_note_folder(run, !is_saved);
     return is_saved;
 }
 

@@ -1,22 +1,14 @@
 #include "peakmem/watch/job_share.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "peakmem/base/clock.h"
-#include "peakmem/env/scheduler.h"
 #include "peakmem/record/tool.h"
 #include "peakmem/watch/ancestors.h"
 #include "peakmem/watch/bare_work.h"
-#include "peakmem/watch/job_file.h"
 
 static const double COVERED_PATIENCE_S = 0.2;
 enum { COVERED_POLL_MS = 5 };
@@ -30,121 +22,6 @@ static const int64_t SHELL_BYTES = 16 * MIB;
 /* From here on a cgroup's peak may be page cache that has since been pushed out. */
 static const double FULL_SHARE = 0.97;
 
-/* This process's copy, as last read. */
-static struct job_file file;
-
-#define EACH_OTHER(slot, slots)                                                                    \
-    for (struct slot * (slot) = (slots).items; (slot) < (slots).items + (slots).count; (slot)++)   \
-        if ((slot) != (slots).own)
-
-static bool is_gone(const struct run *run, int64_t pid, int64_t pid_namespace)
-{
-    return pid_namespace == run->job.pid_namespace &&
-           (pid <= 0 || (kill((pid_t)pid, 0) != 0 && errno == ESRCH));
-}
-
-static bool is_held(const struct run *run, const struct slot *slot)
-{
-    return slot->front && job_file_is_locked(run->job.fd, (size_t)(slot - file.slots), 1);
-}
-
-static void claim(const struct run *run, struct slot *slot)
-{
-    slot->front = run->front;
-    slot->command = run->lineage.root;
-    slot->pid_namespace = run->job.pid_namespace;
-    slot->is_covered = run->job.is_covered;
-    slot->prints_request = run->plan->persona == PERSONA_PEAKMEM &&
-                           (!run->plan->watched_pid || run->plan->output == OUTPUT_REPORT);
-}
-
-static struct slots read_slots(const struct run *run)
-{
-    size_t count = job_file_read(run->job.fd, &file, run->job.slot + 1);
-    struct slots slots = {file.slots, count, &file.slots[run->job.slot]};
-    /* Someone has emptied the file, and what earlier commands used is lost. */
-    if (run->job.has_slot && slots.own->front != run->front) {
-        *slots.own = (struct slot){.is_open = true, .total.usage.flags = USAGE_PARTIAL};
-        claim(run, slots.own);
-    }
-    return slots;
-}
-
-static bool write_slot(const struct run *run, struct slots slots)
-{
-    return job_file_write(run->job.fd, &file, slots.own, sizeof *slots.own);
-}
-
-/* An id is used again in time. Steps and ranks cannot tell, since no script is above them. */
-static bool is_of_ended_job(const struct run *run)
-{
-    return file.script.pid && !file.script.is_peakmem && !run->context.step_id &&
-           !known(run->context.rank) && run->context.nodes <= 1 &&
-           is_gone(run, file.script.pid, file.script.pid_namespace);
-}
-
-static void forget_ended_job(const struct run *run)
-{
-    int fd = run->job.fd;
-    if (!is_of_ended_job(run) || !job_file_lock(fd, F_WRLCK, 0, 0))
-        return;
-    read_slots(run);
-    if (is_of_ended_job(run) && ftruncate(fd, 0) == 0)
-        read_slots(run);
-    job_file_lock(fd, F_UNLCK, 0, 0);
-}
-
-/* A command whose peakmem was killed keeps its slot, and counts with what it last held. It may
- * linger as a zombie, which has no status. */
-static bool is_in_use(const struct run *run, const struct slot *slot)
-{
-    if (!slot->is_open || !is_gone(run, slot->front, slot->pid_namespace))
-        return slot->is_open;
-    struct proc_status status;
-    return procfs_status(procfs_own(), slot->command, slot->command, &status);
-}
-
-static bool take_slot(struct run *run)
-{
-    struct job_part *part = &run->job;
-    for (part->slot = 0; part->slot < JOB_SLOTS; part->slot++) {
-        if (is_in_use(run, &file.slots[part->slot]) ||
-            !job_file_lock(part->fd, F_WRLCK, part->slot, 1))
-            continue;
-        struct slots slots = read_slots(run);
-        part->is_first = slots.count == 1 && !slots.own->total.first_start_ms;
-        slots_begin(slots, run->context.start);
-        claim(run, slots.own);
-        return write_slot(run, slots);
-    }
-    file.was_full = true;
-    job_file_write(part->fd, &file, &file.was_full, sizeof file.was_full);
-    return false;
-}
-
-void job_share_join(struct run *run)
-{
-    const struct record *context = &run->context;
-    struct job_part *part = &run->job;
-    if (!run->measures || !context->job_id)
-        return;
-    /* Some schedulers give every task of an array one id, and a requeued job keeps its own. */
-    char name[200];
-    snprintf(name, sizeof name, "%s-%s-%" PRId64 "-%" PRIx32 "-%.0f", context->scheduler,
-             context->job_id, context->array_task_id + 1, scheduler_attempt(run->variables),
-             max_f64(context->job_start, 0));
-    part->fd = job_file_open(name);
-    if (part->fd < 0)
-        return;
-    struct stat space = {0};
-    stat("/proc/self/ns/pid", &space);
-    part->pid_namespace = (int64_t)space.st_ino;
-    part->inherited = effort_of(RUSAGE_CHILDREN);
-    read_slots(run);
-    forget_ended_job(run);
-    part->has_slot = take_slot(run);
-}
-
 static pid_t topmost_pid(const struct run *run)
 {
     return run->plan->watched_pid ? run->plan->watched_pid : run->front;
@@ -153,7 +30,7 @@ static pid_t topmost_pid(const struct run *run)
 /* A step is no descendant of the job's script, so only a command outside one can find that. */
 static void find_script(struct run *run)
 {
-    struct job_script *script = &file.script;
+    struct job_script *script = &job_file.script;
     bool finds_script = !script->pid && !run->context.step_id;
     bool finds_cgroup = !*script->sign_of_life && run->cgroup.job_length > 0;
     if (finds_script) {
@@ -163,11 +40,11 @@ static void find_script(struct run *run)
         *script = (struct job_script){pid, run->job.pid_namespace, (int64_t)(start * 1000),
                                       pid == topmost_pid(run)};
         snprintf(script->sign_of_life, sizeof script->sign_of_life, "/proc/%d", pid);
-        job_file_write(run->job.fd, &file, script, sizeof *script);
+        job_file_write(run->job.fd, &job_file, script, sizeof *script);
     } else if (finds_cgroup) {
         snprintf(script->sign_of_life, sizeof script->sign_of_life, "%.*s",
                  (int)run->cgroup.job_length, run->cgroup.folder.data);
-        job_file_write(run->job.fd, &file, script->sign_of_life, sizeof script->sign_of_life);
+        job_file_write(run->job.fd, &job_file, script->sign_of_life, sizeof script->sign_of_life);
     }
     if (run->context.job_start < 0 && script->start_ms > 0)
         run->context.job_start = (double)script->start_ms / 1000;
@@ -183,8 +60,8 @@ static size_t place_in(const struct pid_list *list, pid_t pid)
 
 static bool wraps_script(const struct slot *slot)
 {
-    return slot->pid_namespace == file.script.pid_namespace &&
-           (slot->front == file.script.pid || slot->command == file.script.pid);
+    return slot->pid_namespace == job_file.script.pid_namespace &&
+           (slot->front == job_file.script.pid || slot->command == job_file.script.pid);
 }
 
 static void find_outer(struct run *run, struct slots slots)
@@ -202,7 +79,7 @@ static void find_outer(struct run *run, struct slots slots)
         bool is_above = place < above.count && slot->pid_namespace == run->job.pid_namespace;
         bool covers = is_above || (run->context.step_id && wraps_script(slot));
         /* Of two that watch one process, the first to come counts it. */
-        if (!covers || !is_held(run, slot) ||
+        if (!covers || !job_slot_is_held(run, slot) ||
             (is_above && slot->command == run->lineage.root && slot > slots.own))
             continue;
         run->job.is_covered |= slot->prints_request != 0;
@@ -245,12 +122,12 @@ void job_share_look_around(struct run *run)
 {
     if (!run->job.has_slot)
         return;
-    struct slots slots = read_slots(run);
+    struct slots slots = job_slots_read(run);
     find_script(run);
     find_outer(run, slots);
     count_earlier_work(run, slots);
     slots.own->total.commands += !known(run->context.nested_in);
-    write_slot(run, slots);
+    job_slot_write(run, slots);
     if (run->job.is_first)
         job_files_sweep(run->job.fd);
 }
@@ -274,9 +151,9 @@ void job_share_publish(const struct run *run, const struct observation *seen)
     if (!run->job.has_slot || known(run->context.nested_in))
         return;
     const struct estimate *estimate = &seen->summary.estimate;
-    struct slots slots = read_slots(run);
+    struct slots slots = job_slots_read(run);
     EACH_OTHER (slot, slots)
-        if (slot->now.nonfile_bytes && !is_in_use(run, slot))
+        if (slot->now.nonfile_bytes && !job_slot_is_in_use(run, slot))
             slot->now.nonfile_bytes = 0;
     slots_hold(slots, holding_of(run, seen, &estimate->corroborated),
                holding_of(run, seen, &estimate->high));
@@ -290,13 +167,13 @@ void job_share_publish(const struct run *run, const struct observation *seen)
                   &(struct usage){
                       .peak_bytes = bytes, .need_bytes = bytes, .nonfile_bytes = nonfile_bytes},
                   record_tool(&run->context, &tool));
-    write_slot(run, slots);
+    job_slot_write(run, slots);
 }
 
 static bool descends_from_script(const struct run *run)
 {
     return !run->context.step_id && !run->plan->watched_pid && !known(run->context.nested_in) &&
-           file.script.pid_namespace == run->job.pid_namespace;
+           job_file.script.pid_namespace == run->job.pid_namespace;
 }
 
 /* The slots are read again after the processes, so that a peakmem that ends meanwhile is not taken
@@ -305,16 +182,16 @@ static void add_bare_work(const struct run *run, int64_t own_bytes, struct usage
 {
     struct bare_work work = {run->job.inherited};
     struct pid_list wrappers = {0};
-    struct slots slots = {file.slots, job_file_read(run->job.fd, &file, 0)};
+    struct slots slots = {job_file.slots, job_file_read(run->job.fd, &job_file, 0)};
     pid_list_add(&wrappers, run->front);
     EACH_OTHER (slot, slots)
-        if (slot->pid_namespace == run->job.pid_namespace && is_held(run, slot))
+        if (slot->pid_namespace == run->job.pid_namespace && job_slot_is_held(run, slot))
             pid_list_add(&wrappers, slot->front);
-    bare_work_read((pid_t)file.script.pid, &wrappers, &work);
+    bare_work_read((pid_t)job_file.script.pid, &wrappers, &work);
     pid_list_free(&wrappers);
 
     struct effort measured = {0};
-    slots.count = job_file_read(run->job.fd, &file, 0);
+    slots.count = job_file_read(run->job.fd, &job_file, 0);
     EACH_OTHER (slot, slots) {
         measured.faults += clamp_i64(slot->effort.faults, 0, QUANTITY_MAX);
         measured.system_us += clamp_i64(slot->effort.system_us, 0, QUANTITY_MAX);
@@ -334,18 +211,19 @@ void job_share_read(const struct run *run, struct findings *findings)
     *view = (struct job_view){.is_covered = run->job.is_covered};
     if (!run->job.has_slot)
         return;
-    struct slots slots = read_slots(run);
+    struct slots slots = job_slots_read(run);
     *view = slots_view(slots);
     view->is_covered = run->job.is_covered;
     view->is_script = wraps_script(slots.own);
     int64_t *flags = &view->total.usage.flags;
-    *flags |= file.was_full ? USAGE_PARTIAL : 0;
+    *flags |= job_file.was_full ? USAGE_PARTIAL : 0;
     /* Those on this node say nothing of the steps on the others. */
     *flags &= run->context.nodes > 1 ? ~USAGE_STEPS_MEASURED : ~0;
     /* A peakmem that was killed never told how its command ended. One that is leaving just now has
      * closed its slot before it lets go of it. */
     EACH_OTHER (slot, slots)
-        if (slot->is_open && !is_held(run, slot) && read_slots(run).count && slot->is_open)
+        if (slot->is_open && !job_slot_is_held(run, slot) && job_slots_read(run).count &&
+            slot->is_open)
             *flags |= USAGE_FAILED;
     if (descends_from_script(run))
         add_bare_work(run, snapshot_total(&findings->observation.summary.estimate.peak),
@@ -356,17 +234,17 @@ void job_share_add(struct run *run, const struct record *record)
 {
     if (!run->job.has_slot)
         return;
-    struct slots slots = read_slots(run);
+    struct slots slots = job_slots_read(run);
     slots_end(slots, record);
     slots.own->cgroup_peak_bytes = cgroup_read_job_charge(&run->cgroup, true);
-    write_slot(run, slots);
+    job_slot_write(run, slots);
 }
 
 static bool has_covered(const struct run *run)
 {
-    struct slots slots = read_slots(run);
+    struct slots slots = job_slots_read(run);
     EACH_OTHER (slot, slots)
-        if (slot->is_covered && is_held(run, slot))
+        if (slot->is_covered && job_slot_is_held(run, slot))
             return true;
     return false;
 }
@@ -383,7 +261,7 @@ void job_share_leave(const struct run *run)
 {
     if (!run->job.has_slot)
         return;
-    struct slots slots = read_slots(run);
+    struct slots slots = job_slots_read(run);
     struct slot *slot = slots.own;
     if (descends_from_script(run) && !wraps_script(slot)) {
         struct effort own = effort_of(RUSAGE_SELF);
@@ -396,18 +274,6 @@ void job_share_leave(const struct run *run)
     slot->front = 0;
     slot->is_open = false;
     slot->now = (struct holding){0};
-    write_slot(run, slots);
+    job_slot_write(run, slots);
     close(run->job.fd);
-}
-
-bool job_share_folder_hangs(const struct run *run)
-{
-    return run->job.has_slot && read_slots(run).count && file.site_folder_hangs;
-}
-
-void job_share_note_folder(const struct run *run, bool hangs)
-{
-    file.site_folder_hangs = hangs;
-    if (run->job.has_slot)
-        job_file_write(run->job.fd, &file, &file.site_folder_hangs, sizeof file.site_folder_hangs);
 }

@@ -71,7 +71,7 @@ int front_watch(const struct plan *asked)
     setup_cgroup(&run);
     setup_clock(&run);
     date_from_birth(&run);
-    job_share_join(&run);
+    job_slot_join(&run);
     job_share_look_around(&run);
     input_watcher_start(&run);
     helpers_start_measuring(&run);

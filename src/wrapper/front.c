@@ -252,7 +252,7 @@ static bool launch(struct front *front, const struct plan *plan)
         launch_cancel(run);
         return false;
     }
-    job_share_join(run);
+    job_slot_join(run);
     input_watcher_start(run);
     if (!setup_cgroup_can_wait(run))
         setup_cgroup(run);

@@ -272,7 +272,7 @@ TEST(a_leak_on_one_cpu_is_warned_of_once_and_named_at_the_end)
 
 TEST(watching_from_the_first_second_is_whole_and_follows_an_exec)
 {
-    struct job *target = start("echo ready; read; exec workload take 511 await");
+    struct job *target = start("echo ready; read; exec workload take 100 await");
     await_out(target, "ready");
     struct job *watcher = start("exec peakmem --json --record=mem --pid=%d", target->pid);
     await_child(watcher->pid, "pm-observer");

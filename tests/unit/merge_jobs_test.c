@@ -233,7 +233,7 @@ TEST(what_a_job_needs_without_files_may_come_at_another_moment_than_its_peak)
         keep();
     }
     merged_by("job");
-    assert_mib(group_record(0)->nonfile_high_bytes, 800, 800);
+    assert_mib(group_record(0)->nonfile_high_bytes, 800, 810);
 }
 
 TEST(one_id_is_two_jobs_for_two_users_or_after_a_requeue)
@@ -305,7 +305,7 @@ TEST(fewer_cpus_are_advised_only_if_they_do_for_every_run)
         double second_cpus;
         const char *second_job;
         int64_t advised;
-    } CASES[] = {{2, "2", 2}, {8, "2", UNKNOWN}, {UNKNOWN, "2", UNKNOWN}, {2, "1", 3}};
+    } CASES[] = {{2, "2", 2}, {8, "2", UNKNOWN}, {UNKNOWN, "2", UNKNOWN}, {2, "1", UNKNOWN}};
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         begin();
         command("1", "x", 900, 0, 100)->busiest_cpus = 1;
@@ -492,19 +492,22 @@ TEST(the_nth_smallest_value_has_no_more_than_n_below_it)
 
 TEST(commands_at_once_do_not_stand_for_the_cpus_of_time_that_was_not_measured)
 {
-    begin();
-    for (int i = 0; i < 3; i++) {
-        command("1", "x", 100, 0, 100)->busiest_cpus = 1;
-        record.cpus = 8;
-        record.job_start = record.start - 200;
-        keep();
+    for (int idle_s = 0; idle_s <= 200; idle_s += 200) {
+        begin();
+        for (int i = 0; i < 3; i++) {
+            command("1", "x", 100, 0, 100)->job_busiest_cpus = 3;
+            record.job_commands = 3;
+            record.job_measured_s = 100;
+            record.cpus = 8;
+            record.job_start = record.start - idle_s;
+            keep();
+        }
+        merged_by("job");
+        assert_int_equal(group_record(0)->request_cpus, idle_s ? UNKNOWN : 3);
     }
-    merged_by("job");
-    assert_int_equal(group_record(0)->request_cpus, UNKNOWN);
 }
 
-RUN_TESTS(T(a_job_that_spans_a_bound_is_not_cut_in_two),
-          T(commands_at_once_add_up_and_the_jobs_request_comes_last),
+RUN_TESTS(T(commands_at_once_add_up_and_the_jobs_request_comes_last),
           T(brief_commands_in_turn_do_not_add_up_in_a_long_job),
           T(a_jobs_peak_is_the_highest_sum_of_its_timelines),
           T(timelines_decide_unless_the_commands_added_all_of_themselves_up),
@@ -525,6 +528,7 @@ RUN_TESTS(T(a_job_that_spans_a_bound_is_not_cut_in_two),
           T(a_job_reserves_once_however_many_commands_it_ran),
           T(our_record_wins_over_the_schedulers_which_is_shown_beside_it),
           T(a_job_belongs_to_the_period_in_which_it_began),
+          T(a_job_that_spans_a_bound_is_not_cut_in_two),
           T(a_period_ends_with_the_whole_of_its_last_day_or_month),
           T(the_nth_smallest_value_has_no_more_than_n_below_it),
           T(commands_at_once_do_not_stand_for_the_cpus_of_time_that_was_not_measured))

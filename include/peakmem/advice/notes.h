@@ -1,8 +1,17 @@
-/* Verdicts on a record, each one plain sentence with what to do. Pure. */
+/* Verdicts on a record, each at most two lines: what happened, and what to do. `offered` is what is
+ * printed for pasting, and may cover more than the record. Pure. */
 #pragma once
 
 #include "peakmem/advice/request.h"
 
-/* All but the one on how it ended. `offered` is what is printed for pasting, and may cover more
- * than the record. */
+/* The note on how the run or its job ended, where it did not simply succeed. */
+void ending_notes_add(struct record *record, const struct advice *offered);
+
+/* All the others. */
 void notes_add(struct record *record, const struct advice *offered);
+
+/* Of those, the ones on what a line to paste covers, and on what would change it. */
+void request_notes_add(struct record *record, const struct advice *offered);
+
+/* False where the node's size is unknown. */
+bool is_beyond_node(int64_t request_bytes, int64_t node_bytes);

@@ -1,10 +1,7 @@
-/* One command's part in its job's file. All of this is safe to call where there is no such file. */
+/* What a command learns of its job, and tells it. All of this is safe to call without a slot. */
 #pragma once
 
-#include "peakmem/watch/run.h"
-
-/* Before the command starts, so that a peakmem inside it finds this one. */
-void job_share_join(struct run *run);
+#include "peakmem/watch/job_slot.h"
 
 /* Finds the peakmem around this one, when the job began, and what its cgroup shows of earlier
  * work. The command need not wait for this. */
@@ -27,7 +24,3 @@ void job_share_await_covered(const struct run *run);
 
 /* Last of all, since it notes what this peakmem has cost. */
 void job_share_leave(const struct run *run);
-
-/* Whether the site's folder hung when a task of the job last wrote to it. */
-bool job_share_folder_hangs(const struct run *run);
-void job_share_note_folder(const struct run *run, bool hangs);

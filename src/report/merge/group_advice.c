@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "peakmem/advice/ending_notes.h"
 #include "peakmem/advice/notes.h"
 #include "peakmem/base/size.h"
 #include "peakmem/base/words.h"
@@ -16,7 +15,7 @@ struct endings {
     int64_t unmeasured;
     int64_t unmeasured_kills; /* for memory, with no limit to double */
     int64_t out_of_time;
-    int64_t finished_request_bytes;
+
     bool is_in_jobs;                /* of several commands */
     const struct job_run *disputed; /* the scheduler has seen more than we have */
 };
@@ -35,13 +34,8 @@ static void count_ending(const struct group *group, const struct job_run *run,
         endings->failed += !run->is_settled;
     else if (known(run->request.bytes) && job_run_is_partial(run))
         endings->partial++;
-    else if (known(run->request.bytes))
-        endings->finished_request_bytes =
-            max_i64(endings->finished_request_bytes, run->request.bytes);
-    else if (run->worst->outcome == OUTCOME_OOM)
-        endings->unmeasured_kills++;
-    else
-        endings->unmeasured++;
+    else if (!known(run->request.bytes))
+        ++*(run->worst->outcome == OUTCOME_OOM ? &endings->unmeasured_kills : &endings->unmeasured);
     endings->out_of_time += run->worst->killed_for == KILLED_FOR_TIME_LIMIT && !run->is_settled;
     endings->is_in_jobs |= run->job && !run->is_all_of_job && !run->is_nested;
 }
@@ -49,7 +43,7 @@ static void count_ending(const struct group *group, const struct job_run *run,
 /* A run without a request still took its time, and one that is set aside has no say on CPUs. */
 static struct endings cover_runs(const struct group *group, struct advice *advice)
 {
-    struct endings endings = {.finished_request_bytes = UNKNOWN};
+    struct endings endings = {0};
     bool is_timed = false;
     for (int64_t i = 0; i < group->run_count; i++) {
         const struct job_run *run = group->runs[i];
@@ -91,13 +85,6 @@ static void note_unfinished(const struct group *group, const struct endings *end
              "%" PRId64 " of the runs did not finish or could not be fully measured, and may need "
              "more: run %s again.",
              partial, it_or_them(partial));
-    else if (partial > 0 && known(endings->finished_request_bytes) &&
-             endings->finished_request_bytes < record->request_bytes)
-        NOTE(record, "finished_runs",
-             "The runs that finished would do with %" PRId64 "M: if the other%s no longer "
-             "count%s, leave %s out and report again.",
-             endings->finished_request_bytes / MIB, plural(partial, "s"), partial == 1 ? "s" : "",
-             it_or_them(partial));
     if (endings->unmeasured_kills > 0)
         NOTE(record, "unmeasured_kills",
              "%" PRId64

@@ -6,7 +6,6 @@
 #include "peakmem/base/array.h"
 #include "peakmem/base/words.h"
 #include "peakmem/report/merge/launches.h"
-#include "peakmem/report/merge/overlap.h"
 #include "peakmem/report/merge/spread.h"
 
 static int heaviest_first(const void *a, const void *b)
@@ -190,29 +189,22 @@ static void report_entries(const struct job_run *run, struct record *record)
         entries_report_sums(run->nodes[0].entries, (size_t)run->nodes[0].ranks, record);
 }
 
-/* Every node is given the same number, so the busiest decides. */
-static double busiest_nodes_cpus(const struct job_run *run)
-{
-    double most = UNKNOWN;
-    for (const struct node *node = run->nodes; node < run->nodes + run->node_count; node++) {
-        if (node->busiest_cpus < 0)
-            return UNKNOWN;
-        most = max_f64(most, node->busiest_cpus);
-    }
-    return most;
-}
-
-/* What cannot be dropped may be highest at another moment than the peak, or on another node. A
- * job's nodes list only what ran at the peak, so all its entries are taken as if they had one node.
- */
+/* What cannot be dropped may be highest at another moment than the peak, or on another node, so
+ * this takes each node's entries at their highest at once. A job's nodes list only what ran at the
+ * peak, so all its entries are taken as if they had one node. */
 static int64_t nonfile_bytes_of(const struct job_run *run)
 {
-    if (run->command_count > 1)
-        return overlap_nonfile_bytes(run->entries, (size_t)run->entry_count);
-    int64_t most_bytes = 0;
-    for (const struct node *node = run->nodes; node < run->nodes + run->node_count; node++)
-        most_bytes = max_i64(most_bytes, overlap_nonfile_bytes(node->entries, (size_t)node->ranks));
-    return most_bytes;
+    double most_bytes = 0;
+    bool is_launch = run->command_count == 1;
+    for (int32_t n = 0; n < (is_launch ? run->node_count : 1); n++) {
+        struct entry **entries = is_launch ? run->nodes[n].entries : run->entries;
+        double bytes = 0;
+        for (int64_t i = 0; i < (is_launch ? run->nodes[n].ranks : run->entry_count); i++)
+            bytes += (double)or_zero(
+                min_known(entries[i]->detail->nonfile_high_bytes, entries[i]->ceiling_bytes));
+        most_bytes = max_f64(most_bytes, bytes);
+    }
+    return (int64_t)min_f64(most_bytes, (double)QUANTITY_MAX);
 }
 
 void job_run_report(const struct job_run *run, struct record *record)
@@ -233,7 +225,7 @@ void job_run_report(const struct job_run *run, struct record *record)
     record->exit_code = run->worst->exit_code;
     record->signal = (int64_t)run->worst->signal;
     record->killed_for = run->worst->killed_for;
-    record->busiest_cpus = busiest_nodes_cpus(run);
+    record->busiest_cpus = run->entry_count == 1 ? first->detail->busiest_cpus : UNKNOWN;
     if (run->entry_count > 1 && known(record->nonfile_high_bytes))
         record->nonfile_high_bytes = min_known(nonfile_bytes_of(run), record->ceiling_bytes);
 

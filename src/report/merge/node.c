@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "peakmem/report/merge/overlap.h"
-
 #define EACH_ENTRY(each, node)                                                                     \
     for (struct entry * *(each) = (node)->entries; (each) < (node)->entries + (node)->ranks;       \
          (each)++)
@@ -147,7 +145,7 @@ void node_add_up(struct node *node)
     const struct entry *first = node->entries[0];
     struct sharing sharing = {.job_bytes = UNKNOWN};
     node->peak_bytes = node->limit_bytes = node->cpus = UNKNOWN;
-    node->busiest_cpus = (float)overlap_busiest_cpus(node->entries, (size_t)node->ranks);
+
     EACH_ENTRY (entry, node) {
         node->peak_bytes = max_i64(node->peak_bytes, (*entry)->peak_bytes);
         node->limit_bytes = max_i64(node->limit_bytes, (*entry)->limit_bytes);

@@ -8,9 +8,6 @@
 /* So that a run too brief to be timed still has a moment of its own. */
 static const double SHORTEST_S = 1e-4;
 
-/* A run too brief to have a busiest stretch. */
-static const double BRIEF_S = 10;
-
 struct change {
     double at;
     double amount;
@@ -54,8 +51,8 @@ static int by_moment(const void *first, const void *second)
     return a->at != b->at ? ORDER_OF(a->at, b->at) : ORDER_OF(a->amount, b->amount);
 }
 
-/* The highest running total and when it was reached. Frees the changes. */
-static struct change highest_total(struct changes *changes)
+/* When the running total was highest. Frees the changes. */
+static double moment_of_highest(struct changes *changes)
 {
     qsort(changes->items, changes->count, sizeof *changes->items, by_moment);
     struct change highest = {-DBL_MAX, 0};
@@ -66,7 +63,7 @@ static struct change highest_total(struct changes *changes)
             highest = (struct change){changes->items[i].at, total};
     }
     arena_free(&changes->arena);
-    return highest;
+    return highest.at;
 }
 
 /* What a run may have held beyond its peak, it may have held at any time. */
@@ -102,7 +99,7 @@ size_t overlap_at_peak(struct entry **entries, size_t count)
     changes.items = arena_take(&changes.arena, capacity, sizeof *changes.items);
     for (size_t i = 0; i < count; i++)
         add_timeline(&changes, entries[i]);
-    double moment = highest_total(&changes).at;
+    double moment = moment_of_highest(&changes);
 
     size_t running = 0;
     for (size_t i = 0; i < count; i++) {
@@ -113,48 +110,4 @@ size_t overlap_at_peak(struct entry **entries, size_t count)
         }
     }
     return running ? running : 1;
-}
-
-static double highest_flat_sum(struct entry *const *entries, size_t count,
-                               double (*amount_of)(const struct entry *))
-{
-    struct changes changes = {0};
-    changes.items = arena_take(&changes.arena, 2 * count, sizeof *changes.items);
-    for (size_t i = 0; i < count; i++) {
-        add_change(&changes, begin_of(entries[i]), amount_of(entries[i]));
-        add_change(&changes, end_of(entries[i]), -amount_of(entries[i]));
-    }
-    return highest_total(&changes).amount;
-}
-
-/* Of a brief run, the mean will do. */
-static double cpus_of(const struct entry *entry)
-{
-    if (entry->detail->busiest_cpus >= 0 || entry->elapsed_s >= BRIEF_S || entry->user_s < 0)
-        return entry->detail->busiest_cpus;
-    return (entry->user_s + max_f64(entry->detail->system_s, 0)) /
-           max_f64(entry->elapsed_s, SHORTEST_S);
-}
-
-double overlap_busiest_cpus(struct entry *const *entries, size_t count)
-{
-    if (count == 1)
-        return entries[0]->detail->busiest_cpus;
-    for (size_t i = 0; i < count; i++)
-        if (cpus_of(entries[i]) < 0)
-            return UNKNOWN;
-    return highest_flat_sum(entries, count, cpus_of);
-}
-
-static double nonfile_of(const struct entry *entry)
-{
-    const struct entry_detail *detail = entry->detail;
-    return (double)(known(detail->nonfile_high_bytes)
-                        ? detail->nonfile_high_bytes
-                        : excess(entry->ceiling_bytes, or_zero(detail->file_bytes)));
-}
-
-int64_t overlap_nonfile_bytes(struct entry *const *entries, size_t count)
-{
-    return (int64_t)min_f64(highest_flat_sum(entries, count, nonfile_of), (double)QUANTITY_MAX);
 }

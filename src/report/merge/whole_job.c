@@ -66,7 +66,7 @@ static struct node add_up(struct entry **entries, size_t count, const struct nod
     node.ceiling_bytes = max_i64(node.ceiling_bytes, peak_bytes);
     if (known(node.other_bytes))
         node.other_bytes = excess(need_bytes, node.ceiling_bytes);
-    node.busiest_cpus = (float)overlap_busiest_cpus(entries, count);
+
     take_allocation(&node, entries, count);
     *is_reported &= take_reported_need(&node, entries, count, part_count, least_bytes);
     return node;
@@ -129,19 +129,6 @@ static int gravity_of(const struct job_run *run)
     return run->failed_unrelated ? 2 * OUTCOME_UNKNOWN + 1 : 2 * outcome;
 }
 
-/* Those that ran at once cover their time only once. */
-static int64_t measured_ms_of(struct job_run *const *commands, size_t count)
-{
-    double measured_s = 0;
-    double covered_until = 0;
-    for (size_t i = 0; i < count; i++) {
-        double end = commands[i]->start + commands[i]->elapsed_s;
-        measured_s += max_f64(end - max_f64(commands[i]->start, covered_until), 0);
-        covered_until = max_f64(covered_until, end);
-    }
-    return scale(1000, min_f64(measured_s, INT32_MAX));
-}
-
 static void add_command(struct usage *total, const struct job_run *run, bool is_reported)
 {
     struct record record;
@@ -170,8 +157,9 @@ static struct usage usage_of_job(struct job_run *const *commands, size_t count,
                           .limit_bytes = timelines.limit_bytes,
                           .nodes = job_run_nodes(job)};
     if (!is_reported) {
-        timelines.flags = timelines.killed_at_bytes = 0;
-        timelines.measured_ms = measured_ms_of(commands, count);
+        /* Records say when their commands held memory, but not when they kept CPUs busy. */
+        timelines.flags = job->entry_count > 1 ? USAGE_SEVERAL_TASKS : 0;
+        timelines.killed_at_bytes = timelines.measured_ms = 0;
         usage_add(&usage, &timelines);
     }
     for (size_t i = 0; i < count; i++)

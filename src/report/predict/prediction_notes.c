@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "peakmem/advice/request_notes.h"
+#include "peakmem/advice/notes.h"
 #include "peakmem/base/escape.h"
 #include "peakmem/base/size.h"
 #include "peakmem/base/words.h"

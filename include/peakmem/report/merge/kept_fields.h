@@ -28,5 +28,6 @@
     X(job_measured_s, HIGHEST) X(job_busiest_cpus, HIGHEST) X(job_commands, HIGHEST) \
     X(array_tasks, HIGHEST)
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the name is declared */
 #define KEPT_MEMBER(name, rule) __typeof__(((struct record *)NULL)->name) name;
 // clang-format on

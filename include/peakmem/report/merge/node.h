@@ -15,7 +15,6 @@ struct node {
     int64_t file_bytes;
     int64_t limit_bytes;
     int32_t cpus;
-    float busiest_cpus;
 };
 
 /* The node's total over time, aligned by the clock, in equal cells from `from` to `to`. */

@@ -6,10 +6,3 @@
 /* Moves those that were running at that moment to the front, and returns their number. Entries
  * without a start may have run at any moment. */
 size_t overlap_at_peak(struct entry **entries, size_t count);
-
-/* The most CPUs that entries running at one moment kept busy, or UNKNOWN. */
-double overlap_busiest_cpus(struct entry *const *entries, size_t count);
-
-/* The most that entries running at one moment would hold without mapped files, if each were at
- * its highest. */
-int64_t overlap_nonfile_bytes(struct entry *const *entries, size_t count);
