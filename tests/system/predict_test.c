@@ -184,6 +184,14 @@ TEST(awkward_tests_are_declined_with_the_test_to_run_next)
     assert_contains(report("--predict=40").out, "The test on 4 (2.00 MiB) does not fit");
 }
 
+TEST(a_flat_program_that_read_megabytes_gets_its_request_however_far_away)
+{
+    static const double MIBS[] = {2, 2.4, 4};
+    for (size_t i = 0; i < COUNT_OF(MIBS); i++)
+        add_record((double)(MIB << i), MIBS[i], 0.1, "");
+    assert_between(figure("request_mib", "1G"), 100, 2000);
+}
+
 TEST(brief_tests_allow_for_the_time_that_they_could_not_show)
 {
     for (int size = 1; size <= 4; size *= 2)
@@ -493,6 +501,7 @@ RUN_TESTS(T(real_tests_on_files_predict_a_new_file_whatever_else_they_read),
           T(compressed_input_is_only_set_against_compressed_input),
           T(thousands_and_millions_are_counts_together),
           T(awkward_tests_are_declined_with_the_test_to_run_next),
+          T(a_flat_program_that_read_megabytes_gets_its_request_however_far_away),
           T(brief_tests_allow_for_the_time_that_they_could_not_show),
           T(a_script_needs_the_most_that_its_parts_need_together),
           T(steps_that_were_recorded_apart_get_one_line_for_their_job),

@@ -9,7 +9,7 @@
 enum { MOST_POINTS = 40, MOST_BOUNDS = 3, ROUNDS = 1500 };
 
 /* Values are in MiB. */
-static const struct precision PRECISION = {0.25, 0.02, 32, 100, 0.25, 0.08};
+static const struct precision PRECISION = {0.25, 0.02, 32, 100, 0.25, 0.08, 0.75};
 
 struct trial {
     struct point points[MOST_POINTS];
@@ -280,7 +280,8 @@ TEST(units_do_not_matter)
         struct fit fit = fit_with(
             &scaled, (struct precision){PRECISION.noise / 1024, PRECISION.noise_share,
                                         PRECISION.slack / 1024, PRECISION.negligible / 1024,
-                                        PRECISION.unseen / 1024, PRECISION.widening});
+                                        PRECISION.unseen / 1024, PRECISION.widening,
+                                        PRECISION.least_curve / 1024});
         double size = pow(20000, random_share(&seed));
         struct forecast wanted = forecast_of(trial, size);
         struct forecast forecast = fit_forecast(&fit, size * 0x1p30);

@@ -17,7 +17,7 @@ static const double MOST_DOUBT = 8;
 
 /* The scatter of large runs says little about small ones, which get at most this factor over the
  * next few that are larger. */
-static const double NEIGHBOUR_FACTOR = 1.5;
+static const double NEIGHBOUR_FACTOR = 1.25;
 enum { NEIGHBOURS = 3 };
 
 /* The same guess as after any run that is killed at its limit. */

@@ -49,7 +49,7 @@ static const double LEAST_NOISE_PART = 0.25;
 
 /* Growth that is too faint to tell a line from a square leaves the square within this many times
  * the noise of every point. */
-static const double FAINT_MISS = 2;
+static const double FAINT_MISS = 3;
 
 double reach_of(double size, double largest_size)
 {
@@ -119,7 +119,7 @@ struct law law_straight(const struct point *points, size_t count)
 static double foretelling_miss(const struct law *law, const struct point *points, size_t count)
 {
     double largest_size = points[count - 1].size;
-    if (law->gain <= 0 || largest_size < FASTER_SPAN * points[0].size)
+    if (largest_size <= 0 || largest_size < FASTER_SPAN * points[0].size)
         return INFINITY;
     while (points[count - 1].size > FORETOLD_REACH * largest_size)
         count--;
@@ -148,12 +148,15 @@ struct law_choice law_choose(const struct point *points, size_t count, struct pr
     double spare = max_f64((double)count - 2, 1);
     double share_noise = precision.noise_share * points[count - 1].value;
     double chance = precision.noise + max_f64(1 / (spare * spare), LEAST_NOISE_PART) * share_noise;
+    double least_curve = precision.least_curve + LEAST_NOISE_PART * share_noise;
     double line_error = laws[STRAIGHT].held_out_error;
     const struct law *best = &laws[STRAIGHT];
     const struct law *bent = best;
     for (const struct law *law = best + 1; law < laws + COUNT_OF(laws) && count > 2; law++) {
         double error = law->held_out_error;
         bool is_faster = law->shape->growth == GROWTH_FASTER;
+        if (is_faster && law->gain < least_curve)
+            continue;
         double miss = is_faster ? foretelling_miss(law, points, count) : 0;
         if (error < best->held_out_error && miss < CLOSE_MISS &&
             (is_faster ? FASTER_FACTOR : DISTINCT_FACTOR) * (error + chance) < line_error)
@@ -166,8 +169,7 @@ struct law_choice law_choose(const struct point *points, size_t count, struct pr
     const struct law *steepest =
         steepest_from(laws, best->shape->growth == GROWTH_FASTER ? best : bent, chance);
     const struct law *square = &laws[SQUARE];
-    if (count > 2 && steepest < square &&
-        square->gain > precision.noise + LEAST_NOISE_PART * share_noise &&
+    if (count > 2 && steepest < square && square->gain >= least_curve &&
         square->worst_miss < FAINT_MISS * precision.noise)
         steepest = square;
     if (best->gain == 0 ||

@@ -17,13 +17,13 @@ enum { MOST_IDLE_RUNS = 2 };
 /* Memory that was flat and then rose by this share has overtaken a fixed need, which hid its
  * slope. Flat is a slope below that share of the next. */
 static const double KINK_RISE = 0.1;
-static const double KINK_SLOPE_SHARE = 0.25;
+static const double KINK_SLOPE_SHARE = 0.4;
 
 /* A run is odd if it misses the law of the others by this share and their own error. Among many
  * sizes that is mostly a change of law, so there it must also contradict another run by the second
  * share, or the others must fit within the third. */
 static const double ODD_SHARE = 0.1;
-static const double CONTRARY_SHARE = 0.3;
+static const double CONTRARY_SHARE = 0.15;
 static const double TIDY_SHARE = 0.01;
 enum { FEW_LEVELS = 5 };
 

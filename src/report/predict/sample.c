@@ -5,18 +5,24 @@
 /* Two runs of one program differ by a few dozen pages, or by a few percent where threads or a
  * collector are at work, and time varies more. An allocator takes its arenas and huge pages in
  * steps of tens of MiB; a GPU's is coarser. Schedulers round times to seconds. */
-static const struct precision OF_MEMORY = {256.0 * KIB,           0.02,
-                                           .slack = 32.0 * MIB,   .negligible = 100.0 * MIB,
-                                           .unseen = 256.0 * KIB, .widening = 0.08};
-static const struct precision OF_TIME = {0.03,        0.04,           .slack = 2, .negligible = 300,
-                                         .unseen = 1, .widening = 0.2};
+static const struct precision OF_MEMORY = {256.0 * KIB,
+                                           0.02,
+                                           .slack = 32.0 * MIB,
+                                           .negligible = 100.0 * MIB,
+                                           .unseen = 256.0 * KIB,
+                                           .widening = 0.08,
+                                           .least_curve = 768.0 * KIB};
+static const struct precision OF_TIME = {
+    0.03, 0.04, .slack = 2, .negligible = 300, .unseen = 1, .widening = 0.2, .least_curve = 0.1};
 static const double GPU_NOISE_BYTES = 2.0 * MIB;
 
 /* A shorter run is mostly start-up and noise. */
 static const double BRIEF_S = 10;
 
-/* From this size on, a byte kept for each row or byte of input would show. */
+/* From this size on, a byte kept for each row or byte of input would show, and a rise of a few
+ * MiB is only buffers. */
 static const double TELLING_SIZE = 1e6;
+static const double BUFFERS_BYTES = 4.0 * MIB;
 
 struct layout {
     int64_t cpus;
@@ -134,6 +140,8 @@ static struct fit fit_figure(struct arena *arena, const struct sample *sample,
             seen.bounds[seen.bound_count++] = (struct lower_bound){run->size, value, ran_out};
     }
     struct precision precision = figure == FIGURE_TIME ? OF_TIME : OF_MEMORY;
+    if (figure != FIGURE_TIME && sample->largest_size.value >= TELLING_SIZE)
+        precision.least_curve = BUFFERS_BYTES;
     if (figure == FIGURE_GPU)
         precision.noise = precision.unseen = GPU_NOISE_BYTES;
     /* A part's doubt matters beside the whole. */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "peakmem/base/duration.h"
 #include "peakmem/base/escape.h"
@@ -100,12 +101,13 @@ void prediction_add_laws(struct text *out, const struct prediction *prediction)
         if (sample->fits[figure].seen.count > 0)
             layout_entry(out, LABELS[figure], "%s",
                          law_phrase(prediction, &sample->fits[figure], figure).text);
-    for (size_t i = 0; i < sample->part_count && sample->part_count > 1; i++) {
+    for (size_t i = 0; i < sample->part_count; i++) {
         const struct fit *part = &fit[FIGURE_COUNT + i];
-        if (part == prediction->deciding ||
-            part->most_value >= NOTABLE_PART_SHARE * fit->most_value)
-            layout_entry(out, "part", "%s: %s",
-                         escaped_phrase(sample->parts[i].tool, TARGET_COLUMNS).text,
+        const char *tool = sample->parts[i].tool;
+        bool is_notable = part == prediction->deciding ||
+                          part->most_value >= NOTABLE_PART_SHARE * fit->most_value;
+        if (is_notable && strcmp(tool, prediction->group.name) != 0)
+            layout_entry(out, "part", "%s: %s", escaped_phrase(tool, TARGET_COLUMNS).text,
                          law_phrase(prediction, part, FIGURE_MEMORY).text);
     }
 }

@@ -18,6 +18,7 @@ struct precision {
     double negligible;  /* nobody asks for less */
     double unseen;      /* growth that tests which seem flat may still have */
     double widening;    /* of the growth, each time that the reach grows e-fold */
+    double least_curve; /* a smaller rise is no sign of a faster law, however it bends */
 };
 
 enum growth { GROWTH_UNKNOWN, GROWTH_CONSTANT, GROWTH_LEVELLING, GROWTH_LINEAR, GROWTH_FASTER };
