@@ -24,7 +24,8 @@ static void add_array(struct text *out, const struct field *field, const void *o
     const void *value = value_at(object, field->offset);
     const char *word =
         field->type == FIELD_PACKED ? ((const struct packed_words *)value)->first : "";
-    const size_t *count = field->list ? value_at(object, field->list->count_offset) : value;
+    const size_t *count =
+        field->type == FIELD_OBJECTS ? value_at(object, field->list->count_offset) : value;
     text_add_char(out, '[');
     for (size_t i = 0; i < *count; i++) {
         text_add(out, i ? "," : "");
