@@ -89,7 +89,8 @@ void split_job_add_note(struct record *record, const struct advice *offered)
         best = stretch.saved_byte_s > best.saved_byte_s ? stretch : best;
     }
     double reserved_byte_s = (double)offered->request.bytes * record->elapsed_s;
-    if (best.saved_byte_s < max_f64(WORTH_SAVING_BYTE_S, WORTH_SAVING_SHARE * reserved_byte_s) ||
+    if (!best.heaviest ||
+        best.saved_byte_s < max_f64(WORTH_SAVING_BYTE_S, WORTH_SAVING_SHARE * reserved_byte_s) ||
         best.heaviest->at_peak == 0)
         return;
     /* A minute or two at either end can stay with the stretch. */
