@@ -17,8 +17,12 @@ static bool is_measured_script(const char *name, struct word_list measured)
 /* "job.sh: line 3: pyhton: command not found", and dash's "job.sh: 3: pyhton: not found". */
 struct phrase shell_error_in(const char *line, struct word_list measured)
 {
-    static const char *const REASONS[] = {": command not found", ": not found",
-                                          ": Permission denied", ": No such file or directory",
+    static const char *const REASONS[] = {": command not found",
+                                          ": not found",
+                                          ": Permission denied",
+                                          ": No such file or directory",
+                                          ": Is a directory",
+                                          ": cannot execute: required file not found",
                                           NULL};
     const char *script_end = strstr(line, ": ");
     if (!script_end)

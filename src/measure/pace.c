@@ -114,8 +114,11 @@ static double interval_by_risk(const struct pace *pace, const struct pace_input 
         grown_bytes = clamp_i64((int64_t)(FILL_BYTES_PER_S * elapsed_s), grown_bytes,
                                 SPURT_FACTOR * grown_bytes);
     if ((input->processes > 1 || input->is_attached) && grown_bytes > 0) {
-        int64_t room_bytes = excess(input->peak_bytes, ceiling_of(input)) / 2 +
-                             max_i64(scale(input->peak_bytes, TOLERATED_SHARE), MIB);
+        /* A script's part that is below the run's peak may be at its own. */
+        int64_t below_bytes =
+            input->part_doubt_bytes ? 0 : excess(input->peak_bytes, ceiling_of(input));
+        int64_t room_bytes =
+            below_bytes / 2 + max_i64(scale(input->peak_bytes, TOLERATED_SHARE), MIB);
         interval_s = min_f64(interval_s, elapsed_s * ratio(room_bytes, grown_bytes));
     }
     if (known(input->kill_above_bytes)) {
