@@ -27,13 +27,6 @@ static const char *read_at(struct cgroup *cgroup, size_t level, const char *name
     return cgroup->buffer.data;
 }
 
-static const char *read_own(struct cgroup *cgroup, const char *v1_name, const char *v2_name)
-{
-    if (cgroup->version == CGROUP_NONE)
-        return "";
-    return read_at(cgroup, cgroup->folder.length, cgroup->version == CGROUP_V1 ? v1_name : v2_name);
-}
-
 static bool has_file(struct cgroup *cgroup, const char *name)
 {
     return access(path_at(cgroup, cgroup->folder.length, name), F_OK) == 0;
@@ -46,21 +39,6 @@ static size_t level_above(const struct cgroup *cgroup, size_t level)
         return 0;
     const char *slash = memrchr(cgroup->folder.data, '/', level);
     return slash ? (size_t)(slash - cgroup->folder.data) : 0;
-}
-
-static void find_job(struct cgroup *cgroup, const char *job_id)
-{
-    bool at_mount = cgroup->folder.length == cgroup->mount_length;
-    /* Only the real root has release_agent on v1, and only it lacks memory.current on v2. */
-    if (at_mount && cgroup->version == CGROUP_V1)
-        cgroup->is_machine = has_file(cgroup, "release_agent");
-    else if (at_mount)
-        cgroup->is_machine = !has_file(cgroup, "memory.current");
-
-    size_t length = cgroup_job_length(cgroup->folder.data + cgroup->mount_length, job_id);
-    /* A job whose container shows just one cgroup has that one to itself. */
-    if (length > 0 || (at_mount && !cgroup->is_machine && job_id))
-        cgroup->job_length = cgroup->mount_length + length;
 }
 
 void cgroup_open(struct cgroup *cgroup, const char *root, pid_t pid, const char *job_id)
@@ -81,7 +59,15 @@ void cgroup_open(struct cgroup *cgroup, const char *root, pid_t pid, const char 
     /* On v2 the memory controller may be enabled only further up. */
     while (cgroup->folder.length > cgroup->mount_length && !has_file(cgroup, "memory.stat"))
         text_truncate(&cgroup->folder, level_above(cgroup, cgroup->folder.length));
-    find_job(cgroup, job_id);
+    /* Only the real root has release_agent on v1, and only it lacks memory.current on v2. */
+    bool at_mount = cgroup->folder.length == cgroup->mount_length;
+    cgroup->is_machine =
+        at_mount && (cgroup->version == CGROUP_V1 ? has_file(cgroup, "release_agent")
+                                                  : !has_file(cgroup, "memory.current"));
+    /* A job whose container shows just one cgroup has that one to itself. */
+    size_t length = cgroup_job_length(cgroup->folder.data + cgroup->mount_length, job_id);
+    if (length > 0 || (at_mount && !cgroup->is_machine && job_id))
+        cgroup->job_length = cgroup->mount_length + length;
 }
 
 void cgroup_close(struct cgroup *cgroup)
@@ -126,14 +112,23 @@ struct cgroup_limit cgroup_read_limit(struct cgroup *cgroup)
 
 int64_t cgroup_read_oom_kills(struct cgroup *cgroup)
 {
-    return keyed_find(read_own(cgroup, "memory.oom_control", "memory.events"), "oom_kill");
+    const char *name = cgroup->version == CGROUP_V1 ? "memory.oom_control" : "memory.events";
+    return cgroup->version == CGROUP_NONE
+               ? UNKNOWN
+               : keyed_find(read_at(cgroup, cgroup->folder.length, name), "oom_kill");
+}
+
+static int64_t charge_at(struct cgroup *cgroup, size_t level, bool at_peak)
+{
+    static const char *const NAMES[2][2] = {{"memory.current", "memory.peak"},
+                                            {"memory.usage_in_bytes", "memory.max_usage_in_bytes"}};
+    const char *name = NAMES[cgroup->version == CGROUP_V1][at_peak];
+    return level > 0 && !cgroup->is_machine ? parse_limit(read_at(cgroup, level, name)) : UNKNOWN;
 }
 
 int64_t cgroup_read_peak(struct cgroup *cgroup)
 {
-    if (cgroup->is_machine)
-        return UNKNOWN;
-    return parse_limit(read_own(cgroup, "memory.max_usage_in_bytes", "memory.peak"));
+    return charge_at(cgroup, cgroup->folder.length, true);
 }
 
 static void read_stat(struct cgroup *cgroup, size_t level, struct cgroup_stats *stats)
@@ -157,8 +152,7 @@ struct cgroup_stats cgroup_read_stats(struct cgroup *cgroup, bool with_peak)
         stats.peak_bytes = cgroup_read_peak(cgroup);
     read_stat(cgroup, cgroup->folder.length, &stats);
     if (with_peak)
-        stats.usage_bytes =
-            parse_limit(read_own(cgroup, "memory.usage_in_bytes", "memory.current"));
+        stats.usage_bytes = charge_at(cgroup, cgroup->folder.length, false);
     return stats;
 }
 
@@ -197,10 +191,7 @@ int64_t cgroup_read_job_bytes(struct cgroup *cgroup)
 
 int64_t cgroup_read_job_charge(struct cgroup *cgroup, bool at_peak)
 {
-    static const char *const NAMES[2][2] = {{"memory.current", "memory.peak"},
-                                            {"memory.usage_in_bytes", "memory.max_usage_in_bytes"}};
-    const char *name = NAMES[cgroup->version == CGROUP_V1][at_peak];
-    return cgroup->job_length ? parse_limit(read_at(cgroup, cgroup->job_length, name)) : UNKNOWN;
+    return charge_at(cgroup, cgroup->job_length, at_peak);
 }
 
 bool cgroup_read_processes(struct cgroup *cgroup, struct pid_list *list)

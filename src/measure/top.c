@@ -1,4 +1,4 @@
-#include "peakmem/measure/top.h"
+#include "peakmem/measure/estimate.h"
 
 #include <stdlib.h>
 #include <string.h>

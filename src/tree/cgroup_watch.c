@@ -137,6 +137,16 @@ static bool is_due(struct cgroup_watch *watch, const struct scan *scan)
     return is_due || (scan->outside.launcher && age_s >= WHILE_ACTIVE_S);
 }
 
+struct cgroup_reading cgroup_read_last(struct cgroup *cgroup, const struct ancestry *ancestry,
+                                       bool was_ours)
+{
+    bool is_ours = was_ours && cpu_ns_of(ancestry) == ancestry->cpu_ns;
+    struct cgroup_reading reading = {cgroup_read_stats(cgroup, is_ours), cgroup->is_machine,
+                                     is_ours, is_ours, .job_bytes = UNKNOWN};
+    cgroup_complete_stats(cgroup, &reading.stats, is_ours);
+    return reading;
+}
+
 struct cgroup_reading cgroup_watch_read(struct cgroup_watch *watch, const struct scan *scan)
 {
     struct cgroup_reading reading = CGROUP_NOT_READ;
@@ -154,16 +164,5 @@ struct cgroup_reading cgroup_watch_read(struct cgroup_watch *watch, const struct
         reading.job_bytes = cgroup_read_job_bytes(watch->cgroup);
         watch->job_read_s = scan->at_s;
     }
-    return reading;
-}
-
-struct cgroup_reading cgroup_read_last(struct cgroup *cgroup, const struct ancestry *ancestry,
-                                       bool was_ours)
-{
-    struct cgroup_reading reading = CGROUP_NOT_READ;
-    reading.is_machine = cgroup->is_machine;
-    reading.is_ours = reading.was_still = was_ours && cpu_ns_of(ancestry) == ancestry->cpu_ns;
-    reading.stats = cgroup_read_stats(cgroup, reading.is_ours);
-    cgroup_complete_stats(cgroup, &reading.stats, reading.is_ours);
     return reading;
 }

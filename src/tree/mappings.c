@@ -1,4 +1,7 @@
-#include "peakmem/tree/mappings.h"
+/* Reads from /proc/PID/maps which files the processes map. However many map one file, they hold no
+ * more of it than its length, and that caps the ceiling without a page walk. A listing can run to
+ * megabytes, so they are read within a budget. */
+#include "peakmem/tree/tree.h"
 
 /* The kernel writes about 200 MB of a listing in a second, so this is 0.2% of a core. */
 static const double BYTES_PER_S = 400e3;

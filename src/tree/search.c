@@ -1,4 +1,6 @@
-#include "peakmem/tree/search.h"
+/* Finds the tree's new processes: at each tick by trying the pids given out since the last, and
+ * about once a second by asking the kernel for the children of those that have run. */
+#include "peakmem/tree/tree.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -25,13 +27,6 @@ void search_open(struct search *search, struct procfs *procfs)
     search->lists_children = procfs_children(procfs, self, self, &search->found);
     search->last_pid = search->probe_from = procfs_last_pid(procfs);
     search->trusts_hint = search->last_pid >= self;
-}
-
-void search_close(struct search *search)
-{
-    pid_list_free(&search->found);
-    pid_list_free(&search->threads);
-    pid_list_free(&search->machine);
 }
 
 /* The reaper's other children: our helpers, and those it had before it became peakmem. */

@@ -232,5 +232,7 @@ void tree_close(struct tree *tree)
 {
     free(tree->shares);
     table_free(&tree->scan.table);
-    search_close(&tree->search);
+    pid_list_free(&tree->search.found);
+    pid_list_free(&tree->search.threads);
+    pid_list_free(&tree->search.machine);
 }

@@ -19,7 +19,6 @@ static const double STALL_S = 5;
 
 struct watcher {
     struct run *run;
-    struct procfs procfs;
     bool pids_may_differ;
     bool has_tried_nvml;
     struct pid_table members;
@@ -45,7 +44,7 @@ static void ask_nvidia(struct watcher *watcher, const struct pid_list *pids)
     shared->gpu.is_starting = false;
     /* The library's own memory is in the job's cgroup, but is not the job's. */
     struct proc_status own;
-    if (procfs_status(&watcher->procfs, getpid(), getpid(), &own))
+    if (procfs_status(procfs_own(), getpid(), getpid(), &own))
         shared->gpu.own_kib = (int)(own.anon_bytes / KIB);
 }
 
@@ -58,7 +57,7 @@ static bool sample(struct watcher *watcher)
     struct pid_list pids = {.pids = watcher->members.pids, .count = watcher->members.count};
     watcher->readings.count = 0;
     struct gpu_openings opened =
-        drm_read(&watcher->procfs, "/sys", &pids, watcher->pids_may_differ, &watcher->readings);
+        drm_read(procfs_own(), "/sys", &pids, watcher->pids_may_differ, &watcher->readings);
     if (opened.nvidia)
         ask_nvidia(watcher, &pids);
     if (opened.kfd && watcher->pids_may_differ && watcher->peaks.highs.count == 0)
@@ -78,9 +77,7 @@ void gpu_watcher_main(struct run *run)
 {
     static struct watcher watcher;
     watcher.run = run;
-    if (!procfs_open_own(&watcher.procfs))
-        return;
-    watcher.pids_may_differ = procfs_in_pid_namespace(&watcher.procfs);
+    watcher.pids_may_differ = procfs_in_pid_namespace(procfs_own());
     for (double interval_s = SAMPLE_S;;) {
         signals_wait(NULL, interval_s);
         bool is_first = !watcher.has_tried_nvml;

@@ -62,14 +62,13 @@ static bool is_growing(struct tree *tree, struct leftovers first, double ended_b
 static void add_leftovers(const struct run *run, struct tick *last, struct outcome *outcome)
 {
     siginfo_t info;
-    struct procfs procfs;
     if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) != 0 && errno == ECHILD) {
         outcome->left_running = outcome->left_growing = 0;
-    } else if (procfs_open_own(&procfs)) {
+    } else if (procfs_own()->dir >= 0) {
         struct tree tree;
         struct lineage lineage = helper_lineage(run);
         double ended_boot_s = clock_seconds(CLOCK_BOOTTIME);
-        tree_open(&tree, &procfs, &lineage);
+        tree_open(&tree, procfs_own(), &lineage);
         struct leftovers left = read_leftovers(&tree, last->at_s, ended_boot_s);
         last->orphan_faults += left.faults;
         last->largest_rss_bytes = max_i64(last->largest_rss_bytes, left.largest_rss_bytes);
@@ -78,16 +77,7 @@ static void add_leftovers(const struct run *run, struct tick *last, struct outco
         if (outcome->state == STATE_EXITED && !outcome->was_told_to_stop)
             outcome->left_growing = is_growing(&tree, left, ended_boot_s);
         tree_close(&tree);
-        procfs_close(&procfs);
     }
-}
-
-static int64_t births_since(int64_t last_pid)
-{
-    struct procfs procfs;
-    int64_t now_pid = procfs_open_own(&procfs) ? procfs_last_pid(&procfs) : UNKNOWN;
-    procfs_close(&procfs);
-    return known(last_pid) && now_pid >= last_pid ? now_pid - last_pid : UNKNOWN;
 }
 
 struct tick last_tick_read(struct run *run, const struct observation *seen, struct outcome *outcome)
@@ -105,7 +95,8 @@ struct tick last_tick_read(struct run *run, const struct observation *seen, stru
     };
     if (estimate->most_processes > 0) {
         last.cgroup = cgroup_read_last(&run->cgroup, &seen->ancestry, estimate->is_own_cgroup);
-        last.unseen_births = births_since(seen->summary.last_pid);
+        int64_t births = procfs_last_pid(procfs_own()) - seen->summary.last_pid;
+        last.unseen_births = known(seen->summary.last_pid) && births >= 0 ? births : UNKNOWN;
     }
     if (run->measures && outcome->was_reaped)
         add_leftovers(run, &last, outcome);

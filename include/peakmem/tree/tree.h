@@ -1,8 +1,42 @@
 /* Finds and reads the tree's processes, at a cost that follows the tree and not the machine. */
 #pragma once
 
-#include "peakmem/tree/mappings.h"
-#include "peakmem/tree/search.h"
+#include "peakmem/tree/scan.h"
+
+struct search {
+    bool lists_children; /* the kernel has task/TID/children */
+    bool trusts_hint;    /* that /proc/loadavg gives of the last pid */
+    bool has_begun;
+    bool has_run; /* some process has, since the last listing */
+    int64_t last_pid;
+    int64_t probe_from;
+    int64_t unseen_births; /* pids given out that we did not find; the caller resets it */
+    int ticks_left;
+    double due_s;
+    struct pid_list found;
+    struct pid_list threads;
+    struct pid_list machine; /* every process at the last listing, where that is the way */
+};
+
+void search_open(struct search *search, struct procfs *procfs);
+
+/* `has_skipped` if some processes were not visited at this tick, and so may have forked unseen. */
+void search_run(struct search *search, struct scan *scan, bool has_skipped);
+
+/* Makes the next run look everywhere. */
+void search_everywhere(struct search *search, struct scan *scan);
+
+/* Start one as {0}. */
+struct mappings {
+    struct mapped_data data;
+    double spent_bytes; /* of listings; this drains at the budget's rate */
+    double spent_at_s;
+    double due_s; /* when a listing that was put off should be read, or 0 */
+};
+
+/* Lists again the processes whose mapped memory has grown, or that may have swapped one file for
+ * another. Call it before those that are gone are dropped from the table. */
+void mappings_update(struct mappings *mappings, struct scan *scan);
 
 struct tree {
     struct scan scan;
