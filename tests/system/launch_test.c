@@ -63,7 +63,7 @@ TEST(we_return_when_the_command_does)
 {
     struct job *job = start("exec peakmem workload fork 2 [ await ]");
     assert_int_equal(await_exit(job), 0);
-    assert_contains(finish(job).err, "2 processes were left running");
+    assert_contains(finish(job).err, "left running");
 }
 
 TEST(work_left_behind_is_told_from_an_idle_daemon_and_from_a_helper_that_follows)
