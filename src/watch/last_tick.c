@@ -43,18 +43,21 @@ static struct leftovers read_leftovers(struct tree *tree, double at_s, double en
 }
 
 /* Tells unfinished work from an idle daemon, such as ssh-agent. */
-static bool is_growing(struct tree *tree, struct leftovers first, double ended_boot_s)
+static void watch(struct tree *tree, struct leftovers first, double ended_boot_s,
+                  struct outcome *outcome)
 {
     struct leftovers now = first;
     double cpu_s = tree->cpu_s;
+    outcome->left_growing = true;
     for (int look = 0; look < WATCH_LOOKS && now.living > 0; look++) {
         poll(NULL, 0, LOOK_MS);
         now = read_leftovers(tree, tree->scan.at_s + LOOK_MS / 1e3, ended_boot_s);
         if (now.held_bytes - first.held_bytes > GROWTH_BYTES ||
             (now.faults - first.faults) * tree->scan.procfs->page_bytes > GROWTH_BYTES)
-            return true;
+            return;
     }
-    return now.is_active || (now.living > 0 && tree->cpu_s - cpu_s > BUSY_CPU_S);
+    outcome->left_running = now.living;
+    outcome->left_growing = now.is_active || (now.living > 0 && tree->cpu_s - cpu_s > BUSY_CPU_S);
 }
 
 /* Processes left running count as if they had exited now. The usual case, no child left but the
@@ -75,7 +78,7 @@ static void add_leftovers(const struct run *run, struct tick *last, struct outco
         outcome->left_running = left.living;
         /* A job that is being stopped has no time to spare. */
         if (outcome->state == STATE_EXITED && !outcome->was_told_to_stop)
-            outcome->left_growing = is_growing(&tree, left, ended_boot_s);
+            watch(&tree, left, ended_boot_s, outcome);
         tree_close(&tree);
     }
 }
