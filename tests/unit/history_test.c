@@ -27,6 +27,8 @@ TEST(one_tasks_figure_is_scaled_to_the_tasks_on_a_node)
         only_run(format("%s1|1||8||\n1.0|1|8|8|1G|cpu=00:01:00,mem=1500M,vmem=9G\n", HEADER))
             ->peak_bytes,
         1500 * MIB);
+    /* Where nothing tells how many nodes there were, one may have held all. */
+    assert_int_equal(only_run("JobID|NTasks|MaxRSS\n1||\n1.0|8|1G\n")->peak_bytes, 8 * GIB);
     /* The script's CPUs show that the first node got six of the eight. */
     assert_int_equal(
         only_run(format("%s1|2||8||\n1.batch|1|1|6|1M|\n1.0|2|8|8|1G|\n", HEADER))->peak_bytes,
@@ -131,7 +133,8 @@ TEST(a_job_with_a_row_that_cannot_be_read_is_skipped_whole)
     assert_string_equal(faults_of("JobID|MaxRSS\n1|\n1.batch|5M\n1.0|123456789+\n2|\n", 1),
                         "4: column 2 (MaxRSS): \"123456789+\" is cut short; sacct -P prints it "
                         "whole; the run is skipped\n");
-    assert_contains(faults_of("JobID|MaxRSS\n1|\n1.batch|512K\n1.0|2097", 0), "4: the file ends");
+    assert_contains(faults_of("JobID|MaxRSS\n1|\n1.batch|512K\n1.0|2097", 0),
+                    "the file ends within it");
     assert_contains(faults_of("JobID|State|MaxRSS\n1|FAILED|\n1.batch|FAILED\n", 0),
                     "3: the row has 2 cells, and the header 3");
     assert_contains(faults_of("JobID|MaxRSS\n1|\n2|\n1.batch|5M\n", 2), "sort the rows");
@@ -140,7 +143,7 @@ TEST(a_job_with_a_row_that_cannot_be_read_is_skipped_whole)
 TEST(output_without_memory_is_refused_with_the_remedy)
 {
     assert_contains(faults_of("JobID|State\n7|FAILED\n7.batch|FAILED\n8_2|FAILED\n", 0),
-                    "Run: peakmem-report --job=7,8_2");
+                    "Run peakmem-report --job=7,");
     assert_contains(faults_of("name\tnative_id\trealtime\nA\t1\t5s\n", 0), "Add peak_rss");
     assert_contains(faults_of("label,elapsed_s\na,5\n", 0), "Call that column peak_bytes");
 }
@@ -413,6 +416,7 @@ TEST(sacct_with_any_columns)
 TEST(sstats_job_has_not_finished)
 {
     static const char *const TABLES[] = {"JobID|MaxRSS|NTasks\n7.extern|1M|1\n7.batch|6G|1\n",
+                                         "JobID|MaxRSS|NTasks\n7.0|2G|1\n7.1|2G|2\n",
                                          "MaxRSS\n------\n    6G\n"};
     for (size_t i = 0; i < COUNT_OF(TABLES); i++) {
         assert_int_equal(only_run(TABLES[i])->state, STATE_RUNNING);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #define NOISE                                                                                      \
-    "name,state\na,1\n{\"loss\": 0.3}\n{\n \"a\": 1\n}\nJob ID: 7\nNodes: n[1-2]\n  1/2 |###|\r"
+    "{\"loss\": 0.3}\nname,state\na,1\n{\n \"a\": 1\n}\nJob ID: 7\nNodes: n[1-2]\n  1/2 |###|\r"
 
 static const char *timed(const char *command, int kibibytes, const char *elapsed, int percent)
 {

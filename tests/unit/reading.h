@@ -8,7 +8,6 @@
 
 #include "peakmem/record/json_write.h"
 #include "peakmem/report/sources/history.h"
-#include "peakmem/report/sources/trust.h"
 
 enum { RUNS_MAX = 16 };
 
@@ -71,6 +70,6 @@ static inline const char *faults_of(const char *text, size_t count)
 
 static inline const char *note_of(struct record *record)
 {
-    assert_non_null(trust_caveat(record));
-    return trust_caveat(record);
+    assert_non_null(source_caveat(record));
+    return source_caveat(record);
 }

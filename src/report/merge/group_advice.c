@@ -6,7 +6,6 @@
 #include "peakmem/advice/notes.h"
 #include "peakmem/base/size.h"
 #include "peakmem/base/words.h"
-#include "peakmem/report/sources/trust.h"
 
 /* How a group's runs ended, as far as that bears on its request. */
 struct endings {
@@ -137,7 +136,7 @@ static void note_source(const struct group *group, struct record *record)
     struct record other;
     if (imported)
         job_run_report(imported, &other);
-    const char *caveat = trust_caveat(imported ? &other : record);
+    const char *caveat = source_caveat(imported ? &other : record);
     if (caveat)
         record_add_note(record, "source", caveat);
 }

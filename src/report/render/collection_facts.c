@@ -9,7 +9,6 @@
 #include "peakmem/base/words.h"
 #include "peakmem/report/merge/parts.h"
 #include "peakmem/report/render/run_table.h"
-#include "peakmem/report/sources/trust.h"
 #include "peakmem/text/layout.h"
 #include "peakmem/text/part_table.h"
 
@@ -191,7 +190,8 @@ static void add_failed(struct text *out, const struct group *group)
 
 static const char *which_node(const struct job_run *run)
 {
-    if (trust_is_mean_of_nodes(run->entries[0]->names->source, job_run_nodes(run)))
+    const struct source *source = run->entries[0]->names->source;
+    if (source && source->is_mean_of_nodes && job_run_nodes(run) > 1)
         return ", the mean of its nodes";
     return job_run_nodes(run) > 1 ? ", the heaviest node" : "";
 }

@@ -49,11 +49,12 @@ static void add_latest(struct outline *outline, struct grouping grouping, size_t
 {
     size_t first = grouping.count > most ? grouping.count - most : 0;
     outline->left_out += first;
-    for (const struct group *group = grouping.groups + first;
-         group < grouping.groups + grouping.count; group++)
+    for (size_t i = first; i < grouping.count; i++) {
+        const struct group *group = &grouping.groups[i];
         if (group->run_count > 1 || !is_covered(group))
             outline->sections[outline->count++] =
                 (struct section){group, is_whole_job, is_covered(group)};
+    }
 }
 
 static const struct group *most_wasteful_in(struct collection *collection,

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "peakmem/base/size.h"
 #include "peakmem/base/words.h"
 #include "peakmem/report/sources/cell.h"
 #include "peakmem/report/sources/pasted.h"
@@ -13,7 +14,7 @@
 enum { NOTES_BYTES_MAX = 1024 * 1024 };
 
 /* A progress bar can fill a very long line. A longer one still is not text. */
-enum { NOTE_LINE_MIB_MAX = 256 };
+enum { NOTE_LINE_BYTES_MAX = 256 * 1024 * 1024 };
 
 /* A record that is spread over lines has its peak within this many bytes. */
 enum { RECORD_HEAD_BYTES = 4096 };
@@ -185,19 +186,16 @@ static void take_record(void *state, const struct record *record)
 }
 
 /* Outside a table only the end of a line that is too long can matter. */
-static void pass_long_line(struct history *history, size_t *passed_bytes)
+static void pass_long_line(struct history *history, int64_t *passed_bytes)
 {
     bool is_row = history->table.header.source && !history->import.log.is_output;
+    int64_t most_bytes = is_row ? LINE_BYTES_MAX : NOTE_LINE_BYTES_MAX;
     *passed_bytes += LINE_BYTES_MAX / 2;
-    if (is_row || *passed_bytes > NOTE_LINE_MIB_MAX * MIB)
-        give_up(
-            history,
-            is_row
-                ? phrase_of("the line is longer than the limit of %d KiB", LINE_BYTES_MAX / 1024)
-                      .text
-                : phrase_of("the line is longer than the limit of %d MiB", NOTE_LINE_MIB_MAX).text);
-    else
-        history->reader.stream.at += LINE_BYTES_MAX / 2;
+    history->reader.stream.at += LINE_BYTES_MAX / 2;
+    if (*passed_bytes + LINE_BYTES_MAX > most_bytes)
+        give_up(history, phrase_of("the line is longer than the limit of %s",
+                                   round_size_phrase(most_bytes).text)
+                             .text);
 }
 
 /* From the start of a line up to the next record. Text in which there is no history is damage,
@@ -211,7 +209,7 @@ static void read_text(void *state, struct stream *stream)
     int64_t first_note = 0;
     int64_t last_note = 0;
     bool has_history = false;
-    for (size_t passed_bytes = 0;;) {
+    for (int64_t passed_bytes = 0;;) {
         stream_look_ahead(stream, LINE_BYTES_MAX + sizeof BYTE_ORDER_MARK);
         struct line line;
         if (stream_unread_bytes(stream) == 0)
@@ -282,7 +280,7 @@ void history_free(struct history *history)
     text_free(&history->heading_path);
     arena_free(&history->import.seen_tasks);
     text_free(&history->import.refusal);
-    text_free(&history->import.sacct_table.refused_ids);
+
     text_free(&history->import.sacct.host_lists);
     free(history->import.sacct.steps);
 }

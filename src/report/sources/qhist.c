@@ -34,8 +34,9 @@ static const char *const COLUMNS[ROLES] = {
     [LIMIT] = "ReqMem(GB)|ReqMem|RMem(GB)|RMem",
     [VIRTUAL] = "VirtMem(GB)|VirtMem|VMem(GB)|VMem",
     [BUSY] = "AvgCPU(%)|AvgCPU|CPU(%)|CPU",
-    [OTHER] = "JobSubmit|EligibleTime|NodeList|GPUType|CPUType|MPITasks|CPUTime|CPUPercent|NumRuns|"
-              "Waittime(h)|Waittime(m)|Waittime(s)|Waittime(d)",
+    [OTHER] =
+        ("JobSubmit|EligibleTime|NodeList|GPUType|CPUType|MPITasks|CPUTime|CPUPercent|NumRuns|"
+         "Waittime(h)|Waittime(m)|Waittime(s)|Waittime(d)"),
     [ELAPSED] = "Elapsed(h)|Elap(h)|Elapsed|Elap",
     [ELAPSED_M] = "Elapsed(m)|Elap(m)",
     [ELAPSED_S] = "Elapsed(s)|Elap(s)",

@@ -1,6 +1,5 @@
 /* Slurm's accounting: a row for each job, followed by one for each of its steps. sstat prints the
  * same columns for the steps that are running. */
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -49,9 +48,6 @@ static const char *const COLUMNS[ROLES] = {
     [OTHER_TEXT] = "Comment|Constraints",
 };
 
-/* Past this many, the refusal asks for the same jobs again instead of listing them. */
-enum { LISTED_IDS_BYTES = 200 };
-
 /* The value in a list such as "cpu=4,mem=8G", unless the cell was cut there. */
 static const char *resource_in(const char *list, const char *key, size_t *length)
 {
@@ -72,15 +68,18 @@ static int64_t resource_bytes(struct row *row, int role)
     return value ? row_size_in(row, role, value, length) : UNKNOWN;
 }
 
+static int64_t resource_count(const struct row *row, int role, const char *key)
+{
+    size_t length = 0;
+    const char *value = resource_in(row_text(row, role), key, &length);
+    return value ? positive_or_unknown(take_integer(&value, INT32_MAX)) : UNKNOWN;
+}
+
 /* From its own column, or else from the list of resources. */
 static int64_t count_in(struct row *row, int role, const char *key)
 {
     int64_t count = row_count(row, role);
-    size_t length = 0;
-    const char *value =
-        count > 0 ? NULL
-                  : resource_in(row_text(row, row_either(row, ALLOC_TRES, REQ_TRES)), key, &length);
-    return positive_or_unknown(value ? take_integer(&value, INT32_MAX) : count);
+    return count > 0 ? count : resource_count(row, row_either(row, ALLOC_TRES, REQ_TRES), key);
 }
 
 static int64_t nodes_in(struct row *row)
@@ -113,11 +112,7 @@ static int64_t threads_in(struct row *row, int64_t asked_bytes, int64_t per_cpu_
 {
     enum { THREADS_MAX = 8 };
     int64_t given = count_in(row, CPUS, "cpu=");
-    int64_t counted = row_count(row, REQ_CPUS);
-    size_t length = 0;
-    const char *listed =
-        known(counted) ? NULL : resource_in(row_text(row, REQ_TRES), "cpu=", &length);
-    counted = listed ? take_integer(&listed, INT32_MAX) : counted;
+    int64_t counted = max_i64(row_count(row, REQ_CPUS), resource_count(row, REQ_TRES, "cpu="));
     int64_t given_bytes = resource_bytes(row, ALLOC_TRES);
     if (known(given_bytes) && known(per_cpu_bytes))
         counted = given_bytes / per_cpu_bytes;
@@ -127,19 +122,6 @@ static int64_t threads_in(struct row *row, int64_t asked_bytes, int64_t per_cpu_
     return counted > 0 && given > 0 && given % counted == 0 && given / counted <= THREADS_MAX
                ? given / counted
                : 1;
-}
-
-/* No column says that a job asked for each GPU, but then it gets memory that ReqMem does not show.
- */
-static void take_gpus(struct row *row, struct record *record, bool shows_request)
-{
-    size_t length = 0;
-    const char *count =
-        resource_in(row_text(row, row_either(row, ALLOC_TRES, REQ_TRES)), "gres/gpu=", &length);
-    bool is_unshown = !shows_request && row_has(row, REQ_MEM) && known(record->limit_bytes);
-    if (count && (is_unshown || strstr(row_text(row, SUBMIT_LINE), "--mem-per-gpu")))
-        record->limit_gpus =
-            positive_or_unknown(take_integer(&count, INT32_MAX) / max_i64(record->nodes, 1));
 }
 
 /* Up to Slurm 20.11 ReqMem ends in n (each node) or c (each CPU). Later it is the whole job's. */
@@ -163,7 +145,13 @@ static void take_limit(struct import *import, struct row *row)
         known(given_bytes) || !has_scope
             ? per_node(known(given_bytes) ? given_bytes : asked_bytes, record->nodes)
             : product_of(each_bytes, scope == 'c' ? record->cpus / threads : 1);
-    take_gpus(row, record, known(asked_bytes) || known(each_bytes));
+
+    /* A job that asked for each GPU is given memory that ReqMem does not show. */
+    bool is_unshown =
+        row_has(row, REQ_MEM) && known(given_bytes) && !known(max_i64(asked_bytes, each_bytes));
+    if (is_unshown || strstr(row_text(row, SUBMIT_LINE), "--mem-per-gpu"))
+        record->limit_gpus = positive_or_unknown(resource_count(row, ALLOC_TRES, "gres/gpu=") /
+                                                 max_i64(record->nodes, 1));
 }
 
 static void take_outcome(struct import *import, struct row *row)
@@ -203,7 +191,7 @@ static bool is_sstats(const struct import *import, const struct row *row)
         if (row_has(row, role) && role != NODE_LIST && role != TASKS && role != ALLOC_TRES)
             return false;
     bool has_ids = row_has(row, JOB_ID) || row_has(row, JOB_ID_RAW);
-    return !import->sacct_table.has_job_rows && (has_ids || !row->follows_blank);
+    return !import->sacct_has_job_rows && (has_ids || !row->follows_blank);
 }
 
 /* From the job's own row, or until that comes from its first step's. */
@@ -270,15 +258,17 @@ static void add_step(struct sacct_job *job, struct row *row, const char *name,
     if (!is_single) {
         step.tasks = row_count(row, TASKS);
         step.nodes = nodes_in(row);
-        step.start = start_in(row);
-        step.elapsed_s = elapsed_in(row, step.start);
+        /* All that sstat lists are running at this moment. */
+        bool is_live = record->source == SSTAT.name;
+        step.start = is_live ? 0 : start_in(row);
+        step.elapsed_s = is_live ? 1 : elapsed_in(row, step.start);
         step.is_mpi_daemon = is_listed(row_text(row, JOB_NAME), "orted prted");
         step.hosts = step.nodes < record->nodes ? keep_hosts(job, row) : 0;
     } else if (step.is_script && record->nodes > 1 && *row_text(row, NODE_LIST)) {
         job->script_hosts = keep_hosts(job, row);
     }
     /* Without a row of its own, a job is at least as wide and as long as each step. */
-    if (!job->has_own_row && !is_single) {
+    if (!job->has_own_row && !is_single && record->source != SSTAT.name) {
         record->nodes = max_i64(record->nodes, step.nodes);
         record->elapsed_s = max_f64(record->elapsed_s, step.elapsed_s);
     }
@@ -300,15 +290,6 @@ static void add_step(struct sacct_job *job, struct row *row, const char *name,
     }
 }
 
-static void refuse_job(struct import *import)
-{
-    struct sacct_table *table = &import->sacct_table;
-    const char *id = import->sacct.id;
-    table->refused_line = table->refused_line ? table->refused_line : import->sacct.line;
-    if (table->refused_ids.length <= LISTED_IDS_BYTES && *id && !id[strspn(id, "0123456789_")])
-        text_printf(&table->refused_ids, "%s%s", table->refused_ids.length ? "," : "", id);
-}
-
 static void deliver_job(struct import *import)
 {
     struct sacct_job *job = &import->sacct;
@@ -325,14 +306,20 @@ static void deliver_job(struct import *import)
         (record->killed_for == KILLED_FOR_OOM && known(record->limit_bytes)))
         import_deliver(import);
     else
-        refuse_job(import);
+        import_refuse(
+            import, job->line,
+            record_keep(
+                record,
+                "this output has no MaxRSS column, so its jobs have no figure. Run peakmem-report "
+                "--job=%s, or --since=DATE, or sacct -P -o " SACCT_COLUMNS,
+                record->job_id ? record->job_id : "ID"));
 }
 
 static void finish_job(struct import *import)
 {
     struct sacct_job *job = &import->sacct;
     bool is_due = job->is_open && !job->is_spoiled && !job->never_started;
-    if (is_due && !job->has_own_row && import->sacct_table.has_job_rows && job->has_memory_column) {
+    if (is_due && !job->has_own_row && import->sacct_has_job_rows && job->has_memory_column) {
         import->on_fault(import->state, job->line,
                          "this step is apart from its job's row, so the job's figure may be too "
                          "low: sort the rows by JobID; skipped");
@@ -387,7 +374,7 @@ static void take_row(struct import *import, struct row *row)
     job->has_script |= is_script;
     job->has_memory_column =
         row_has(row, MAX_RSS) || row_has(row, USAGE_TOTAL) || row_has(row, USAGE_MAX);
-    import->sacct_table.has_job_rows |= !is_step;
+    import->sacct_has_job_rows |= !is_step;
     if (is_step || has_memory)
         add_step(job, row, is_step ? step : "", &import->record);
     job->is_spoiled |= row->fault.why != NULL;
@@ -395,21 +382,8 @@ static void take_row(struct import *import, struct row *row)
 
 static void finish(struct import *import)
 {
-    struct sacct_table *table = &import->sacct_table;
-    struct text *ids = &table->refused_ids;
     finish_job(import);
-    if (table->refused_line) {
-        bool is_listed = ids->length > 0 && ids->length <= LISTED_IDS_BYTES;
-        char what[1024];
-        snprintf(what, sizeof what,
-                 "this output has no MaxRSS column, so its jobs have no figure. %s%s%s",
-                 is_listed ? "Run: peakmem-report --job="
-                           : "Run peakmem-report --since=DATE, or sacct -P -o ",
-                 is_listed ? ids->data : "", is_listed ? "" : SACCT_COLUMNS);
-        import_refuse(import, table->refused_line, what);
-    }
-    text_truncate(ids, 0);
-    *table = (struct sacct_table){.refused_ids = *ids};
+    import->sacct_has_job_rows = false;
 }
 
 #define NO_TASK_COUNT                                                                              \

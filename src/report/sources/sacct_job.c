@@ -8,7 +8,6 @@
 #include "peakmem/report/sources/cell.h"
 #include "peakmem/report/sources/slurm.h"
 #include "peakmem/report/sources/source.h"
-#include "peakmem/report/sources/trust.h"
 
 /* sacct rounds to seconds, so steps that ran in turn can seem to overlap by this much. */
 static const double ROUNDING_S = 1;
@@ -24,7 +23,8 @@ static int64_t nodes_of(const struct sacct_step *step, const struct record *reco
 {
     if (step->is_single)
         return 1;
-    return step->nodes > 0 ? step->nodes : max_i64(min_known(record->nodes, step->tasks), 1);
+    return step->nodes > 0 ? step->nodes
+                           : min_known(max_i64(record->nodes, 1), positive_or_unknown(step->tasks));
 }
 
 static bool has_unknown_tasks(const struct sacct_step *step, const struct record *record)

@@ -1,6 +1,5 @@
 #include "peakmem/report/sources/table.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "peakmem/base/words.h"
@@ -125,7 +124,7 @@ void table_begin(struct table *table, const struct header *header, int64_t line_
     table->header_line = line_number;
     table->ruler.count = 0;
     table->rows = 0;
-    table->has_named_date_fault = table->last_column_has_units = false;
+    table->has_named_date_fault = false;
     table->row.cells[0] = "";
     table->row.is_bare_usual = header->source == &PLAIN_TABLE;
     table->row.follows_blank = false;
@@ -191,15 +190,8 @@ static void check_last_cell(struct table *table, const struct line *line)
     struct row *row = &table->row;
     const char *text = row->cells[table->header.named_columns];
     row->unended_column = line->end == line->last ? table->header.named_columns : 0;
-    if (!starts_with_digit(text) || !strcmp(text, "0"))
-        return;
-    bool has_unit = isalpha((unsigned char)text[strlen(text) - 1]);
-    if (!row->unended_column) {
-        row->is_bare_usual |= !has_unit && !text[strspn(text, "0123456789")];
-        table->last_column_has_units = has_unit;
-    } else if (!has_unit && table->last_column_has_units) {
-        row->fault.why = "the file ends within the last cell, which has lost its unit";
-    }
+    if (!row->unended_column && starts_with_digit(text) && strcmp(text, "0") != 0)
+        row->is_bare_usual = !text[strspn(text, "0123456789")];
 }
 
 /* A spreadsheet's last row would pass for the heaviest run. It has only figures after its name. */

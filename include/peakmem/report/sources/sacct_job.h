@@ -37,12 +37,5 @@ struct sacct_job {
     size_t step_capacity;
 };
 
-/* What the rows of the present table have shown. */
-struct sacct_table {
-    bool has_job_rows; /* a table of steps alone is read too */
-    int64_t refused_line;
-    struct text refused_ids; /* of jobs that have no figure for want of a column */
-};
-
 /* Sets the peak, ceiling and coverage of a record that has its job's nodes, CPUs and time. */
 void sacct_add_up_steps(const struct sacct_job *job, struct record *record);

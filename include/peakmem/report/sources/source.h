@@ -12,6 +12,9 @@
 /* The label of a run that has neither a name nor an id. */
 #define UNNAMED "unnamed"
 
+/* Less than this is a job's shell and Slurm's own processes, before any work began. */
+#define IDLE_JOB_BYTES (16 * MIB)
+
 struct fault;
 struct row;
 
@@ -33,7 +36,7 @@ struct import {
 
     struct job_log log;
     struct sacct_job sacct;
-    struct sacct_table sacct_table;
+    bool sacct_has_job_rows; /* a table of steps alone is read too */
     struct arena seen_tasks; /* of Nextflow, which lists a task again on each resume */
 };
 
@@ -89,6 +92,10 @@ extern const struct source *const SOURCES[];
 /* NULL for peakmem's own measurements. */
 const struct source *source_named(const char *name);
 const char *source_name(const struct source *source);
+
+/* The one thing to know about the source of an advised record's figure, as a static string. NULL
+ * for peakmem's own, and where a missed peak would not matter. */
+const char *source_caveat(const struct record *record);
 
 /* Where two sources tell of one job, the lower rank is believed. */
 int source_rank(const struct source *source);

@@ -22,7 +22,7 @@ struct table {
     struct ruler ruler;
     int64_t rows;
     bool has_named_date_fault;
-    bool last_column_has_units;
+
     struct text held_total; /* a row that is a total only if no other follows */
     int64_t held_line;
     struct row row;
