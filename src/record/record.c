@@ -6,12 +6,18 @@
 
 #include "peakmem/base/words.h"
 #include "peakmem/record/command.h"
-#include "peakmem/record/fields.h"
 
 void record_init(struct record *record)
 {
-    fields_clear(&SAVED_FIELDS, record);
-    record->kept_length = 0;
+#define SCALAR(type, name)                                                                         \
+    record->name = _Generic(record->name, const char * : NULL, default : UNKNOWN);
+#define CHOICE(type, name, ...) record->name = 0;
+#define LIST(type, name, items)
+#include "peakmem/record/field_list.h"
+    record->command.count = record->part_count = record->input_count = record->top_count = 0;
+    record->gpu_count = record->note_count = record->kept_length = 0;
+    record->timeline.count = record->timeline_pss.count = 0;
+    record->timeline_bucket_s = UNKNOWN;
 }
 
 void record_copy(struct record *to, const struct record *from)

@@ -34,8 +34,8 @@ static void count_ending(const struct group *group, const struct job_run *run,
     else if (known(run->request.bytes) && job_run_is_partial(run))
         endings->partial++;
     else if (!known(run->request.bytes))
-        ++*(run->worst->outcome == OUTCOME_OOM ? &endings->unmeasured_kills : &endings->unmeasured);
-    endings->out_of_time += run->worst->killed_for == KILLED_FOR_TIME_LIMIT && !run->is_settled;
+        ++*(run->outcome == OUTCOME_OOM ? &endings->unmeasured_kills : &endings->unmeasured);
+    endings->out_of_time += run->killed_for == KILLED_FOR_TIME_LIMIT && !run->is_settled;
     endings->is_in_jobs |= run->job && !run->is_all_of_job && !run->is_nested;
 }
 

@@ -125,6 +125,10 @@ void job_run_advise(struct job_run *run, const struct usage *usage, const struct
 {
     run->request = advice_for(usage, policy).request;
     run->failed_unrelated = usage_failed_unrelated(usage);
+    run->outcome = run->worst->outcome;
+    run->killed_for = run->worst->killed_for;
+    run->has_asked_limit =
+        run->entries[0]->limit_source != LIMIT_CGROUP || run->entries[0]->names->scheduler;
 }
 
 void job_run_build(struct arena *arena, struct entry **entries, size_t count,
@@ -172,7 +176,7 @@ bool job_run_is_partial(const struct job_run *run)
 
 bool job_run_failed(const struct job_run *run)
 {
-    return run->worst->outcome >= OUTCOME_LOST;
+    return run->outcome >= OUTCOME_LOST;
 }
 
 static void report_entries(const struct job_run *run, struct record *record)

@@ -23,7 +23,7 @@ static struct successes *successes_of(struct lookup *lookup, const struct entry 
 
 static bool was_killed(const struct job_run *run)
 {
-    return run->request.basis == BASIS_GUESS || run->worst->killed_for != KILLED_FOR_NOTHING;
+    return run->request.basis == BASIS_GUESS || run->killed_for != KILLED_FOR_NOTHING;
 }
 
 /* A command line, with its input's size, tells that work is the same. A mere name, as in a
@@ -53,7 +53,7 @@ void settled_mark(struct job_run *const *runs, size_t count)
         struct job_run *run = runs[i];
         if (was_killed(run))
             run->is_settled = settles(successes_of(&lookup, run->worst), run);
-        if (run->worst->outcome != OUTCOME_SUCCEEDED || !known(run->request.bytes) ||
+        if (run->outcome != OUTCOME_SUCCEEDED || !known(run->request.bytes) ||
             job_run_is_partial(run))
             continue;
         for (int32_t k = 0; k < run->entry_count; k++) {

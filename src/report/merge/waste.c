@@ -7,9 +7,7 @@ static const double SHORTEST_S = 1e-3;
 
 int64_t waste_limit_bytes(const struct job_run *run)
 {
-    const struct entry *first = run->entries[0];
-    bool is_login_nodes = first->limit_source == LIMIT_CGROUP && !first->names->scheduler;
-    return is_login_nodes ? UNKNOWN : run->nodes[0].limit_bytes;
+    return run->has_asked_limit ? run->nodes[0].limit_bytes : UNKNOWN;
 }
 
 /* A node that has no figure of its own is taken to be like the heaviest. */

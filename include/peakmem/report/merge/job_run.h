@@ -26,6 +26,11 @@ struct job_run {
     int32_t missing_ranks;
     int32_t command_count; /* 1, but for a job of several */
 
+    /* These three repeat what its entries say, which a million runs keep too far apart. */
+    uint8_t outcome;
+    uint8_t killed_for;
+    bool has_asked_limit : 1;
+
     bool is_job : 1;
     bool is_all_of_job : 1;    /* a job, or the only command of one, which has the job's request */
     bool is_nested : 1;        /* all its memory is part of another run's */
