@@ -30,7 +30,7 @@ struct syntax {
     struct form alternative;
     const char *asked_per_cpu; /* for a job that asked so, and the same per GPU */
     const char *asked_per_gpu;
-    const char *before_chunks;
+    bool has_chunks;
     const char *time;
     enum time_style time_style;
     int extra_s;
@@ -44,8 +44,8 @@ static const struct syntax SYNTAXES[] = {
      .asked_per_gpu = "--mem-per-gpu=@s", .time = "--time=@t", .time_style = DAYS_HMS,
      .cpus = "--cpus-per-task=@c"},
     {"pbs", "#PBS ", NULL, "mb", "gb", MIB, .memory = {"-l select=@n:mem=@s", PER_NODE},
-     .memory_with_cpus = "-l select=@n:ncpus=@c:mem=@s",
-     .before_chunks = "-l select=", .time = "-l walltime=@t", .time_style = HMS,
+     .memory_with_cpus = "-l select=@n:ncpus=@c:mem=@s", .has_chunks = true,
+     .time = "-l walltime=@t", .time_style = HMS,
      .assumption = "assumes one chunk per node; keep the rest of your own select"},
     {"torque", "#PBS ", NULL, "mb", "gb", MIB, .memory = {"-l mem=@s", WHOLE_JOB},
      .alternative = {"-l pmem=@s", PER_PROCESS}, .time = "-l walltime=@t", .time_style = HMS,
@@ -92,12 +92,11 @@ struct phrase syntax_names(void)
     return names;
 }
 
-/* What fills a pattern's places. */
-struct filling {
-    struct phrase value;
-    struct phrase whole_job;
-    int64_t cpus;
+struct writing {
+    const struct syntax *syntax;
+    const struct record *record;
     const struct advice *advice;
+    int64_t cpus; /* as advised */
 };
 
 PRINTF_LIKE(2) static void add(struct directive_line *line, const char *format, ...)
@@ -109,31 +108,6 @@ PRINTF_LIKE(2) static void add(struct directive_line *line, const char *format, 
     va_end(values);
 }
 
-static struct directive_line fill(const char *prefix, const char *pattern,
-                                  const struct filling *filling)
-{
-    struct directive_line line = {""};
-    add(&line, "%s", prefix);
-    for (const char *at; (at = strchr(pattern, '@')); pattern = at + 2) {
-        struct phrase value = at[1] == 'w' ? filling->whole_job : filling->value;
-        if (at[1] == 'c' || at[1] == 'n')
-            value =
-                phrase_of("%" PRId64, at[1] == 'c' ? filling->cpus : filling->advice->usage.nodes);
-        add(&line, "%.*s%s", (int)(at - pattern), pattern, value.text);
-    }
-    add(&line, "%s", pattern);
-    return line;
-}
-
-static int64_t megabytes_for(const struct syntax *syntax, enum scope scope,
-                             const struct record *record, const struct filling *filling)
-{
-    int64_t parts = scope == PER_CPU || scope == VIRTUAL_PER_CPU ? filling->cpus
-                    : scope == PER_GPU                           ? record->limit_gpus
-                                                                 : 1;
-    return request_units(filling->advice, scope, parts, syntax->mega_bytes);
-}
-
 struct phrase syntax_size(const struct syntax *syntax, int64_t megabytes)
 {
     bool whole_gigabytes = syntax->giga && megabytes % 1024 == 0;
@@ -141,19 +115,52 @@ struct phrase syntax_size(const struct syntax *syntax, int64_t megabytes)
                      whole_gigabytes ? syntax->giga : syntax->mega);
 }
 
-static struct directive write_form(const struct syntax *syntax, const char *prefix,
-                                   struct form form, const struct record *record,
-                                   struct filling filling)
+struct phrase syntax_time(const struct syntax *syntax, int64_t seconds)
 {
-    filling.value = syntax_size(syntax, megabytes_for(syntax, form.scope, record, &filling));
-    filling.whole_job = syntax_size(syntax, megabytes_for(syntax, WHOLE_JOB, record, &filling));
-    struct directive directive = {.line = fill(prefix, form.pattern, &filling)};
+    enum time_style style = syntax->time_style;
+    int64_t hours = seconds / 3600;
+    int minutes = (int)(seconds / 60 % 60);
+    if (style == MINUTES)
+        return phrase_of("%" PRId64, seconds / 60);
+    if (style == HM)
+        return phrase_of("%" PRId64 ":%02d", hours, minutes);
+    if (style == DAYS_HMS && hours >= 24)
+        return phrase_of("%" PRId64 "-%02d:%02d:00", hours / 24, (int)(hours % 24), minutes);
+    return phrase_of("%02" PRId64 ":%02d:00", hours, minutes);
+}
+
+static struct phrase value_at(const struct writing *writing, char place, enum scope scope,
+                              int64_t parts)
+{
+    const struct syntax *syntax = writing->syntax;
+    const struct advice *advice = writing->advice;
+    if (place == 't')
+        return syntax_time(syntax, advice->request.time_s + syntax->extra_s);
+    if (place == 'c' || place == 'n')
+        return phrase_of("%" PRId64, place == 'c' ? writing->cpus : advice->usage.nodes);
+    return syntax_size(syntax, place == 'w'
+                                   ? request_units(advice, WHOLE_JOB, 1, syntax->mega_bytes)
+                                   : request_units(advice, scope, parts, syntax->mega_bytes));
+}
+
+static struct directive write_form(const struct writing *writing, const char *prefix,
+                                   struct form form)
+{
+    bool is_per_cpu = form.scope == PER_CPU || form.scope == VIRTUAL_PER_CPU;
+    int64_t parts = is_per_cpu              ? writing->cpus
+                    : form.scope == PER_GPU ? writing->record->limit_gpus
+                                            : 1;
+    struct directive directive = {0};
+    add(&directive.line, "%s", prefix);
+    for (const char *at; (at = strchr(form.pattern, '@')); form.pattern = at + 2)
+        add(&directive.line, "%.*s%s", (int)(at - form.pattern), form.pattern,
+            value_at(writing, at[1], form.scope, parts).text);
+    add(&directive.line, "%s", form.pattern);
     if (form.scope == PER_PROCESS)
         directive.remark = phrase_of("per process");
-    else if ((form.scope == PER_CPU || form.scope == VIRTUAL_PER_CPU) && filling.cpus > 1)
-        directive.remark = phrase_of("on each of %" PRId64 " CPUs", filling.cpus);
-    else if (form.scope == PER_GPU && record->limit_gpus > 1)
-        directive.remark = phrase_of("on each of %" PRId64 " GPUs", record->limit_gpus);
+    else if (parts > 1)
+        directive.remark =
+            phrase_of("on each of %" PRId64 " %s", parts, is_per_cpu ? "CPUs" : "GPUs");
     return directive;
 }
 
@@ -194,42 +201,24 @@ static const char *next_chunk(const char *chunk)
 
 /* The job's own "2:ncpus=4:ngpus=1+1:ncpus=1" with new memory in each chunk. Chunks that share a
  * node share its request as they share its CPUs. */
-static struct directive write_chunks(const struct syntax *syntax, const struct record *record,
-                                     struct filling filling)
+static struct directive write_chunks(const struct writing *writing, const char *select)
 {
-    int64_t node_cpus = filling.advice->usage.cpus;
+    const struct advice *advice = writing->advice;
     int64_t chunks = 0;
-    for (const char *at = record->select; at; at = next_chunk(at))
+    for (const char *at = select; at; at = next_chunk(at))
         chunks += max_i64(take_integer(&at, INT32_MAX), 1);
     bool share_nodes =
-        chunks > max_i64(filling.advice->usage.nodes, record->nodes) && node_cpus > 0;
-    int64_t node_megabytes = megabytes_for(syntax, PER_NODE, record, &filling);
-    struct directive directive = {.line = fill(syntax->prefix, syntax->before_chunks, &filling)};
-    for (const char *at = record->select; at; at = next_chunk(at)) {
-        int64_t cpus =
-            copy_chunk(&directive.line, at, chunks == 1 ? filling.advice->cpus : UNKNOWN);
-        int64_t share = round_up((double)node_megabytes * min_f64(ratio(cpus, node_cpus), 1));
-        share =
-            max_i64(share, min_i64(filling.advice->request.per_cpu_bytes / MIB, INT32_MAX) * cpus);
-        add(&directive.line, "mem=%s%s",
-            syntax_size(syntax, share_nodes ? share : node_megabytes).text,
+        chunks > max_i64(advice->usage.nodes, writing->record->nodes) && advice->usage.cpus;
+    struct directive directive = {{"#PBS -l select="}};
+    for (const char *at = select; at; at = next_chunk(at)) {
+        int64_t cpus = copy_chunk(&directive.line, at, chunks == 1 ? advice->cpus : UNKNOWN);
+        int64_t megabytes = request_units(advice, PER_NODE, 1, MIB);
+        if (share_nodes && cpus < advice->usage.cpus)
+            megabytes = cpus * request_units(advice, PER_CPU, advice->usage.cpus, MIB);
+        add(&directive.line, "mem=%s%s", syntax_size(writing->syntax, megabytes).text,
             next_chunk(at) ? "+" : "");
     }
     return directive;
-}
-
-struct phrase syntax_time(const struct syntax *syntax, int64_t seconds)
-{
-    enum time_style style = syntax->time_style;
-    int64_t hours = seconds / 3600;
-    int minutes = (int)(seconds / 60 % 60);
-    if (style == MINUTES)
-        return phrase_of("%" PRId64, seconds / 60);
-    if (style == HM)
-        return phrase_of("%" PRId64 ":%02d", hours, minutes);
-    if (style == DAYS_HMS && hours >= 24)
-        return phrase_of("%" PRId64 "-%02d:%02d:00", hours / 24, (int)(hours % 24), minutes);
-    return phrase_of("%02" PRId64 ":%02d:00", hours, minutes);
 }
 
 struct directives syntax_write(const struct record *record, const struct advice *advice)
@@ -237,7 +226,7 @@ struct directives syntax_write(const struct record *record, const struct advice 
     const struct syntax *syntax = syntax_find(record->syntax);
     const struct usage *usage = &advice->usage;
     int64_t cpus = known(advice->cpus) ? advice->cpus : usage->cpus;
-    struct filling filling = {.cpus = clamp_i64(cpus, 1, INT32_MAX), .advice = advice};
+    struct writing writing = {syntax, record, advice, clamp_i64(cpus, 1, INT32_MAX)};
     struct form first = syntax->memory;
     struct form second = syntax->alternative;
     if (syntax->memory_with_cpus && usage->cpus > 0)
@@ -251,28 +240,27 @@ struct directives syntax_write(const struct record *record, const struct advice 
         second = first;
         first = (struct form){syntax->asked_per_cpu, PER_CPU};
     }
-    bool has_chunks = syntax->before_chunks && is_plain_select(record->select);
+    bool has_chunks = syntax->has_chunks && is_plain_select(record->select);
 
     struct directives lines = {
-        .memory = has_chunks ? write_chunks(syntax, record, filling)
-                             : write_form(syntax, syntax->prefix, first, record, filling),
+        .memory = has_chunks ? write_chunks(&writing, record->select)
+                             : write_form(&writing, syntax->prefix, first),
         .assumption = asked_per_cpu || has_chunks ? NULL : syntax->assumption,
         .comment = syntax->comment,
         .is_virtual = first.scope == VIRTUAL_PER_CPU && usage->virtual_bytes > usage->need_bytes,
     };
     if (first.scope == VIRTUAL_PER_CPU && !usage->virtual_bytes)
         lines.assumption = "h_vmem limits virtual size, which is unknown and may be far larger";
-    if (second.pattern && (!has_per_cpu || filling.cpus > 1))
-        lines.alternative = write_form(syntax, "or ", second, record, filling);
+    if (second.pattern && (!has_per_cpu || writing.cpus > 1))
+        lines.alternative = write_form(&writing, "or ", second);
     if (syntax->cpus && known(advice->cpus)) {
-        lines.cpus.line = fill(syntax->prefix, syntax->cpus, &filling);
+        lines.cpus = write_form(&writing, syntax->prefix, (struct form){syntax->cpus});
         lines.cpus.remark =
             phrase_of("at most %.1f of %" PRId64 " were busy",
                       (double)divide_up(usage->busiest_millicpus, 100) / 10, usage->cpus);
     }
     if (syntax->time && known(advice->request.time_s)) {
-        filling.value = syntax_time(syntax, advice->request.time_s + syntax->extra_s);
-        lines.time.line = fill(syntax->prefix, syntax->time, &filling);
+        lines.time = write_form(&writing, syntax->prefix, (struct form){syntax->time});
         if (usage->flags & USAGE_OUT_OF_TIME)
             lines.time.remark = phrase_of("a guess: twice the time that it had");
         else if (usage->flags & USAGE_FAILED)

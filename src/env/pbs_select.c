@@ -47,18 +47,17 @@ void pbs_select_find(environment variables, struct record *record)
 {
     (void)variables;
     struct text select = {0};
-    struct procfs procfs;
+    struct procfs *procfs = procfs_own();
     struct proc_stat process = {.parent = getpid()};
-    bool is_read = procfs_open_own(&procfs);
-    for (int depth = 0; is_read && process.parent > 1 && depth < GENERATIONS_MAX; depth++) {
+    for (int depth = 0; process.parent > 1 && depth < GENERATIONS_MAX; depth++) {
         pid_t pid = process.parent;
-        if (procfs_read(&procfs, pid, "cmdline") && procfs.buffer.length > 1) {
-            const char *end = memrchr(procfs.buffer.data, '\0', procfs.buffer.length - 1);
+        if (procfs_read(procfs, pid, "cmdline") && procfs->buffer.length > 1) {
+            const char *end = memrchr(procfs->buffer.data, '\0', procfs->buffer.length - 1);
             read_head(end ? end + 1 : "", &select);
         }
-        is_read = procfs_stat(&procfs, pid, pid, &process);
+        if (!procfs_stat(procfs, pid, pid, &process))
+            break;
     }
-    procfs_close(&procfs);
     record->select = select.length > 0 ? record_keep(record, "%s", select.data) : NULL;
     text_free(&select);
 }

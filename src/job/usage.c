@@ -85,14 +85,21 @@ struct usage usage_of(const struct record *record)
     return usage;
 }
 
+void usage_share_step(struct usage *usage, const struct record *record)
+{
+    if (!has_own_limit(record))
+        return;
+    int64_t bytes = max_i64(usage->nonfile_bytes, SMALLEST_STEP_BYTES);
+    usage->per_cpu_bytes =
+        record->cpus > 0 && record->cpus < record->job_cpus ? bytes / record->cpus : 0;
+    usage->per_gpu_bytes = record->limit_gpus > 0 ? bytes / record->limit_gpus : 0;
+}
+
 struct usage usage_in_job(const struct record *record)
 {
     struct usage usage = usage_of(record);
+    usage_share_step(&usage, record);
     if (has_own_limit(record)) {
-        int64_t step_bytes = max_i64(usage.nonfile_bytes, SMALLEST_STEP_BYTES);
-        usage.per_cpu_bytes =
-            usage.cpus && usage.cpus < record->job_cpus ? step_bytes / usage.cpus : 0;
-        usage.per_gpu_bytes = record->limit_gpus > 0 ? step_bytes / record->limit_gpus : 0;
         usage.need_bytes += or_zero(record->other_bytes);
         usage.nonfile_bytes += or_zero(record->other_bytes);
         usage.limit_bytes = record->job_limit_bytes;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -14,9 +15,9 @@
 #include "peakmem/base/words.h"
 #include "peakmem/env/shell_errors.h"
 #include "peakmem/kernel/process.h"
+#include "peakmem/record/tool.h"
 #include "peakmem/site/hooks.h"
 #include "peakmem/site/link.h"
-#include "peakmem/site/task.h"
 #include "peakmem/watch/descriptors.h"
 #include "peakmem/watch/helper.h"
 #include "peakmem/watch/job_share.h"
@@ -34,6 +35,9 @@ static const double SECOND_CHANCE_S = 0.05;
 
 /* Slurm runs the epilogs of a node's tasks in turn. */
 enum { EPILOG_PATIENCE_MS = 30000 };
+
+/* The exec follows within milliseconds, unless the user has a slow prolog too. */
+enum { QUICK_LOOKS = 100, QUICK_LOOK_MS = 1, SLOW_LOOK_MS = 20 };
 
 static struct {
     const struct site *site;
@@ -88,6 +92,35 @@ static void set_up(pid_t task)
     setup_clock(run);
     job_slot_join(run);
     job_share_look_around(run);
+}
+
+/* Until then the task is a copy of slurmstepd, which hidepid hides. During the exec it has no
+ * arguments yet. */
+static bool is_before_exec(struct procfs *procfs, pid_t task)
+{
+    struct proc_stat stat;
+    if (!procfs_stat(procfs, task, task, &stat))
+        return known(process_cpu_ns(task));
+    return stat.state != 'Z' &&
+           (starts_with(stat.name, "slurmstepd") ||
+            (procfs_read(procfs, task, "cmdline") && procfs->buffer.length == 0));
+}
+
+/* Makes the record's command the tool's name alone: the arguments go no further than this. */
+static void await_exec(pid_t task, struct record *context)
+{
+    struct procfs *procfs = procfs_own();
+    struct phrase scratch;
+    char **words = NULL;
+    size_t count = 0;
+    for (int64_t looks = 0; is_before_exec(procfs, task); looks++)
+        poll(NULL, 0, looks < QUICK_LOOKS ? QUICK_LOOK_MS : SLOW_LOOK_MS);
+    if (procfs_read(procfs, task, "cmdline"))
+        words = split_strings(procfs->buffer.data, procfs->buffer.length, &count);
+    context->command = (struct word_list){words ? count : 0, (const char *const *)words};
+    context->tool = record_keep(context, "%s", record_tool(context, &scratch));
+    context->command = (struct word_list){1, &context->tool};
+    free((void *)words);
 }
 
 static void take_signals(int signals)
@@ -209,17 +242,18 @@ static void watch(pid_t task, int ready)
     prctl(PR_SET_NAME, "pm-site");
     set_up(task);
     int task_fd = process_open(task);
-    int64_t first_rss_bytes = site_task_rss_bytes(task);
+    struct proc_status first = {0};
+    procfs_status(procfs_own(), task, task, &first);
     close(ready);
     if (!run->context.job_id)
         return;
 
-    site_task_await_exec(task, &run->context);
+    await_exec(task, &run->context);
     if (watcher.site->task.is_batch)
         slurm_log_find(task, &watcher.log);
     helpers_start_measuring(run);
     await_end(task_fd);
-    conclude(task_fd, first_rss_bytes);
+    conclude(task_fd, or_zero(first.rss_bytes));
 }
 
 void site_prolog(const struct site *site)

@@ -161,12 +161,12 @@ void job_share_publish(const struct run *run, const struct observation *seen)
     /* What is sure counts already: this command may outlast the others, or be killed. */
     struct phrase tool;
     int64_t bytes = snapshot_total(&estimate->confirmed_peak);
-    int64_t nonfile_bytes = bytes - estimate->confirmed_peak.bytes[KIND_FILE];
+    struct usage sure = {.peak_bytes = bytes,
+                         .need_bytes = bytes,
+                         .nonfile_bytes = bytes - estimate->confirmed_peak.bytes[KIND_FILE]};
+    usage_share_step(&sure, &run->context);
     if (bytes > slots.own->total.usage.peak_bytes)
-        slots_add(slots,
-                  &(struct usage){
-                      .peak_bytes = bytes, .need_bytes = bytes, .nonfile_bytes = nonfile_bytes},
-                  record_tool(&run->context, &tool));
+        slots_add(slots, &sure, record_tool(&run->context, &tool));
     job_slot_write(run, slots);
 }
 

@@ -83,3 +83,7 @@ struct usage usage_scaled(const struct usage *usage, int64_t need_bytes);
 
 /* The same figures, as of a run that finished. */
 struct usage usage_as_finished(struct usage usage);
+
+/* A step with a limit of its own gets only the memory of its own CPUs or GPUs: notes what each
+ * needs. */
+void usage_share_step(struct usage *usage, const struct record *record);
