@@ -42,44 +42,34 @@ static void write_item(struct writer *writer, const struct record *record, const
     text_add_char(writer->out, '}');
 }
 
-static void write_tiers(struct writer *writer, struct arena *arena, const struct split *split)
-{
-    for (size_t tier = 0; tier < split->tiers.count; tier++) {
-        struct record record;
-        struct tier_view view = tier_view_of(arena, split, tier, &record);
-        write_item(writer, &record, &view);
-    }
-}
-
 static void begin_block(struct writer *writer)
 {
     text_add(writer->out, writer->items++ ? "\n" : "");
 }
 
-static void write_arrays(struct writer *writer, const struct collection *collection)
+static void write_tiers(struct writer *writer, const struct split *split)
 {
-    struct arena all = {0};
-    struct array_tasks tasks = array_tasks_of(&all, collection, false);
-    size_t written = 0;
-    while (tasks.count > 0 && sink_drain(writer->sink)) {
-        struct arena arena = {0};
-        struct split split;
-        bool is_split = split_next_array(&arena, &tasks, &collection->advice, &split);
-        if (is_split && writer->settings->form == FORM_TEXT) {
-            begin_block(writer);
-            split_add_heading(writer->out, &split);
-            split_add_tiers(writer->out, &split);
-        } else if (is_split) {
-            write_tiers(writer, &arena, &split);
-        }
-        written += is_split;
-        arena_free(&arena);
+    struct arena arena = {0};
+    for (size_t tier = 0; tier < split->tiers.count; tier++) {
+        struct record record;
+        struct tier_view view = tier_view_of(&arena, split, tier, &record);
+        write_item(writer, &record, &view);
     }
-    arena_free(&all);
-    writer->lacks_request = written == 0;
-    if (written == 0)
-        complain("--split found no measured task of a job array; to split new work, give "
-                 "--predict for each task's file");
+    arena_free(&arena);
+}
+
+static bool write_array(const struct split *split, void *state)
+{
+    struct writer *writer = state;
+    if (writer->settings->form == FORM_TEXT) {
+        begin_block(writer);
+        split_add_heading(writer->out, split);
+        split_add_tiers(writer->out, split);
+    } else {
+        write_tiers(writer, split);
+    }
+    writer->lacks_request = false;
+    return sink_drain(writer->sink);
 }
 
 static void warn(struct writer *writer, const char *name, struct record *record)
@@ -95,12 +85,11 @@ static bool names_groups(const char *format)
     return strstr(format, "%{name}") || strstr(format, "%{tool}") || strstr(format, "%{label}");
 }
 
-static void write_for_script(struct writer *writer, struct arena *arena,
-                             const struct prediction *predictions)
+static void write_for_script(struct writer *writer, const struct prediction *predictions)
 {
     const struct report_settings *settings = writer->settings;
-    bool is_step = predictions->role == PREDICTED_STEP;
-    bool is_shown = !is_step || settings->form == FORM_JSON || names_groups(settings->format);
+    bool is_shown = predictions->role != PREDICTED_STEP || settings->form == FORM_JSON ||
+                    names_groups(settings->format);
     for (size_t i = 0; i < settings->query.count; i++) {
         struct record record;
         prediction_advise(&predictions[i], &settings->advice, &record);
@@ -109,50 +98,38 @@ static void write_for_script(struct writer *writer, struct arena *arena,
         if (settings->form == FORM_FORMAT || settings->splits)
             warn(writer, predictions->group.name, &record);
     }
-    struct split split;
-    if (settings->splits && !is_step &&
-        split_predictions(arena, predictions, &settings->query, &settings->advice, &split))
-        write_tiers(writer, arena, &split);
-}
-
-static bool has_only_files(const struct query *query)
-{
-    for (size_t i = 0; i < query->count; i++)
-        if (query->targets[i].kind != TARGET_FILES)
-            return false;
-    return true;
-}
-
-static void write_for_person(struct writer *writer, struct arena *arena,
-                             const struct prediction *predictions)
-{
-    const struct report_settings *settings = writer->settings;
-    const struct query *query = &settings->query;
-    struct split split;
-    bool is_split = predictions->role != PREDICTED_STEP &&
-                    (settings->splits || has_only_files(query)) &&
-                    split_predictions(arena, predictions, query, &settings->advice, &split);
-    begin_block(writer);
-    if (is_split && settings->splits) {
-        prediction_add_laws(writer->out, predictions);
-        split_add_tiers(writer->out, &split);
-        layout_notes(writer->out, &split.record);
-        return;
-    }
-    prediction_add_text(writer->out, predictions, query, &settings->advice);
-    if (is_split)
-        split_add_mention(writer->out, &split);
 }
 
 static bool write_predictions(const struct prediction *predictions, void *state)
 {
     struct writer *writer = state;
-    struct arena arena = {0};
-    writer->answers += predictions->role != PREDICTED_STEP;
-    for (size_t i = 0; i < writer->settings->query.count; i++)
+    const struct report_settings *settings = writer->settings;
+    bool has_only_files = true;
+    for (size_t i = 0; i < settings->query.count; i++) {
         writer->lacks_request |= predictions[i].refusal != REFUSAL_NONE;
-    (writer->settings->form == FORM_TEXT ? write_for_person : write_for_script)(writer, &arena,
-                                                                                predictions);
+        has_only_files &= predictions[i].target->kind == TARGET_FILES;
+    }
+    writer->answers += predictions->role != PREDICTED_STEP;
+    struct arena arena = {0};
+    struct split split;
+    bool is_split =
+        predictions->role != PREDICTED_STEP && (settings->splits || has_only_files) &&
+        split_predictions(&arena, predictions, &settings->query, &settings->advice, &split);
+    if (settings->form != FORM_TEXT) {
+        write_for_script(writer, predictions);
+        if (is_split && settings->splits)
+            write_tiers(writer, &split);
+    } else if (is_split && settings->splits) {
+        begin_block(writer);
+        prediction_add_laws(writer->out, predictions);
+        split_add_tiers(writer->out, &split);
+        layout_notes(writer->out, &split.record);
+    } else {
+        begin_block(writer);
+        prediction_add_text(writer->out, predictions, &settings->query, &settings->advice);
+        if (is_split)
+            split_add_mention(&split, writer->out);
+    }
     arena_free(&arena);
     return sink_drain(writer->sink);
 }
@@ -160,15 +137,19 @@ static bool write_predictions(const struct prediction *predictions, void *state)
 bool predict_write(struct sink *sink, const struct collection *collection,
                    const struct report_settings *settings)
 {
-    struct writer writer = {sink, &sink->text, settings};
+    struct writer writer = {sink, &sink->text, settings,
+                            .lacks_request = settings->query.count == 0};
     if (settings->form == FORM_JSON)
         text_printf(writer.out, "{\"schema\":%d,\"records\":%zu,\"skipped\":%" PRId64 ",\"%s\":[",
                     RECORD_SCHEMA, collection->entry_count, collection->skipped,
                     settings->splits ? "tiers" : "groups");
     if (settings->query.count == 0)
-        write_arrays(&writer, collection);
+        splits_for_each(collection, false, write_array, &writer);
     else
         predictions_for_each(collection, &settings->query, write_predictions, &writer);
+    if (settings->query.count == 0 && writer.lacks_request)
+        complain("--split found no measured task of a job array; to split new work, give "
+                 "--predict for each task's file");
     /* In `--mem=$(...)` the first line would be taken, whichever tool it is for. */
     if (writer.answers > 1 && settings->form == FORM_FORMAT && !names_groups(settings->format))
         complain("these runs are in %zu groups, and each gets a line: add %%{name} to tell them "

@@ -237,6 +237,15 @@ TEST(steps_that_were_recorded_apart_get_one_line_for_their_job)
     }
 }
 
+TEST(tools_that_were_tested_one_after_the_other_in_one_job_are_no_steps)
+{
+    for (int i = 0; i < 6; i++)
+        add_record((i < 3 ? 100 : 1) << i % 3, 100 << i % 3, 50,
+                   format(",\"scheduler\":\"slurm\",\"job_id\":\"1\",\"label\":\"%d\"", i / 3));
+    assert_string_equal(report("--predict=800 -f '%%{name} %%{expected_mib}'").out,
+                        "0 800\n1 80000\n");
+}
+
 TEST(counts_are_written_out_and_the_next_test_fits_the_node)
 {
     for (int size = 1000; size <= 4000; size *= 2)
@@ -505,6 +514,7 @@ RUN_TESTS(T(real_tests_on_files_predict_a_new_file_whatever_else_they_read),
           T(brief_tests_allow_for_the_time_that_they_could_not_show),
           T(a_script_needs_the_most_that_its_parts_need_together),
           T(steps_that_were_recorded_apart_get_one_line_for_their_job),
+          T(tools_that_were_tested_one_after_the_other_in_one_job_are_no_steps),
           T(counts_are_written_out_and_the_next_test_fits_the_node),
           T(a_mistyped_size_is_told_its_cause_and_a_tilde_is_the_home_folder),
           T(close_sizes_and_runs_without_one_are_explained),

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "peakmem/report/predict/fit.h"
-#include "peakmem/report/predict/tiers.h"
+#include "peakmem/report/predict/split.h"
 
 enum { MOST_POINTS = 40, MOST_BOUNDS = 3, ROUNDS = 1500 };
 
@@ -332,13 +332,10 @@ TEST(no_size_gets_less_than_a_run_of_that_size_has_needed)
     for (int round = 0; round < ROUNDS; round++) {
         struct trial trial = random_trial(&seed);
         struct fit fit = fit_with(&trial, PRECISION);
-        struct formula formula = fit_formula(&fit);
         for (size_t i = 0; i < trial.count; i++) {
             const struct point *point = &trial.points[i];
             struct forecast forecast = fit_forecast(&fit, point->size);
             assert_true(forecast.refusal || forecast.expected >= point->value);
-            assert_true(!formula_grows(&formula) ||
-                        formula_at(&formula, point->size) >= point->value - 1e-6);
         }
         for (size_t i = 0; i < trial.bound_count; i++) {
             double expected = fit_forecast(&fit, trial.bounds[i].size).expected;

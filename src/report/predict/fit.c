@@ -220,17 +220,7 @@ struct formula fit_formula(const struct fit *fit)
     if (reading->last.size <= 0 || (!is_faster && smallest > (1 - NOTABLE_SHARE) * law_at(law, 1)))
         return (struct formula){0};
     double linear_gain = is_faster ? law->gain * law->shape->linear_share : reading->slope;
-    struct formula above = {0, linear_gain / reading->last.size,
+    return (struct formula){0, linear_gain / reading->last.size,
                             is_faster ? law->gain - linear_gain : 0, reading->last.size,
                             law->shape->exponent};
-    for (size_t i = 0; i < fit->seen.count; i++)
-        above.base +=
-            max_f64(fit->seen.points[i].value - formula_at(&above, fit->seen.points[i].size), 0);
-    for (size_t i = 0; i < fit->seen.bound_count; i++) {
-        const struct lower_bound *bound = &fit->seen.bounds[i];
-        double at = formula_at(&above, bound->size);
-        if (bound->value > at)
-            above.base += bound->value * (bound->ran_out ? RAN_OUT_FACTOR : 1) - at;
-    }
-    return above;
 }

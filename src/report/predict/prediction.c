@@ -76,7 +76,7 @@ static enum refusal compare_size(struct prediction *prediction)
     if (target->kind == TARGET_MULTIPLE)
         *size = sample->largest ? min_f64(*size * tested->value, (double)QUANTITY_MAX) : UNKNOWN;
     if (sample->run_count == 0 && sample->other_kind_runs > 0)
-        return prediction->sizing->has_counts ? REFUSAL_OTHER_UNIT : REFUSAL_COMPRESSION;
+        return sample->sizing->has_counts ? REFUSAL_OTHER_UNIT : REFUSAL_COMPRESSION;
     if (!sample->largest)
         return sample->run_count > 0 ? REFUSAL_NONE_FINISHED : REFUSAL_NO_SIZE;
     if (target->kind == TARGET_MULTIPLE)
@@ -84,7 +84,7 @@ static enum refusal compare_size(struct prediction *prediction)
     if (!explains_memory(sample))
         return REFUSAL_NOT_THE_INPUT;
     double smallest = sample->fits[FIGURE_MEMORY].seen.points[0].size;
-    if (tested->file_count > 1 && !prediction->sizing->sizes_differ)
+    if (tested->file_count > 1 && !sample->sizing->sizes_differ)
         return REFUSAL_WHICH_FILE;
     if (tested->file_count > 1 && prediction->size.file_count == 1 && !target->is_folder) {
         /* Paired reads come as two files, and people name one. */
@@ -180,21 +180,21 @@ static void fill_fields(struct prediction *prediction)
 }
 
 struct prediction *predictions_of(struct arena *arena, const struct group *group,
-                                  const struct job_steps *steps, const struct query *query)
+                                  const struct group *lead, const struct query *query)
 {
     struct prediction *predictions = arena_take(arena, query->count, sizeof *predictions);
-    struct tests *tests = arena_take(arena, 1, sizeof *tests);
-    *tests = tests_of(arena, group, steps);
+    struct sizing *sizing = arena_take(arena, 1, sizeof *sizing);
+    *sizing = sizing_of(arena, group, lead ? lead : group);
     const struct sample *samples[SIZE_KIND_COUNT] = {NULL};
     for (size_t i = 0; i < query->count; i++) {
         const struct target *target = &query->targets[i];
-        struct input_size size = size_of_target(target, &tests->sizing);
+        struct input_size size = size_of_target(target, sizing);
         if (!samples[size.kind])
-            samples[size.kind] = sample_take(arena, tests, size.kind);
+            samples[size.kind] = sample_take(arena, group, sizing, size.kind);
         const struct sample *sample = samples[size.kind];
         struct prediction *prediction = &predictions[i];
-        *prediction = (struct prediction){*group, &tests->sizing, sample, target, size};
-        prediction->role = steps ? PREDICTED_STEP : PREDICTED_ALONE;
+        *prediction = (struct prediction){*group, sample, target, size};
+        prediction->role = lead ? PREDICTED_STEP : PREDICTED_ALONE;
         prediction->deciding = &sample->fits[FIGURE_MEMORY];
         prediction->is_in_bytes =
             size.kind != SIZE_IN_COUNTS &&
@@ -253,14 +253,16 @@ void predictions_for_each(const struct collection *collection, const struct quer
     struct job_steps job = job_steps_of(collection);
     struct arena arena = {0};
     bool goes_on = true;
-    for (size_t i = 0; i < collection->group_count && goes_on; i++) {
-        if (!job_steps_have(&job, &collection->groups[i]))
+    for (size_t i = 0, step = 0; i < collection->group_count && goes_on; i++) {
+        if (job.groups[step] == &collection->groups[i])
+            step++;
+        else
             goes_on = take(predictions_of(&arena, &collection->groups[i], NULL, query), state);
         arena_free(&arena);
     }
     struct prediction *of_steps[PARTS_MAX];
     for (size_t i = 0; i < job.count && goes_on; i++)
-        goes_on = take(of_steps[i] = predictions_of(&arena, job.groups[i], &job, query), state);
+        goes_on = take(of_steps[i] = predictions_of(&arena, job.groups[i], job.lead, query), state);
     if (job.count > 0 && goes_on) {
         struct prediction *of_job = arena_take(&arena, query->count, sizeof *of_job);
         for (size_t i = 0; i < query->count; i++)

@@ -101,7 +101,7 @@ static void note_left_out(struct record *record, int64_t runs, const char *code,
 
 static void note_size(const struct prediction *prediction, struct record *record)
 {
-    const struct sizing *sizing = prediction->sizing;
+    const struct sizing *sizing = prediction->sample->sizing;
     if (sizing->fixed_count > 0 && (double)sizing->fixed[0].bytes >=
                                        NOTABLE_FIXED_SHARE * prediction->sample->largest_size.value)
         NOTE(record, "fixed_files",

@@ -97,14 +97,14 @@ static double value_of(const struct sample *sample, const struct sized_run *size
     return (double)bytes;
 }
 
-static size_t gather(struct sample *sample, const struct tests *tests, enum size_kind kind,
+static size_t gather(struct sample *sample, const struct group *group, enum size_kind kind,
                      struct sized_run *runs)
 {
     size_t count = 0;
-    for (int64_t i = 0; i < tests->group->run_count; i++) {
-        const struct job_run *run = tests->group->runs[i];
-        const struct entry *input = sizing_entry(tests->sized_by[i]);
-        struct input_size size = sizing_of_entry(&tests->sizing, input);
+    for (int64_t i = 0; i < group->run_count; i++) {
+        const struct job_run *run = group->runs[i];
+        const struct entry *input = sample->sizing->inputs[i];
+        struct input_size size = sizing_of_entry(sample->sizing, input);
         if (size.value < 0 || !known(node_need(run->nodes)))
             sample->unsized_runs++;
         else if (!size_kinds_compare(size.kind, kind))
@@ -158,11 +158,13 @@ static bool may_be_start_up(const struct fit *memory, const struct fit *time)
            time->most_value < min_f64(BRIEF_S, time->least_value + OF_TIME.unseen);
 }
 
-struct sample *sample_take(struct arena *arena, const struct tests *tests, enum size_kind kind)
+struct sample *sample_take(struct arena *arena, const struct group *group,
+                           const struct sizing *sizing, enum size_kind kind)
 {
     struct sample *sample = arena_take(arena, 1, sizeof *sample);
-    struct sized_run *runs = arena_take(arena, (size_t)tests->group->run_count, sizeof *runs);
-    sample->run_count = (int64_t)gather(sample, tests, kind, runs);
+    struct sized_run *runs = arena_take(arena, (size_t)group->run_count, sizeof *runs);
+    sample->sizing = sizing;
+    sample->run_count = (int64_t)gather(sample, group, kind, runs);
     for (const struct sized_run *run = runs; run < runs + sample->run_count; run++) {
         sample->finished_runs += run->has_finished;
         if (!run->has_finished || run->size < sample->largest_size.value)
@@ -171,7 +173,7 @@ struct sample *sample_take(struct arena *arena, const struct tests *tests, enum 
             sample->input && sample->input->names->command != run->input->names->command;
         sample->largest = run->run;
         sample->input = run->input;
-        sample->largest_size = sizing_of_entry(&tests->sizing, run->input);
+        sample->largest_size = sizing_of_entry(sample->sizing, run->input);
         sample->parts = run->run->entries[0]->detail->parts;
         sample->part_count = run->run->entries[0]->detail->part_count;
     }
@@ -193,14 +195,14 @@ bool sample_is_too_brief(const struct sample *sample)
 struct formula sample_formula(const struct group *group, enum figure figure)
 {
     struct arena arena = {0};
-    const struct sample *sample =
-        sample_take(&arena, &(struct tests){group, group->runs}, SIZE_IN_BYTES);
+    struct sizing sizing = sizing_of(&arena, group, group);
+    sizing.fixed_count = 0;
+    const struct sample *sample = sample_take(&arena, group, &sizing, SIZE_IN_BYTES);
     struct formula formula = fit_formula(&sample->fits[figure]);
     double far_size = USUAL_REACH * sample->largest_size.value;
     for (size_t i = 0; figure == FIGURE_MEMORY && i < sample->part_count; i++) {
         struct formula part = fit_formula(&sample->fits[FIGURE_COUNT + i]);
-        if (formula_at(&part, far_size) > formula_at(&formula, far_size))
-            formula = part;
+        formula = formula_at(&part, far_size) > formula_at(&formula, far_size) ? part : formula;
     }
     arena_free(&arena);
     return formula;

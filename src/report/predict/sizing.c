@@ -34,12 +34,25 @@ static bool is_typed(const struct entry_detail *detail)
     return detail->input_origin == INPUT_ORIGIN_GIVEN && detail->input_count == 0;
 }
 
-const struct entry *sizing_entry(const struct job_run *run)
+/* The first of the run's commands that has a size and, unless `like` is NULL, its tool and label.
+ */
+static const struct entry *sized_entry(const struct job_run *run, const struct entry_names *like)
 {
-    for (int32_t i = 0; i < run->entry_count; i++)
-        if (has_size(run->entries[i]))
-            return run->entries[i];
-    return run->entries[0];
+    for (struct entry **entry = run->entries; entry < run->entries + run->entry_count; entry++)
+        if (has_size(*entry) && (!like || ((*entry)->names->tool == like->tool &&
+                                           (*entry)->names->label == like->label)))
+            return *entry;
+    return NULL;
+}
+
+/* The lead's run of the same round, or where the tests were jobs of their own, of the same job. */
+static const struct entry *input_of(const struct group *group, const struct group *lead,
+                                    int64_t index)
+{
+    const struct job_run *run = group->runs[index];
+    if (index < lead->run_count && lead->runs[index]->entries[0]->job == run->entries[0]->job)
+        return sized_entry(lead->runs[index], NULL);
+    return run->job ? sized_entry(run->job, lead->runs[0]->entries[0]->names) : NULL;
 }
 
 static bool is_among(const struct input_file *file, const struct input_file *files, size_t count)
@@ -51,33 +64,36 @@ static bool is_among(const struct input_file *file, const struct input_file *fil
     return false;
 }
 
-struct sizing sizing_of(struct job_run *const *runs, int64_t count)
+struct sizing sizing_of(struct arena *arena, const struct group *group, const struct group *lead)
 {
-    struct sizing sizing = {0};
+    struct sizing sizing = {arena_take(arena, (size_t)group->run_count, sizeof(struct entry *))};
     const struct entry_detail *first = NULL;
-    for (int64_t i = 0; i < count; i++) {
-        const struct entry *entry = sizing_entry(runs[i]);
-        const struct entry_detail *detail = entry->detail;
-        if (!has_size(entry))
+    bool files_differ = false;
+    for (int64_t i = 0; i < group->run_count; i++) {
+        const struct entry *entry = sizing.inputs[i] = input_of(group, lead, i);
+        if (!entry)
             continue;
+        const struct entry_detail *detail = entry->detail;
+        sizing.sizes_differ |=
+            sizing.latest && sizing.latest->detail->input_size != detail->input_size;
         sizing.latest = entry;
         sizing.has_counts |= detail->input_unit == INPUT_UNIT_COUNT;
         sizing.has_bytes |= detail->input_unit != INPUT_UNIT_COUNT && !is_typed(detail);
-        if (detail->input_count == 0 || job_run_failed(runs[i]))
+        if (detail->input_count == 0 || job_run_failed(group->runs[i]))
             continue;
         if (!first) {
             first = detail;
             sizing.fixed_count = detail->input_count;
             memcpy(sizing.fixed, detail->inputs, detail->input_count * sizeof *detail->inputs);
         }
-        sizing.sizes_differ |= detail->input_size != first->input_size;
+        files_differ |= detail->input_size != first->input_size;
         size_t kept = 0;
         for (size_t k = 0; k < sizing.fixed_count; k++)
             if (is_among(&sizing.fixed[k], detail->inputs, detail->input_count))
                 sizing.fixed[kept++] = sizing.fixed[k];
         sizing.fixed_count = kept;
     }
-    sizing.fixed_count *= sizing.sizes_differ;
+    sizing.fixed_count *= files_differ;
     return sizing;
 }
 
@@ -109,9 +125,9 @@ struct input_size sizing_of_files(const struct sizing *sizing, const struct inpu
 
 struct input_size sizing_of_entry(const struct sizing *sizing, const struct entry *entry)
 {
-    const struct entry_detail *detail = entry->detail;
-    if (!has_size(entry))
+    if (!entry)
         return (struct input_size){UNKNOWN};
+    const struct entry_detail *detail = entry->detail;
     if (detail->input_unit == INPUT_UNIT_COUNT)
         return (struct input_size){detail->input_size, SIZE_IN_COUNTS};
     /* After --size=250k and --size=500k, --size=1M is a count too. */

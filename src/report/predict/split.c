@@ -1,13 +1,77 @@
 #include "peakmem/report/predict/split.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-#include "peakmem/advice/request.h"
 #include "peakmem/base/array.h"
 #include "peakmem/base/words.h"
 
 /* Starting a task takes a scheduler about this long, however brief the work. */
 static const double SHORTEST_TASK_S = 1;
+
+/* A further submission is worth the trouble when it saves this share of the whole. */
+static const double WORTHWHILE_SHARE = 0.1;
+
+static int by_request(const void *first, const void *second)
+{
+    return ORDER_OF(((const struct task *)first)->request_bytes,
+                    ((const struct task *)second)->request_bytes);
+}
+
+/* One item for each request, with the seconds of all tasks that it covers. Requests are round
+ * sizes, so there are a few hundred at most. */
+static size_t accumulate(struct task *levels, size_t count)
+{
+    qsort(levels, count, sizeof *levels, by_request);
+    size_t last = 0;
+    for (size_t i = 1; i < count; i++) {
+        double seconds = levels[last].seconds + levels[i].seconds;
+        last += levels[i].request_bytes != levels[last].request_bytes;
+        levels[last] = (struct task){.request_bytes = levels[i].request_bytes, .seconds = seconds};
+    }
+    return last + 1;
+}
+
+/* What the tasks up to `level` save by asking for that in place of the level `above`. */
+static double saving(const struct task *level, const struct task *above)
+{
+    return (double)(above->request_bytes - level->request_bytes) * level->seconds;
+}
+
+struct tiers tiers_of(struct arena *arena, const struct task *tasks, size_t count)
+{
+    struct task *levels =
+        memcpy(arena_take(arena, count, sizeof *tasks), tasks, count * sizeof *tasks);
+    const struct task *top = &levels[accumulate(levels, count) - 1];
+    double whole = (double)top->request_bytes * top->seconds;
+
+    struct tiers best = {1, {top->request_bytes}};
+    double best_gain = 0;
+    for (const struct task *middle = levels; middle < top; middle++) {
+        for (const struct task *low = levels; low <= middle; low++) {
+            struct tiers tiers = {3,
+                                  {low->request_bytes, middle->request_bytes, top->request_bytes}};
+            if (low == middle)
+                tiers = (struct tiers){2, {middle->request_bytes, top->request_bytes}};
+            tiers.saved_byte_seconds = saving(low, middle) + saving(middle, top);
+            tiers.saved_share = tiers.saved_byte_seconds / whole;
+            double gain = tiers.saved_share - WORTHWHILE_SHARE * (double)(tiers.count - 1);
+            if (gain > best_gain) {
+                best = tiers;
+                best_gain = gain;
+            }
+        }
+    }
+    return best;
+}
+
+size_t tier_of(const struct tiers *tiers, const struct task *task)
+{
+    size_t tier = 0;
+    while (tiers->request_bytes[tier] < task->request_bytes)
+        tier++;
+    return tier;
+}
 
 static const char *array_of(const struct job_run *run)
 {
@@ -32,35 +96,6 @@ static int by_array_and_task(const void *first, const void *second)
     return order ? order : compare_strings(array_of(a), array_of(b));
 }
 
-struct array_tasks array_tasks_of(struct arena *arena, const struct collection *collection,
-                                  bool only_latest)
-{
-    struct array_tasks tasks = {arena_take(arena, collection->job_count, sizeof(struct job_run *))};
-    for (size_t i = collection->job_count; i-- > 0;) {
-        const struct job_run *job = collection->jobs[i];
-        bool is_other = only_latest && tasks.count > 0 && array_of(job) != array_of(tasks.runs[0]);
-        if (known(task_of(job)) && !is_other)
-            tasks.runs[tasks.count++] = job;
-    }
-    qsort(tasks.runs, tasks.count, sizeof(struct job_run *), by_array_and_task);
-    return tasks;
-}
-
-/* The limit of a task that failed for another reason says nothing of what it needs. */
-static int64_t request_of(const struct job_run *run, const struct policy *policy)
-{
-    return group_run_request(&(struct group){.has_telling_run = true}, run, policy).bytes;
-}
-
-static const struct job_run *find_heaviest(struct array_tasks array, const struct policy *policy)
-{
-    const struct job_run *heaviest = array.runs[0];
-    for (size_t i = 1; i < array.count; i++)
-        if (request_of(array.runs[i], policy) > request_of(heaviest, policy))
-            heaviest = array.runs[i];
-    return heaviest;
-}
-
 /* A task that ran twice, as when it was requeued, needs the more of the two. */
 static void add_task(struct split *split, struct task task)
 {
@@ -80,41 +115,68 @@ static void find_tiers(struct arena *arena, struct split *split)
     split->tiers = tiers_of(arena, split->tasks, split->task_count);
 }
 
-bool split_next_array(struct arena *arena, struct array_tasks *tasks, const struct policy *options,
-                      struct split *split)
+static bool split_array(struct arena *arena, const struct job_run **runs, size_t count,
+                        const struct policy *policy, struct split *split)
 {
-    struct array_tasks array = {tasks->runs};
-    while (array.count < tasks->count && array_of(array.runs[array.count]) == array_of(*array.runs))
-        array.count++;
-    *tasks = (struct array_tasks){tasks->runs + array.count, tasks->count - array.count};
-    const struct job_run *heaviest = find_heaviest(array, options);
-    int64_t top_bytes = request_of(heaviest, options);
-    if (!known(top_bytes))
+    /* The limit of a task that failed for another reason says nothing of what it needs. */
+    const struct group group = {.has_telling_run = true};
+    const struct job_run *heaviest = NULL;
+    int64_t top_bytes = UNKNOWN;
+    for (size_t i = 0; i < count; i++) {
+        int64_t bytes = group_run_request(&group, runs[i], policy).bytes;
+        heaviest = bytes > top_bytes ? runs[i] : heaviest;
+        top_bytes = max_i64(top_bytes, bytes);
+    }
+    if (!heaviest)
         return false;
 
-    const char *job_name = heaviest->entries[0]->names->job_name;
-    *split = (struct split){job_name ? job_name : heaviest->name, array_of(heaviest),
-                            arena_take(arena, array.count, sizeof(struct task)), .is_timed = true};
-    split->advice = group_run_advice(&(struct group){.has_telling_run = true}, heaviest, options,
-                                     &split->record);
+    const struct entry *entry = heaviest->entries[0];
+    *split = (struct split){entry->names->job_name ? entry->names->job_name : heaviest->name,
+                            entry->array_job_id, arena_take(arena, count, sizeof(struct task)),
+                            .is_timed = true};
+    split->advice = group_run_advice(&group, heaviest, policy, &split->record);
     advice_cover(&split->advice, &(struct request){.time_s = UNKNOWN, .busy_cpus = UNKNOWN});
     advice_report(&split->advice, &split->record);
-    for (size_t i = 0; i < array.count; i++) {
-        const struct job_run *run = array.runs[i];
-        bool is_sure = known(run->request.bytes) && !job_run_is_partial(run);
+    for (size_t i = 0; i < count; i++) {
+        bool is_sure = known(runs[i]->request.bytes) && !job_run_is_partial(runs[i]);
         split->unsure_tasks += !is_sure;
-        add_task(split, (struct task){task_of(run), is_sure ? run->request.bytes : top_bytes,
-                                      run->elapsed_s});
+        add_task(split,
+                 (struct task){task_of(runs[i]), is_sure ? runs[i]->request.bytes : top_bytes,
+                               runs[i]->elapsed_s});
     }
-    const struct entry *entry = heaviest->entries[0];
     split->lacks_tasks =
         entry->array_is_waiting || (int64_t)split->task_count < entry->detail->array_tasks;
     find_tiers(arena, split);
     return true;
 }
 
+void splits_for_each(const struct collection *collection, bool only_latest, split_taker take,
+                     void *state)
+{
+    struct arena all = {0};
+    const struct job_run **runs = arena_take(&all, collection->job_count, sizeof(struct job_run *));
+    size_t count = 0;
+    for (size_t i = collection->job_count; i-- > 0;) {
+        const struct job_run *job = collection->jobs[i];
+        if (known(task_of(job)) && !(only_latest && count > 0 && array_of(job) != array_of(*runs)))
+            runs[count++] = job;
+    }
+    qsort(runs, count, sizeof(struct job_run *), by_array_and_task);
+    bool goes_on = true;
+    for (size_t first = 0, end = 0; first < count && goes_on; first = end) {
+        while (end < count && array_of(runs[end]) == array_of(runs[first]))
+            end++;
+        struct arena arena = {0};
+        struct split split;
+        goes_on = !split_array(&arena, runs + first, end - first, &collection->advice, &split) ||
+                  take(&split, state);
+        arena_free(&arena);
+    }
+    arena_free(&all);
+}
+
 bool split_predictions(struct arena *arena, const struct prediction *predictions,
-                       const struct query *query, const struct policy *options, struct split *split)
+                       const struct query *query, const struct policy *policy, struct split *split)
 {
     *split = (struct split){predictions->group.name, NULL,
                             arena_take(arena, query->count, sizeof(struct task)), .is_timed = true};
@@ -122,19 +184,15 @@ bool split_predictions(struct arena *arena, const struct prediction *predictions
     int64_t top_bytes = 0;
     int64_t longest_s = 0;
     for (size_t i = 0; i < query->count; i++) {
-        struct record *record = &split->record;
-        prediction_advise(&predictions[i], options, record);
-        if (!known(record->request_bytes))
+        struct request request = prediction_advise(&predictions[i], policy, &split->record).request;
+        if (!known(request.bytes))
             return false;
-        if (record->request_bytes > top_bytes) {
-            top_bytes = record->request_bytes;
-            heaviest = &predictions[i];
-        }
-        longest_s = max_i64(longest_s, record->request_s);
-        add_task(split,
-                 (struct task){(int64_t)i + 1, record->request_bytes, predictions[i].expected_s});
+        heaviest = request.bytes > top_bytes ? &predictions[i] : heaviest;
+        top_bytes = max_i64(top_bytes, request.bytes);
+        longest_s = max_i64(longest_s, request.time_s);
+        add_task(split, (struct task){(int64_t)i + 1, request.bytes, predictions[i].expected_s});
     }
-    split->advice = prediction_advise(heaviest, options, &split->record);
+    split->advice = prediction_advise(heaviest, policy, &split->record);
     split->advice.request.time_s = split->is_timed && longest_s > 0 ? longest_s : UNKNOWN;
     find_tiers(arena, split);
     return true;

@@ -37,11 +37,6 @@ struct forecast steps_together(const struct step *steps, size_t count, double wh
     return most;
 }
 
-static uint32_t job_of(const struct job_run *run)
-{
-    return run->entries[0]->job;
-}
-
 /* Whether each has a run in every round, as when a script is run once for each size. */
 static bool take_turns(const struct job_steps *steps)
 {
@@ -59,71 +54,36 @@ static bool take_turns(const struct job_steps *steps)
     return rounds >= FEWEST_SIZES;
 }
 
-static bool sizes_vary(const struct group *group)
+static const struct job_run *last_run_in(const struct group *group, const struct job_run *job)
 {
-    struct sizing sizing = sizing_of(group->runs, group->run_count);
-    for (int64_t i = 0; i < group->run_count && sizing.latest; i++) {
-        double size = sizing_of_entry(&sizing, sizing_entry(group->runs[i])).value;
-        if (size >= 0 && size != sizing_of_entry(&sizing, sizing.latest).value)
-            return true;
-    }
-    return false;
+    for (int64_t i = group->run_count; i-- > 0;)
+        if ((!job || group->runs[i]->job == job) && !group->runs[i]->is_nested)
+            return group->runs[i];
+    return NULL;
 }
 
 struct job_steps job_steps_of(const struct collection *collection)
 {
-    uint32_t job = 0;
+    const struct job_run *job = NULL;
     for (size_t i = 0; i < collection->job_count; i++)
-        job = collection->jobs[i]->command_count > 1 ? job_of(collection->jobs[i]) : job;
+        job = collection->jobs[i]->command_count > 1 ? collection->jobs[i] : job;
     struct job_steps steps = {0};
+    struct arena arena = {0};
     double lead_start = INFINITY;
-    for (size_t i = 0; i < collection->group_count; i++) {
+    for (size_t i = 0; i < collection->group_count && steps.count < PARTS_MAX; i++) {
         const struct group *group = &collection->groups[i];
-        int64_t last = group->run_count - 1;
-        while (last >= 0 &&
-               ((job && job_of(group->runs[last]) != job) || group->runs[last]->is_nested))
-            last--;
-        if (last < 0)
+        const struct job_run *run = last_run_in(group, job);
+        if (!run)
             continue;
-        if (steps.count == PARTS_MAX)
-            return (struct job_steps){0};
         steps.groups[steps.count] = group;
-        steps.latest[steps.count++] = group->runs[last];
-        if (group->runs[last]->start < lead_start && sizes_vary(group)) {
+        steps.latest[steps.count++] = run;
+        if (run->start < lead_start && sizing_of(&arena, group, group).sizes_differ) {
             steps.lead = group;
-            lead_start = group->runs[last]->start;
+            lead_start = run->start;
         }
     }
-    return steps.count > 1 && steps.lead && (job || take_turns(&steps)) ? steps
-                                                                        : (struct job_steps){0};
-}
-
-bool job_steps_have(const struct job_steps *steps, const struct group *group)
-{
-    for (size_t i = 0; i < steps->count; i++)
-        if (steps->groups[i] == group)
-            return true;
-    return false;
-}
-
-struct tests tests_of(struct arena *arena, const struct group *group, const struct job_steps *steps)
-{
-    if (!steps || group == steps->lead)
-        return (struct tests){group, group->runs, sizing_of(group->runs, group->run_count)};
-    /* The lead's run of the same round, where they pair up, and else its latest in the same job. */
-    const struct group *lead = steps->lead;
-    struct job_run **sized_by =
-        arena_take(arena, (size_t)group->run_count, sizeof(struct job_run *));
-    for (int64_t i = 0; i < group->run_count; i++) {
-        struct job_run *run = sized_by[i] = group->runs[i];
-        if (group->run_count == lead->run_count && job_of(lead->runs[i]) == job_of(run)) {
-            sized_by[i] = lead->runs[i];
-            continue;
-        }
-        for (int64_t k = 0; k < lead->run_count; k++)
-            if (job_of(lead->runs[k]) == job_of(run) &&
-                (sized_by[i] == run || lead->runs[k]->start <= run->start))
-                sized_by[i] = lead->runs[k];
-    }
-    return (struct tests){group, sized_by, sizing_of(sized_by, group->run_count)};
+    arena_free(&arena);
+    bool is_job = steps.lead && steps.count > 1 && steps.count < PARTS_MAX &&
+                  ((job && steps.lead->runs[0]->job != job) || take_turns(&steps));
+    return is_job ? steps : (struct job_steps){0};
 }

@@ -124,6 +124,6 @@ void collection_add_text(struct text *out, struct collection *collection, bool s
     add_runs(out, &runs, collection->run_count);
     add_launches(out, &runs, shows_all);
     add_sections(out, collection, shows_all ? SIZE_MAX : MOST_SECTIONS);
-    split_mention_latest(out, collection);
+    splits_for_each(collection, true, split_add_mention, out);
     text_add(out, collection->rerun_lines ? collection->rerun_lines : "");
 }

@@ -68,11 +68,9 @@ static void follow_input(const struct group *group, const struct policy *policy,
     struct formula memory = sample_formula(group, FIGURE_MEMORY);
     struct formula time = sample_formula(group, FIGURE_TIME);
     if (formula_grows(&memory))
-        resources->memory_bytes = with_margin(
-            memory, request_size(round_up(min_f64(memory.base, (double)QUANTITY_MAX)), policy),
-            policy);
-    if (formula_at(&time, time.gain_size) - time.base >= NOTABLE_GROWTH_S)
-        resources->time_s = with_margin(time, request_time_s(time.base, policy), policy);
+        resources->memory_bytes = with_margin(memory, SMALLEST_REQUEST_BYTES, policy);
+    if (formula_at(&time, time.gain_size) >= NOTABLE_GROWTH_S)
+        resources->time_s = with_margin(time, request_time_s(0, policy), policy);
     if (!formula_grows(&resources->memory_bytes) && !formula_grows(&resources->time_s))
         return;
     for (int64_t i = 0; i < group->run_count; i++) {

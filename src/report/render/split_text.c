@@ -113,26 +113,14 @@ void split_add_tiers(struct text *out, const struct split *split)
                      split->unsure_tasks);
 }
 
-void split_add_mention(struct text *out, const struct split *split)
+bool split_add_mention(const struct split *split, void *out)
 {
     if (split->tiers.saved_share >= MENTIONED_SHARE && !split->lacks_tasks)
-        layout_entry(
-            out, "note",
-            "%s%s differ so much that %s requests would reserve %.0f%% less than one: add "
-            "--split for the lines to paste.",
-            split->array_job_id                              ? "The tasks of array "
-            : split->record.request_basis == BASIS_PREDICTED ? "As an array's tasks, these"
-                                                             : "The array's tasks",
-            escaped_phrase(split->array_job_id ? split->array_job_id : "", NAME_COLUMNS).text,
-            split->tiers.count == 2 ? "two" : "three", 100 * split->tiers.saved_share);
-}
-
-void split_mention_latest(struct text *out, const struct collection *collection)
-{
-    struct arena arena = {0};
-    struct array_tasks tasks = array_tasks_of(&arena, collection, true);
-    struct split split;
-    if (tasks.count > 0 && split_next_array(&arena, &tasks, &collection->advice, &split))
-        split_add_mention(out, &split);
-    arena_free(&arena);
+        layout_entry(out, "note",
+                     "%s differ so much that %s requests would reserve %.0f%% less than one: add "
+                     "--split for the lines to paste.",
+                     split->array_job_id ? "The latest array's tasks"
+                                         : "As an array's tasks, these",
+                     split->tiers.count == 2 ? "two" : "three", 100 * split->tiers.saved_share);
+    return true;
 }

@@ -86,6 +86,6 @@ static inline bool formula_grows(const struct formula *formula)
     return formula->per_unit > 0 || formula->gain > 0;
 }
 
-/* For a tool that can only be given a formula: one that no run lies above, and that grows as the
- * forecast does. {0} unless the figure follows the size enough to be worth one. */
+/* For a tool that can only be given a formula: one that grows as the forecast does, with no base
+ * yet. {0} unless the figure follows the size enough to be worth one. */
 struct formula fit_formula(const struct fit *fit);

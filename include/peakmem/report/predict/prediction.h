@@ -30,7 +30,6 @@ enum prediction_role { PREDICTED_ALONE, PREDICTED_STEP, PREDICTED_JOB };
 /* A figure that cannot be told is UNKNOWN. */
 struct prediction {
     struct group group; /* first, so that its fields are a prediction's too */
-    const struct sizing *sizing;
     const struct sample *sample;
     const struct target *target;
     struct input_size size;
@@ -58,10 +57,9 @@ struct prediction {
 /* A group's fields and a prediction's own. */
 const struct field_table *prediction_fields(void);
 
-/* One for each target, in their order. They live in the arena. `steps` is NULL unless the group is
- * one of them. */
+/* One for each target, in their order. They live in the arena. `lead` is NULL but for a step. */
 struct prediction *predictions_of(struct arena *arena, const struct group *group,
-                                  const struct job_steps *steps, const struct query *query);
+                                  const struct group *lead, const struct query *query);
 
 /* Takes one prediction for each target, and returns false to stop. */
 typedef bool (*predictions_taker)(const struct prediction *predictions, void *state);

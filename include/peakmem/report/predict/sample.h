@@ -1,20 +1,13 @@
 /* The runs of a group that can be fitted together, and a fit of each of their figures. Pure. */
 #pragma once
 
-#include "peakmem/report/merge/group.h"
 #include "peakmem/report/predict/fit.h"
 #include "peakmem/report/predict/sizing.h"
 
 enum figure { FIGURE_MEMORY, FIGURE_TIME, FIGURE_GPU, FIGURE_VIRTUAL, FIGURE_COUNT };
 
-/* A group's runs, and for each the run whose input tells its size: itself, or an earlier step. */
-struct tests {
-    const struct group *group;
-    struct job_run *const *sized_by;
-    struct sizing sizing;
-};
-
 struct sample {
+    const struct sizing *sizing;
     int64_t run_count;
     int64_t finished_runs;
     const struct job_run *largest; /* of those that finished, or NULL */
@@ -32,7 +25,8 @@ struct sample {
 };
 
 /* Of the runs whose size compares with that kind. It lives in the arena. */
-struct sample *sample_take(struct arena *arena, const struct tests *tests, enum size_kind kind);
+struct sample *sample_take(struct arena *arena, const struct group *group,
+                           const struct sizing *sizing, enum size_kind kind);
 
 /* Whether the runs were over too soon for their time to show any growth. */
 bool sample_is_too_brief(const struct sample *sample);

@@ -1,7 +1,7 @@
 /* What counts as the size of an input, by one rule for a test and for the run to predict. Pure. */
 #pragma once
 
-#include "peakmem/report/merge/job_run.h"
+#include "peakmem/report/merge/group.h"
 
 /* Only sizes of one kind compare. Bytes whose files are not known compare with any bytes. */
 enum size_kind {
@@ -24,6 +24,7 @@ struct input_size {
 /* A file with the same name and size in every test, such as a script or a reference genome, is left
  * out: a new input takes the place of the others only. */
 struct sizing {
+    const struct entry **inputs;         /* for each run, the command that tells its size */
     struct input_file fixed[INPUTS_MAX]; /* the largest first */
     size_t fixed_count;
     bool sizes_differ; /* without which the fixed files cannot be told from the input */
@@ -32,10 +33,10 @@ struct sizing {
     const struct entry *latest; /* that has a size, or NULL */
 };
 
-/* The command that tells the run's size: the first that has one, else the first. */
-const struct entry *sizing_entry(const struct job_run *run);
+/* `lead` is the group, or the step of the same job whose input is the job's: a later step's own
+ * files are fixed, or were made on the way. */
+struct sizing sizing_of(struct arena *arena, const struct group *group, const struct group *lead);
 
-struct sizing sizing_of(struct job_run *const *runs, int64_t count);
 struct input_size sizing_of_entry(const struct sizing *sizing, const struct entry *entry);
 struct input_size sizing_of_files(const struct sizing *sizing, const struct input_file *files,
                                   size_t count, double total_bytes);

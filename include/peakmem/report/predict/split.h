@@ -1,8 +1,28 @@
-/* An array's tasks in tiers of request: from its past runs, or from a prediction for each. Pure. */
+/* Sorts an array's tasks into at most three tiers of request, so that the least is reserved: from
+ * its past runs, or from a prediction for each. Pure. */
 #pragma once
 
 #include "peakmem/report/predict/prediction.h"
-#include "peakmem/report/predict/tiers.h"
+
+enum { TIERS_MAX = 3 };
+
+struct task {
+    int64_t id;
+    int64_t request_bytes;
+    double seconds; /* for how long it holds its request; above 0 */
+};
+
+struct tiers {
+    size_t count;
+    int64_t request_bytes[TIERS_MAX]; /* rising; a task is in the first that covers it */
+    double saved_share;               /* of what one request for all would reserve */
+    double saved_byte_seconds;
+};
+
+/* For at least one task. */
+struct tiers tiers_of(struct arena *arena, const struct task *tasks, size_t count);
+
+size_t tier_of(const struct tiers *tiers, const struct task *task);
 
 struct split {
     const char *name;
@@ -17,22 +37,16 @@ struct split {
     struct advice advice;
 };
 
-/* The array tasks among a collection's jobs: array after array, the latest last. */
-struct array_tasks {
-    const struct job_run **runs;
-    size_t count;
-};
-struct array_tasks array_tasks_of(struct arena *arena, const struct collection *collection,
-                                  bool only_latest);
+/* Returns false to stop. */
+typedef bool (*split_taker)(const struct split *split, void *state);
 
-/* Takes the first array off `tasks`. False if none of its tasks has a figure. */
-bool split_next_array(struct arena *arena, struct array_tasks *tasks, const struct policy *options,
-                      struct split *split);
+/* For each array that has a task with a figure, the latest last. */
+void splits_for_each(const struct collection *collection, bool only_latest, split_taker take,
+                     void *state);
 
 /* The targets are tasks 1, 2 and so on. False unless each has a request. */
 bool split_predictions(struct arena *arena, const struct prediction *predictions,
-                       const struct query *query, const struct policy *options,
-                       struct split *split);
+                       const struct query *query, const struct policy *policy, struct split *split);
 
 /* A record that has one tier's request, and points into the split. */
 void split_report_tier(const struct split *split, size_t tier, struct record *record);

@@ -16,18 +16,13 @@ struct step {
 /* The most that the steps need at one moment, with whatever else `whole_bytes` held in the test. */
 struct forecast steps_together(const struct step *steps, size_t count, double whole_bytes);
 
-/* The groups that are commands of one job: they share its id, or ran in turn once for each test. */
+/* The groups that are commands of one job: each test was a job, or they ran in turn once for each.
+ */
 struct job_steps {
-    size_t count; /* 0, or at least 2 */
-    const struct group *groups[PARTS_MAX];
+    size_t count;                            /* 0, or at least 2 */
+    const struct group *groups[PARTS_MAX];   /* in the collection's order */
     const struct job_run *latest[PARTS_MAX]; /* each one's last run in the job */
-    const struct group *lead; /* the first whose input differs from test to test: the job's */
+    const struct group *lead;                /* the first whose input differs from test to test */
 };
 
 struct job_steps job_steps_of(const struct collection *collection);
-bool job_steps_have(const struct job_steps *steps, const struct group *group);
-
-/* `steps` may be NULL. A step's size is the job's, since its own files are fixed or made on the
- * way. */
-struct tests tests_of(struct arena *arena, const struct group *group,
-                      const struct job_steps *steps);

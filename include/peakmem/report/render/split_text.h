@@ -20,6 +20,5 @@ struct tier_view tier_view_of(struct arena *arena, const struct split *split, si
 void split_add_heading(struct text *out, const struct split *split);
 void split_add_tiers(struct text *out, const struct split *split);
 
-/* A note that names --split, if that would save half: for one split, or the latest array's. */
-void split_add_mention(struct text *out, const struct split *split);
-void split_mention_latest(struct text *out, const struct collection *collection);
+/* A split_taker that adds a note on --split to a text, if that would save half. */
+bool split_add_mention(const struct split *split, void *out);
