@@ -21,9 +21,39 @@ struct writer {
     bool lacks_request;
 };
 
+#define OWN(member, type) FIELD_OF(struct prediction, member, FIELD_##type)
+#define OF_TIME(member)                                                                            \
+    .name = #member "_s", .name_length = sizeof #member + 1, .type = FIELD_DECIMAL,                \
+    .offset = offsetof(struct prediction, forecasts[FIGURE_TIME].member)
+
+/* Beside those of its group. */
+static const struct field FIELDS[] = {
+    {OWN(predict, STRING)},
+    {OWN(law, STRING)},
+    {OWN(times_largest, DECIMAL)},
+    {OWN(fitted_runs, INTEGER)},
+    {OWN(low_bytes, BYTES)},
+    {OWN(expected_bytes, BYTES)},
+    {OWN(high_bytes, BYTES)},
+    {OF_TIME(low)},
+    {OF_TIME(expected)},
+    {OF_TIME(high)},
+    {OWN(expected_gpu_bytes, BYTES)},
+    {OWN(high_gpu_bytes, BYTES)},
+};
+
 const struct field_table *predict_fields(const struct report_settings *settings)
 {
-    return settings->splits ? &TIER_FIELDS : prediction_fields();
+    static struct arena arena;
+    static struct field_table table;
+    if (table.count == 0) {
+        size_t count = GROUP_FIELDS.count + COUNT_OF(FIELDS);
+        struct field *fields = arena_take(&arena, count, sizeof *fields);
+        memcpy(fields, GROUP_FIELDS.fields, GROUP_FIELDS.count * sizeof *fields);
+        memcpy(fields + GROUP_FIELDS.count, FIELDS, sizeof FIELDS);
+        table = (struct field_table){fields, count};
+    }
+    return settings->splits ? &TIER_FIELDS : &table;
 }
 
 /* One prediction or tier, for a script. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "peakmem/base/words.h"
-#include "peakmem/report/predict/prediction.h"
+#include "peakmem/report/predict_command.h"
 #include "peakmem/report/render/split_text.h"
 
 #define SUCCESS "\"state\":\"exited\",\"exit_code\":0"
@@ -336,8 +336,8 @@ TEST(other_units_and_cpus_are_left_out_and_named)
     add_linear_runs(",\"cpus\":4");
     add_record(20.0 * MIB, 9000, 1, ",\"cpus\":64");
     add_record(20.0 * MIB, 9000, 1, ",\"cpus\":4,\"input_unit\":\"count\"");
-    assert_between(figure("expected_mib", "80M"), 900, 901);
-    const char *out = report("--predict=80M").out;
+    assert_between(figure("expected_mib", "80MB"), 900, 901);
+    const char *out = report("--predict=80MB").out;
     assert_contains(out, "leaves out 1 run on other numbers of CPUs");
     assert_contains(out, "1 run with another kind of size");
     assert_between(figure("expected_mib", "100"), 9000, 9000);
@@ -486,7 +486,8 @@ TEST(files_to_predict_are_split_in_the_order_given)
 
 TEST(the_manual_has_every_field_and_the_recipe_works)
 {
-    const struct field_table *tables[] = {prediction_fields(), &TIER_FIELDS};
+    const struct field_table *tables[] = {predict_fields(&(struct report_settings){0}),
+                                          &TIER_FIELDS};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         for (size_t k = i ? 0 : GROUP_FIELDS.count; k < tables[i]->count; k++) {
             const char *name = tables[i]->fields[k].name;

@@ -110,11 +110,6 @@ static struct law fit_shape(const struct curve_shape *shape, const struct point 
     return law;
 }
 
-struct law law_straight(const struct point *points, size_t count)
-{
-    return fit_shape(&SHAPES[STRAIGHT], points, count, points[count - 1].size);
-}
-
 /* By what share of its growth the smaller sizes alone misjudge a law at the largest. */
 static double foretelling_miss(const struct law *law, const struct point *points, size_t count)
 {

@@ -11,47 +11,25 @@ static const double MOST_PER_INPUT_BYTE = 1e3;
 static const double MOST_PER_INPUT_BYTE_IF_FASTER = 1e5;
 static const double NOTABLE_GROWTH_BYTES = 4.0 * MIB;
 
+/* A command such as mkdir holds up to this, whatever the input. */
+static const double IDLE_PART_BYTES = 8.0 * MIB;
+
 /* An input below this share of the smallest test is a sample sheet, or rows taken for bytes. */
 static const double FAR_BELOW_SHARE = 0.01;
-
-#define OWN(member, type) FIELD_OF(struct prediction, member, FIELD_##type)
-
-static const struct field FIELDS[] = {
-    {OWN(predict, STRING)},           {OWN(law, STRING)},
-    {OWN(times_largest, DECIMAL)},    {OWN(fitted_runs, INTEGER)},
-    {OWN(low_bytes, BYTES)},          {OWN(expected_bytes, BYTES)},
-    {OWN(high_bytes, BYTES)},         {OWN(low_s, DECIMAL)},
-    {OWN(expected_s, DECIMAL)},       {OWN(high_s, DECIMAL)},
-    {OWN(expected_gpu_bytes, BYTES)}, {OWN(high_gpu_bytes, BYTES)},
-};
-
-const struct field_table *prediction_fields(void)
-{
-    static struct arena arena;
-    static struct field_table table;
-    if (table.count == 0) {
-        size_t count = GROUP_FIELDS.count + COUNT_OF(FIELDS);
-        struct field *fields = arena_take(&arena, count, sizeof *fields);
-        memcpy(fields, GROUP_FIELDS.fields, GROUP_FIELDS.count * sizeof *fields);
-        memcpy(fields + GROUP_FIELDS.count, FIELDS, sizeof FIELDS);
-        table = (struct field_table){fields, count};
-    }
-    return &table;
-}
 
 /* A bare number is bytes only for runs that know no count. */
 static struct input_size size_of_target(const struct target *target, const struct sizing *sizing)
 {
     if (target->kind == TARGET_FILES)
         return sizing_of_files(sizing, target->files, target->file_count, target->value);
-    if (sizing->has_counts && !sizing->has_bytes && target->may_be_millions)
-        return (struct input_size){millions_from(target->value), SIZE_IN_COUNTS};
+    enum size_kind kind = sizing_of_entry(sizing, sizing->latest).kind;
+    if (kind == SIZE_IN_COUNTS && target->may_be_millions)
+        return (struct input_size){target->value * MILLIONS_PER_MIB, kind};
     if (sizing->has_counts && target->kind == TARGET_NUMBER)
-        return (struct input_size){target->value, SIZE_IN_COUNTS};
-    enum size_kind kind =
-        sizing->latest ? sizing_of_entry(sizing, sizing->latest).kind : SIZE_IN_BYTES;
-    bool is_bytes = kind == SIZE_IN_COUNTS && target->kind == TARGET_BYTES;
-    return (struct input_size){target->value, is_bytes ? SIZE_IN_BYTES : kind};
+        kind = SIZE_IN_COUNTS;
+    else if (kind == SIZE_IN_COUNTS && target->kind == TARGET_BYTES)
+        kind = SIZE_IN_BYTES;
+    return (struct input_size){target->value, kind};
 }
 
 static bool explains_memory(const struct sample *sample)
@@ -101,13 +79,6 @@ static enum refusal compare_size(struct prediction *prediction)
     return is_far_below ? REFUSAL_FAR_BELOW : REFUSAL_NONE;
 }
 
-static void raise_forecast(struct forecast *forecast, struct forecast other)
-{
-    forecast->low = max_f64(forecast->low, other.low);
-    forecast->expected = max_f64(forecast->expected, other.expected);
-    forecast->high = max_f64(forecast->high, other.high);
-}
-
 /* The whole is fitted too, since it alone has the runs that did not finish. */
 static struct forecast forecast_memory(struct prediction *prediction)
 {
@@ -122,10 +93,10 @@ static struct forecast forecast_memory(struct prediction *prediction)
         const struct fit *fit = &whole[FIGURE_COUNT + i];
         struct forecast memory = fit_forecast(fit, size);
         /* One that was too brief to be seen in the smaller tests may grow in proportion. */
+        double growth = max_f64(fit->most_value - IDLE_PART_BYTES, 0) *
+                        max_f64(reach_of(size, fit->largest_size) - 1, 0);
         if (memory.refusal == REFUSAL_FEW_SIZES)
-            memory =
-                (struct forecast){0, fit->most_value,
-                                  fit->most_value * max_f64(reach_of(size, fit->largest_size), 1)};
+            memory = (struct forecast){0, fit->most_value, fit->most_value + growth};
         if (memory.refusal || memory.high > most_high) {
             prediction->deciding = fit;
             most_high = memory.high;
@@ -138,18 +109,13 @@ static struct forecast forecast_memory(struct prediction *prediction)
             (struct step){part->start_s, part->end_s, part->count > 1, fit->most_value, memory};
     }
     if (sample->part_count > 0 && !forecast.refusal && size > whole->largest_size)
-        raise_forecast(&forecast, steps_together(steps, sample->part_count, whole->most_value));
+        forecast_raise(&forecast, steps_together(steps, sample->part_count, whole->most_value));
     return forecast;
 }
 
 static int64_t bytes_of(double value)
 {
     return value < 0 || value > (double)QUANTITY_MAX ? UNKNOWN : (int64_t)(value + 0.5);
-}
-
-static double seconds_of(double value)
-{
-    return value > LONGEST_S ? UNKNOWN : value;
 }
 
 static void fill_fields(struct prediction *prediction)
@@ -161,6 +127,8 @@ static void fill_fields(struct prediction *prediction)
     struct forecast *forecasts = prediction->forecasts;
     if (!prediction->refusal && !known(bytes_of(forecasts[FIGURE_MEMORY].high)))
         prediction->refusal = forecasts->refusal ? forecasts->refusal : REFUSAL_TOO_LARGE;
+    if (forecasts[FIGURE_TIME].high > LONGEST_S)
+        forecasts[FIGURE_TIME] = no_forecast(REFUSAL_TOO_LARGE);
     for (enum figure figure = 0; figure < FIGURE_COUNT && prediction->refusal; figure++)
         forecasts[figure] = no_forecast(prediction->refusal);
     double largest_size = prediction->sample->largest_size.value;
@@ -172,9 +140,6 @@ static void fill_fields(struct prediction *prediction)
     prediction->low_bytes = bytes_of(forecasts[FIGURE_MEMORY].low);
     prediction->expected_bytes = bytes_of(forecasts[FIGURE_MEMORY].expected);
     prediction->high_bytes = bytes_of(forecasts[FIGURE_MEMORY].high);
-    prediction->low_s = seconds_of(forecasts[FIGURE_TIME].low);
-    prediction->expected_s = seconds_of(forecasts[FIGURE_TIME].expected);
-    prediction->high_s = seconds_of(forecasts[FIGURE_TIME].high);
     prediction->expected_gpu_bytes = bytes_of(forecasts[FIGURE_GPU].expected);
     prediction->high_gpu_bytes = bytes_of(forecasts[FIGURE_GPU].high);
 }
@@ -219,7 +184,6 @@ static struct prediction prediction_of_job(const struct job_steps *job,
     struct step steps[PARTS_MAX];
     struct forecast forecasts[FIGURE_COUNT] = {[FIGURE_GPU] = no_forecast(REFUSAL_NONE),
                                                no_forecast(REFUSAL_NONE)};
-    struct forecast *time = &forecasts[FIGURE_TIME];
     for (size_t i = 0; i < job->count; i++) {
         const struct prediction *step = &of_steps[i][target];
         if (!heaviest->refusal && (step->refusal || step->high_bytes > heaviest->high_bytes))
@@ -228,13 +192,9 @@ static struct prediction prediction_of_job(const struct job_steps *job,
         steps[i] = (struct step){run->start, run->start + run->elapsed_s,
                                  .memory = step->forecasts[FIGURE_MEMORY]};
         double repeats = (double)divide_up(job->groups[i]->run_count, job->lead->run_count);
-        *time = time->high < 0 || step->high_s < 0
-                    ? no_forecast(REFUSAL_FEW_SIZES)
-                    : (struct forecast){time->low + repeats * step->low_s,
-                                        time->expected + repeats * step->expected_s,
-                                        time->high + repeats * step->high_s};
-        raise_forecast(&forecasts[FIGURE_GPU], step->forecasts[FIGURE_GPU]);
-        raise_forecast(&forecasts[FIGURE_VIRTUAL], step->forecasts[FIGURE_VIRTUAL]);
+        forecast_add(&forecasts[FIGURE_TIME], step->forecasts[FIGURE_TIME], repeats);
+        forecast_raise(&forecasts[FIGURE_GPU], step->forecasts[FIGURE_GPU]);
+        forecast_raise(&forecasts[FIGURE_VIRTUAL], step->forecasts[FIGURE_VIRTUAL]);
     }
     struct prediction whole = *heaviest;
     const char *job_name = job->latest[0]->entries[0]->names->job_name;
@@ -313,10 +273,9 @@ struct advice prediction_advise(const struct prediction *prediction, const struc
     if (!prediction->refusal) {
         usage = job_run_usage(run, &test);
         usage = usage_scaled(&usage, round_up(need_for(forecasts[FIGURE_MEMORY], policy)));
-        usage.flags |= USAGE_PREDICTED | (prediction->high_s < 0 ? USAGE_UNTIMED : 0);
+        usage.flags |= USAGE_PREDICTED | (forecasts[FIGURE_TIME].refusal ? USAGE_UNTIMED : 0);
         usage.virtual_bytes = or_zero(bytes_of(need_for(forecasts[FIGURE_VIRTUAL], policy)));
-        usage.elapsed_ms =
-            prediction->high_s < 0 ? 0 : scale(1000, need_for(forecasts[FIGURE_TIME], policy));
+        usage.elapsed_ms = or_zero(scale(1000, need_for(forecasts[FIGURE_TIME], policy)));
     }
     struct advice advice = advice_for(&usage, policy);
     advice_report(&advice, record);

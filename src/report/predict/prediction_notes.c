@@ -147,7 +147,7 @@ static void note_growth(const struct prediction *prediction, struct record *reco
              "is a guess from that run: measure it again with more.");
     if (fit->readings.odd.size >= 0 && fit->seen.count <= MOST_RUNS_FOR_ODD_ONE)
         note_odd_run(prediction, record);
-    if (prediction->high_s < 0 && prediction->sample->fits[FIGURE_TIME].seen.count > 0)
+    if (time->refusal && prediction->sample->fits[FIGURE_TIME].seen.count > 0)
         NOTE(record, "no_time",
              "The tests cannot tell the time, so there is no request for it: %s.",
              next_test(prediction, record).text);

@@ -96,7 +96,7 @@ static double slope_of(const struct point *points, size_t count, const struct la
     const struct point *last = &points[count - 1];
     size_t middle = well_below(points, count - 1);
     size_t first = well_below(points, middle);
-    double slope = max_f64(law_straight(points + first, count - first).gain,
+    double slope = max_f64(law_choose(points + first, count - first, precision).line.gain,
                            2 * (law_at(best, 1) - law_at(best, 0.5)));
     bool has_kink =
         middle > 0 && last->value > (1 + KINK_RISE) * points[middle].most + precision.noise &&

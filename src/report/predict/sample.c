@@ -16,9 +16,6 @@ static const struct precision OF_TIME = {
     0.03, 0.04, .slack = 2, .negligible = 300, .unseen = 1, .widening = 0.2, .least_curve = 0.1};
 static const double GPU_NOISE_BYTES = 2.0 * MIB;
 
-/* A shorter run is mostly start-up and noise. */
-static const double BRIEF_S = 10;
-
 /* From this size on, a byte kept for each row or byte of input would show, and a rise of a few
  * MiB is only buffers. */
 static const double TELLING_SIZE = 1e6;
@@ -97,6 +94,11 @@ static double value_of(const struct sample *sample, const struct sized_run *size
     return (double)bytes;
 }
 
+static bool is_any_bytes(enum size_kind kind, enum size_kind other)
+{
+    return kind == SIZE_IN_BYTES && other != SIZE_IN_COUNTS;
+}
+
 static size_t gather(struct sample *sample, const struct group *group, enum size_kind kind,
                      struct sized_run *runs)
 {
@@ -107,7 +109,8 @@ static size_t gather(struct sample *sample, const struct group *group, enum size
         struct input_size size = sizing_of_entry(sample->sizing, input);
         if (size.value < 0 || !known(node_need(run->nodes)))
             sample->unsized_runs++;
-        else if (!size_kinds_compare(size.kind, kind))
+        else if (size.kind != kind &&
+                 !(is_any_bytes(size.kind, kind) || is_any_bytes(kind, size.kind)))
             sample->other_kind_runs++;
         else
             runs[count++] =
@@ -155,7 +158,7 @@ static bool may_be_start_up(const struct fit *memory, const struct fit *time)
 {
     return memory->most_value < OF_MEMORY.negligible && memory->largest_size < TELLING_SIZE &&
            memory->most_value - memory->least_value < 4 * OF_MEMORY.noise &&
-           time->most_value < min_f64(BRIEF_S, time->least_value + OF_TIME.unseen);
+           time->most_value < min_f64(SHORTEST_TELLING_RUN_S, time->least_value + OF_TIME.unseen);
 }
 
 struct sample *sample_take(struct arena *arena, const struct group *group,
@@ -183,13 +186,6 @@ struct sample *sample_take(struct arena *arena, const struct group *group,
         fits[figure] = fit_figure(arena, sample, runs, figure);
     fits->seen.may_be_start_up = may_be_start_up(&fits[FIGURE_MEMORY], &fits[FIGURE_TIME]);
     return sample;
-}
-
-bool sample_is_too_brief(const struct sample *sample)
-{
-    const struct fit *time = &sample->fits[FIGURE_TIME];
-    return (fit_growth(time) == GROWTH_CONSTANT || fit_growth(time) == GROWTH_LEVELLING) &&
-           time->most_value < BRIEF_S;
 }
 
 struct formula sample_formula(const struct group *group, enum figure figure)

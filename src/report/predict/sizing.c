@@ -29,11 +29,6 @@ static bool has_size(const struct entry *entry)
     return detail->input_size >= 0 && has_data;
 }
 
-static bool is_typed(const struct entry_detail *detail)
-{
-    return detail->input_origin == INPUT_ORIGIN_GIVEN && detail->input_count == 0;
-}
-
 /* The first of the run's commands that has a size and, unless `like` is NULL, its tool and label.
  */
 static const struct entry *sized_entry(const struct job_run *run, const struct entry_names *like)
@@ -78,7 +73,6 @@ struct sizing sizing_of(struct arena *arena, const struct group *group, const st
             sizing.latest && sizing.latest->detail->input_size != detail->input_size;
         sizing.latest = entry;
         sizing.has_counts |= detail->input_unit == INPUT_UNIT_COUNT;
-        sizing.has_bytes |= detail->input_unit != INPUT_UNIT_COUNT && !is_typed(detail);
         if (detail->input_count == 0 || job_run_failed(group->runs[i]))
             continue;
         if (!first) {
@@ -131,18 +125,7 @@ struct input_size sizing_of_entry(const struct sizing *sizing, const struct entr
     if (detail->input_unit == INPUT_UNIT_COUNT)
         return (struct input_size){detail->input_size, SIZE_IN_COUNTS};
     /* After --size=250k and --size=500k, --size=1M is a count too. */
-    if (sizing->has_counts && is_typed(detail))
-        return (struct input_size){millions_from(detail->input_size), SIZE_IN_COUNTS};
+    if (sizing->has_counts && detail->input_origin == INPUT_ORIGIN_GIVEN && !detail->input_count)
+        return (struct input_size){detail->input_size * MILLIONS_PER_MIB, SIZE_IN_COUNTS};
     return sizing_of_files(sizing, detail->inputs, detail->input_count, detail->input_size);
-}
-
-bool size_kinds_compare(enum size_kind a, enum size_kind b)
-{
-    return a == b || (a != SIZE_IN_COUNTS && b != SIZE_IN_COUNTS &&
-                      (a == SIZE_IN_BYTES || b == SIZE_IN_BYTES));
-}
-
-double millions_from(double bytes)
-{
-    return bytes / (double)MIB * 1e6;
 }

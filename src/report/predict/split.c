@@ -190,7 +190,8 @@ bool split_predictions(struct arena *arena, const struct prediction *predictions
         heaviest = request.bytes > top_bytes ? &predictions[i] : heaviest;
         top_bytes = max_i64(top_bytes, request.bytes);
         longest_s = max_i64(longest_s, request.time_s);
-        add_task(split, (struct task){(int64_t)i + 1, request.bytes, predictions[i].expected_s});
+        add_task(split, (struct task){(int64_t)i + 1, request.bytes,
+                                      predictions[i].forecasts[FIGURE_TIME].expected});
     }
     split->advice = prediction_advise(heaviest, policy, &split->record);
     split->advice.request.time_s = split->is_timed && longest_s > 0 ? longest_s : UNKNOWN;

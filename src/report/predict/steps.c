@@ -5,6 +5,23 @@
 /* Steps whose peaks add up to more than this over the whole's were not held at once. */
 static const double APART_FACTOR = 1.1;
 
+void forecast_raise(struct forecast *forecast, struct forecast other)
+{
+    forecast->low = max_f64(forecast->low, other.low);
+    forecast->expected = max_f64(forecast->expected, other.expected);
+    forecast->high = max_f64(forecast->high, other.high);
+}
+
+void forecast_add(struct forecast *sum, struct forecast other, double times)
+{
+    if (other.refusal)
+        *sum = other;
+    else if (!sum->refusal)
+        *sum =
+            (struct forecast){sum->low + times * other.low, sum->expected + times * other.expected,
+                              sum->high + times * other.high};
+}
+
 static bool runs_beside(const struct step *step, const struct step *other, double whole_bytes)
 {
     bool took_turns = (step->has_gaps || other->has_gaps) &&
@@ -24,16 +41,13 @@ struct forecast steps_together(const struct step *steps, size_t count, double wh
             if (!runs_beside(step, other, whole_bytes))
                 continue;
             seen += other->seen_bytes;
-            sum.expected += other->memory.expected;
-            sum.high += other->memory.high;
+            forecast_add(&sum, other->memory, 1);
         }
         most_seen = max_f64(most_seen, seen);
-        most.low = max_f64(most.low, step->memory.low);
-        most.expected = max_f64(most.expected, sum.expected);
-        most.high = max_f64(most.high, sum.high);
+        forecast_raise(&most, sum);
     }
-    most.expected += max_f64(whole_bytes - most_seen, 0);
-    most.high += max_f64(whole_bytes - most_seen, 0);
+    double rest = max_f64(whole_bytes - most_seen, 0);
+    forecast_add(&most, (struct forecast){0, rest, rest}, 1);
     return most;
 }
 

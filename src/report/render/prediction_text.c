@@ -24,6 +24,12 @@ struct phrase figure_phrase(enum figure figure, double value)
     return value < 60 ? phrase_of("%.2g s", value) : clock_phrase(min_f64(value, INT32_MAX));
 }
 
+static bool is_too_brief(const struct fit *time)
+{
+    return (fit_growth(time) == GROWTH_CONSTANT || fit_growth(time) == GROWTH_LEVELLING) &&
+           time->most_value < SHORTEST_TELLING_RUN_S;
+}
+
 /* The slope in words that can be checked by hand: "5.4 x input", or "2 KiB x size/1000". */
 static struct phrase slope_phrase(const struct prediction *prediction, enum figure figure,
                                   double slope)
@@ -58,7 +64,7 @@ static struct phrase law_phrase(const struct prediction *prediction, const struc
         return law->base > 0 ? phrase_of("%s + %s", base.text, slope.text)
                              : phrase_of("%s, less %s", slope.text, base.text);
     }
-    if (figure == FIGURE_TIME && sample_is_too_brief(prediction->sample))
+    if (figure == FIGURE_TIME && is_too_brief(fit))
         return phrase_of("up to %s, too brief to show how it grows", most.text);
     if (growth == GROWTH_CONSTANT && highest > ALIKE_FACTOR * fit->least_value)
         return phrase_of("%s to %s, with no steady growth",
@@ -138,8 +144,7 @@ static void add_expected(struct text *out, const struct prediction *prediction)
     for (enum figure figure = 0; figure < COUNT_OF(ENDINGS); figure++) {
         const struct forecast *forecast = &prediction->forecasts[figure];
         if (forecast->high >= 0 &&
-            (figure != FIGURE_TIME ||
-             (prediction->high_s >= 0 && !sample_is_too_brief(prediction->sample))))
+            !(figure == FIGURE_TIME && is_too_brief(&prediction->sample->fits[figure])))
             layout_entry(out, figure ? "" : "expect", "about %s %s (%s to %s)",
                          figure_phrase(figure, forecast->expected).text, ENDINGS[figure],
                          figure_phrase(figure, forecast->low).text,

@@ -45,9 +45,8 @@ struct law_choice {
     struct law steepest; /* that the points do not rule out */
 };
 
-/* These take at least one point, in rising order of size. */
+/* This takes at least one point, in rising order of size. */
 struct law_choice law_choose(const struct point *points, size_t count, struct precision precision);
-struct law law_straight(const struct point *points, size_t count);
 
 double law_at(const struct law *law, double reach);
 

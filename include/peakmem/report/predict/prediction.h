@@ -47,15 +47,9 @@ struct prediction {
     int64_t low_bytes;
     int64_t expected_bytes;
     int64_t high_bytes;
-    double low_s;
-    double expected_s;
-    double high_s;
     int64_t expected_gpu_bytes;
     int64_t high_gpu_bytes;
 };
-
-/* A group's fields and a prediction's own. */
-const struct field_table *prediction_fields(void);
 
 /* One for each target, in their order. They live in the arena. `lead` is NULL but for a step. */
 struct prediction *predictions_of(struct arena *arena, const struct group *group,

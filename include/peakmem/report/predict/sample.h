@@ -28,8 +28,5 @@ struct sample {
 struct sample *sample_take(struct arena *arena, const struct group *group,
                            const struct sizing *sizing, enum size_kind kind);
 
-/* Whether the runs were over too soon for their time to show any growth. */
-bool sample_is_too_brief(const struct sample *sample);
-
 /* The figure as a formula of all of a run's input bytes, fixed files included: see fit_formula. */
 struct formula sample_formula(const struct group *group, enum figure figure);

@@ -13,6 +13,9 @@ enum size_kind {
     SIZE_KIND_COUNT
 };
 
+/* Turns what was read as "2M" bytes into two million. */
+#define MILLIONS_PER_MIB (1e6 / (double)MIB)
+
 struct input_size {
     double value; /* UNKNOWN for none */
     enum size_kind kind;
@@ -29,7 +32,6 @@ struct sizing {
     size_t fixed_count;
     bool sizes_differ; /* without which the fixed files cannot be told from the input */
     bool has_counts;
-    bool has_bytes;             /* other than by --size */
     const struct entry *latest; /* that has a size, or NULL */
 };
 
@@ -40,8 +42,3 @@ struct sizing sizing_of(struct arena *arena, const struct group *group, const st
 struct input_size sizing_of_entry(const struct sizing *sizing, const struct entry *entry);
 struct input_size sizing_of_files(const struct sizing *sizing, const struct input_file *files,
                                   size_t count, double total_bytes);
-
-bool size_kinds_compare(enum size_kind a, enum size_kind b);
-
-/* What was read as "2M" bytes, as two million. */
-double millions_from(double bytes);

@@ -13,6 +13,11 @@ struct step {
     struct forecast memory;
 };
 
+void forecast_raise(struct forecast *forecast, struct forecast other);
+
+/* Adds it that many times. One that was refused leaves the sum refused. */
+void forecast_add(struct forecast *sum, struct forecast other, double times);
+
 /* The most that the steps need at one moment, with whatever else `whole_bytes` held in the test. */
 struct forecast steps_together(const struct step *steps, size_t count, double whole_bytes);
 
