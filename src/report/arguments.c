@@ -176,8 +176,9 @@ int report_arguments_print_help(void)
         &TABLE,
         "Usage: peakmem-report [OPTION]... [DIR|FILE]...\n"
         "Add up runs by node, job and tool, and print one request for each. Takes\n"
-        "peakmem's records; a job's output file; what sacct, sstat, seff, qstat -f, qhist\n"
-        "and qacct print; Nextflow and Snakemake tables; and - for standard input.\n"
+        "peakmem's --record folders and --json files; a job's output file; what sacct,\n"
+        "sstat, seff, qstat -f, qhist and qacct print; Nextflow and Snakemake tables;\n"
+        "and - for standard input.\n"
         "With no file, it asks Slurm for your jobs of the last week, or from --since on.\n",
         "By user or account, it ranks who reserves memory and leaves it unused.\n"
         "Exit status: 0; 1 if anything was skipped; 2 for wrong use or no records;\n"
