@@ -22,9 +22,6 @@ static const struct launcher LAUNCHERS[] = {
     {"RANK", "WORLD_SIZE", .needs = "LOCAL_RANK",
      .id_parts = {"TORCHELASTIC_RUN_ID", "MASTER_ADDR", "MASTER_PORT",
                   "TORCHELASTIC_RESTART_COUNT"}},
-    {"RANK", "WORLD_SIZE", .needs = "TORCHELASTIC_RUN_ID",
-     .id_parts = {"TORCHELASTIC_RUN_ID", "MASTER_ADDR", "MASTER_PORT",
-                  "TORCHELASTIC_RESTART_COUNT"}},
     /* Open MPI */
     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", .needs = "PMIX_NAMESPACE",
      .id_parts = {"PMIX_NAMESPACE"}},

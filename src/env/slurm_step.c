@@ -1,13 +1,12 @@
 #include "peakmem/env/slurm_step.h"
 
 #include <ctype.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "peakmem/base/file.h"
 #include "peakmem/base/words.h"
 #include "peakmem/env/hosts.h"
+#include "peakmem/kernel/procfs.h"
 
 /* Slurm numbers its own steps, such as the batch script, below 0 or near 2^32. */
 static bool names_step(environment variables)
@@ -45,22 +44,23 @@ static bool reads_terminal(int64_t pid)
     return starts_with(target, "/dev/pts/");
 }
 
+static const char *cgroups_of(pid_t pid)
+{
+    return procfs_read(procfs_own(), pid, "cgroup") ? procfs_own()->buffer.data : "";
+}
+
 enum slurm_role slurm_role(environment variables)
 {
     if (!names_step(variables))
         return SLURM_NO_STEP;
     int64_t pid = environment_count(variables, "SLURM_TASK_PID", 1);
-    struct text cgroups = {0};
-    /* A container or hidepid may hide the task from the processes that share its cgroup. */
-    if (known(pid) &&
-        file_read_snapshot(AT_FDCWD, phrase_of("/proc/%d/cgroup", (int)pid).text, &cgroups) != 0)
-        file_read_snapshot(AT_FDCWD, "/proc/self/cgroup", &cgroups);
     bool is_shell =
         environment_get(variables, "SLURM_PTY_PORT") && pid != getpid() && reads_terminal(pid);
-    enum slurm_role role =
-        slurm_role_from(variables, (struct slurm_task){text_string(&cgroups), is_shell});
-    text_free(&cgroups);
-    return role;
+    /* A container or hidepid may hide the task from the processes that share its cgroup. */
+    const char *cgroups = known(pid) ? cgroups_of((pid_t)pid) : "";
+    if (known(pid) && !*cgroups)
+        cgroups = cgroups_of(getpid());
+    return slurm_role_from(variables, (struct slurm_task){cgroups, is_shell});
 }
 
 bool slurm_is_batch_from(environment variables, const char *cgroups)
@@ -74,9 +74,5 @@ bool slurm_is_batch_from(environment variables, const char *cgroups)
 
 bool slurm_runs_batch_script(environment variables)
 {
-    struct text cgroups = {0};
-    file_read_snapshot(AT_FDCWD, "/proc/self/cgroup", &cgroups);
-    bool is_batch = slurm_is_batch_from(variables, text_string(&cgroups));
-    text_free(&cgroups);
-    return is_batch;
+    return slurm_is_batch_from(variables, cgroups_of(getpid()));
 }
