@@ -137,7 +137,7 @@ TEST(a_size_that_cannot_explain_the_memory_is_declined)
     assert_declined("parts --predict=all", "cannot explain their memory");
     assert_declined("sheets --predict=all", "cannot explain their memory");
     assert_declined("whole --predict=sheet4", "far smaller than every test");
-    assert_declined("whole --predict=5000", "far smaller than every test");
+    assert_declined("whole --predict=500000", "Counts and bytes do not compare");
     assert_declined("pipe --predict=9x", "the same --label");
     assert_string_equal(sh("peakmem-report whole --predict=all -f x").err, "");
 }
@@ -215,6 +215,10 @@ TEST(a_script_needs_the_most_that_its_parts_need_together)
     assert_between(figure("request_mib", "60"), 345, 400);
     assert_between(figure("request_mib", "400"), 1.15 * 1200, 1.3 * 1200);
     assert_contains(report("--predict=400").out, "align: 2.00 MiB x size");
+
+    /* A rerun found what the growing steps had made. */
+    add_record(40, 300, 3, format(",\"parts\":[%s]", part_of("index", 300, 0, 3)));
+    assert_between(figure("request_mib", "400"), 1.15 * 1200, 1.3 * 1200);
 }
 
 TEST(steps_that_were_recorded_apart_get_one_line_for_their_job)
@@ -302,7 +306,6 @@ TEST(one_file_of_a_pair_stands_for_both)
     sh("truncate -s 8000 a b");
     assert_between(figure("expected_mib", "a"), 8000, 8001);
     assert_between(figure("expected_mib", "a,b"), 8000, 8001);
-    assert_contains(report("--predict=5000 -f x").err, "so this number is too");
 }
 
 TEST(a_reference_that_changes_between_tests_is_declined)
@@ -343,7 +346,7 @@ TEST(other_units_and_cpus_are_left_out_and_named)
     assert_between(figure("expected_mib", "100"), 9000, 9000);
 
     sh("tail -n 1 runs.jsonl >last; mv last runs.jsonl");
-    assert_declined("runs.jsonl --predict=1MB", "are counts and this is bytes");
+    assert_declined("runs.jsonl --predict=1MB", "Counts and bytes do not compare");
 }
 
 TEST(a_killed_run_is_a_lower_bound_and_a_mistake_is_no_point)

@@ -121,9 +121,10 @@ static double high_by(const struct fit *fit, const struct reading *reading, cons
     double reach = reach_of(size, reading->last.size);
     if (reach <= 1)
         return 0;
+    double by_law = law->shape->growth == GROWTH_FASTER ? law_at(law, reach) - law_at(law, 1) : 0;
     double widening = widening_at(fit, reach);
     return reading->last.most * (1 + BASE_WIDENING * widening) +
-           reading_growth(reading, law, size) * (1 + widening);
+           max_f64(reading->slope * (reach - 1), by_law) * (1 + widening);
 }
 
 static struct forecast forecast_by_law(const struct fit *fit, double size)

@@ -14,10 +14,10 @@ static const double NOTABLE_GROWTH_BYTES = 4.0 * MIB;
 /* A command such as mkdir holds up to this, whatever the input. */
 static const double IDLE_PART_BYTES = 8.0 * MIB;
 
-/* An input below this share of the smallest test is a sample sheet, or rows taken for bytes. */
+/* An input below this share of the smallest test is a sample sheet. */
 static const double FAR_BELOW_SHARE = 0.01;
 
-/* A bare number is bytes only for runs that know no count. */
+/* Beside tests on files, a bare number is more likely rows than bytes. */
 static struct input_size size_of_target(const struct target *target, const struct sizing *sizing)
 {
     if (target->kind == TARGET_FILES)
@@ -25,7 +25,7 @@ static struct input_size size_of_target(const struct target *target, const struc
     enum size_kind kind = sizing_of_entry(sizing, sizing->latest).kind;
     if (kind == SIZE_IN_COUNTS && target->may_be_millions)
         return (struct input_size){target->value * MILLIONS_PER_MIB, kind};
-    if (sizing->has_counts && target->kind == TARGET_NUMBER)
+    if ((sizing->has_counts || kind != SIZE_IN_BYTES) && target->kind == TARGET_NUMBER)
         kind = SIZE_IN_COUNTS;
     else if (kind == SIZE_IN_COUNTS && target->kind == TARGET_BYTES)
         kind = SIZE_IN_BYTES;
@@ -49,13 +49,16 @@ static enum refusal compare_size(struct prediction *prediction)
 {
     const struct sample *sample = prediction->sample;
     const struct target *target = prediction->target;
-    const struct input_size *tested = &sample->largest_size;
+    const struct input_size *tested = &sample->input_size;
     double *size = &prediction->size.value;
     if (target->kind == TARGET_MULTIPLE)
-        *size = sample->largest ? min_f64(*size * tested->value, (double)QUANTITY_MAX) : UNKNOWN;
+        *size = sample->longest ? min_f64(*size * sample->fits->largest_size, (double)QUANTITY_MAX)
+                                : UNKNOWN;
     if (sample->run_count == 0 && sample->other_kind_runs > 0)
-        return sample->sizing->has_counts ? REFUSAL_OTHER_UNIT : REFUSAL_COMPRESSION;
-    if (!sample->largest)
+        return sample->sizing->has_counts || prediction->size.kind == SIZE_IN_COUNTS
+                   ? REFUSAL_OTHER_UNIT
+                   : REFUSAL_COMPRESSION;
+    if (!sample->longest)
         return sample->run_count > 0 ? REFUSAL_NONE_FINISHED : REFUSAL_NO_SIZE;
     if (target->kind == TARGET_MULTIPLE)
         return REFUSAL_NONE;
@@ -72,10 +75,8 @@ static enum refusal compare_size(struct prediction *prediction)
         else if (*size < smallest * (double)tested->main_bytes / tested->value)
             return REFUSAL_WHICH_FILE;
     }
-    bool may_be_count = target->kind == TARGET_NUMBER && prediction->is_in_bytes;
-    bool is_far_below = may_be_count ? *size < smallest / 2
-                                     : target->kind == TARGET_FILES && *size > 0 &&
-                                           *size < FAR_BELOW_SHARE * smallest;
+    bool is_far_below =
+        target->kind == TARGET_FILES && *size > 0 && *size < FAR_BELOW_SHARE * smallest;
     return is_far_below ? REFUSAL_FAR_BELOW : REFUSAL_NONE;
 }
 
@@ -131,7 +132,7 @@ static void fill_fields(struct prediction *prediction)
         forecasts[FIGURE_TIME] = no_forecast(REFUSAL_TOO_LARGE);
     for (enum figure figure = 0; figure < FIGURE_COUNT && prediction->refusal; figure++)
         forecasts[figure] = no_forecast(prediction->refusal);
-    double largest_size = prediction->sample->largest_size.value;
+    double largest_size = prediction->sample->fits->largest_size;
     prediction->predict = prediction->target->text;
     prediction->law = LAWS[fit_growth(prediction->deciding)];
     prediction->times_largest =
@@ -260,8 +261,8 @@ struct advice prediction_advise(const struct prediction *prediction, const struc
                                 struct record *record)
 {
     const struct forecast *forecasts = prediction->forecasts;
-    const struct job_run *largest = prediction->sample->largest;
-    const struct job_run *run = largest ? largest : *prediction->group.runs;
+    const struct job_run *longest = prediction->sample->longest;
+    const struct job_run *run = longest ? longest : *prediction->group.runs;
     struct record test;
     job_run_report(run, &test);
     record_like(record, &test);

@@ -36,8 +36,9 @@ static const struct {
     [REFUSAL_NO_SIZE] = {"no_input_size", "No test has a peak and an input size",
                          "run three of different sizes, each with --size=N or --input=FILE"},
     [REFUSAL_NONE_FINISHED] = {"no_finished_run", "No test finished", "run three that do"},
-    [REFUSAL_OTHER_UNIT] = {"other_unit", "The tests' sizes are counts and this is bytes",
-                            "predict for a plain number, or a multiple such as 50x"},
+    [REFUSAL_OTHER_UNIT] =
+        {"other_unit", "Counts and bytes do not compare",
+         "predict for a file, bytes (40GB), a count if the tests had --size, or a multiple (50x)"},
     [REFUSAL_COMPRESSION] = {"compressed", "This is not compressed as the tests' input was",
                              "test on files like it, or give its size in their form (40G)"},
     [REFUSAL_WHICH_FILE] = {"several_files",
@@ -47,7 +48,7 @@ static const struct {
                                "The files that the tests name cannot explain their memory",
                                "test again with --input=DATA or --size=N"},
     [REFUSAL_FAR_BELOW] = {"below_tests", "This is far smaller than every test's input",
-                           "name the data itself, or test with a count, as --size=N"},
+                           "name the data itself"},
     [REFUSAL_TOO_LARGE] = {"beyond_node", "No computer has that much memory",
                            "check the size, or split the input"},
 };
@@ -103,22 +104,14 @@ static void note_size(const struct prediction *prediction, struct record *record
 {
     const struct sizing *sizing = prediction->sample->sizing;
     if (sizing->fixed_count > 0 && (double)sizing->fixed[0].bytes >=
-                                       NOTABLE_FIXED_SHARE * prediction->sample->largest_size.value)
-        NOTE(record, "fixed_files",
-             "Sizes here leave out %s%s, the same in every test: this holds only while that stays "
-             "so.",
-             escaped_phrase(base_name(sizing->fixed[0].name), NAME_COLUMNS).text,
-             sizing->fixed_count > 1 ? phrase_of(" and %zu more", sizing->fixed_count - 1).text
-                                     : "");
+                                       NOTABLE_FIXED_SHARE * prediction->sample->input_size.value)
+        NOTE(record, "fixed_files", "Sizes here leave out %s, which must stay as in the tests.",
+             escaped_phrase(base_name(sizing->fixed[0].name), NAME_COLUMNS).text);
     if (prediction->adds_mates)
         NOTE(record, "several_files",
              "Each test read %zu files, so the others are taken to grow like this one: to be "
              "exact, name them all, as --predict=A,B.",
-             prediction->sample->largest_size.alike_count);
-    if (prediction->target->kind == TARGET_NUMBER && prediction->is_in_bytes)
-        NOTE(record, "taken_as_bytes",
-             "The tests' sizes are bytes, so this number is too: for rows or the like, give each "
-             "test a count, as --size=50000.");
+             prediction->sample->input_size.alike_count);
 }
 
 /* A heap that is allowed to fill does, whatever the input. */
@@ -162,7 +155,7 @@ void prediction_notes_add(const struct prediction *prediction, const struct reco
     const struct sample *sample = prediction->sample;
     if (prediction->refusal)
         (prediction->refusal == REFUSAL_ODD_RUN ? note_odd_run : note_refusal)(prediction, record);
-    if (!sample->largest)
+    if (!sample->longest)
         return;
     note_left_out(record, sample->other_layout_runs, "other_cpus",
                   "on other numbers of CPUs, ranks or nodes: test with as many as the real run");

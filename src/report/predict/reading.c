@@ -157,14 +157,6 @@ static double oddness(const struct levels *levels, size_t index, const struct re
     return miss / (law->held_out_error + ODD_SHARE * fabs(by_law) + noise);
 }
 
-double reading_growth(const struct reading *reading, const struct law *law, double size)
-{
-    double reach = max_f64(reach_of(size, reading->last.size), 1);
-    bool is_faster = law->shape->growth == GROWTH_FASTER;
-    return max_f64(reading->slope * (reach - 1),
-                   is_faster ? law_at(law, reach) - law_at(law, 1) : 0);
-}
-
 struct readings readings_of(const struct point *points, size_t count, struct precision precision)
 {
     struct levels levels;

@@ -94,11 +94,6 @@ static double value_of(const struct sample *sample, const struct sized_run *size
     return (double)bytes;
 }
 
-static bool is_any_bytes(enum size_kind kind, enum size_kind other)
-{
-    return kind == SIZE_IN_BYTES && other != SIZE_IN_COUNTS;
-}
-
 static size_t gather(struct sample *sample, const struct group *group, enum size_kind kind,
                      struct sized_run *runs)
 {
@@ -107,18 +102,15 @@ static size_t gather(struct sample *sample, const struct group *group, enum size
         const struct job_run *run = group->runs[i];
         const struct entry *input = sample->sizing->inputs[i];
         struct input_size size = sizing_of_entry(sample->sizing, input);
+        bool are_bytes = size.kind != SIZE_IN_COUNTS && kind != SIZE_IN_COUNTS;
+        struct layout layout = {run->nodes->cpus, job_run_ranks(run), job_run_nodes(run)};
         if (size.value < 0 || !known(node_need(run->nodes)))
             sample->unsized_runs++;
-        else if (size.kind != kind &&
-                 !(is_any_bytes(size.kind, kind) || is_any_bytes(kind, size.kind)))
-            sample->other_kind_runs++;
+        else if (size.kind == kind ||
+                 (are_bytes && (size.kind == SIZE_IN_BYTES || kind == SIZE_IN_BYTES)))
+            runs[count++] = (struct sized_run){run, input, layout, size.value, has_finished(run)};
         else
-            runs[count++] =
-                (struct sized_run){run,
-                                   input,
-                                   {run->nodes->cpus, job_run_ranks(run), job_run_nodes(run)},
-                                   size.value,
-                                   has_finished(run)};
+            sample->other_kind_runs++;
     }
     size_t kept = keep_usual_layout(runs, count);
     sample->other_layout_runs = (int64_t)(count - kept);
@@ -143,7 +135,7 @@ static struct fit fit_figure(struct arena *arena, const struct sample *sample,
             seen.bounds[seen.bound_count++] = (struct lower_bound){run->size, value, ran_out};
     }
     struct precision precision = figure == FIGURE_TIME ? OF_TIME : OF_MEMORY;
-    if (figure != FIGURE_TIME && sample->largest_size.value >= TELLING_SIZE)
+    if (figure != FIGURE_TIME && sample->input_size.value >= TELLING_SIZE)
         precision.least_curve = BUFFERS_BYTES;
     if (figure == FIGURE_GPU)
         precision.noise = precision.unseen = GPU_NOISE_BYTES;
@@ -170,13 +162,13 @@ struct sample *sample_take(struct arena *arena, const struct group *group,
     sample->run_count = (int64_t)gather(sample, group, kind, runs);
     for (const struct sized_run *run = runs; run < runs + sample->run_count; run++) {
         sample->finished_runs += run->has_finished;
-        if (!run->has_finished || run->size < sample->largest_size.value)
+        sample->commands_differ |= run->input->names->command != runs->input->names->command;
+        if (!run->has_finished ||
+            (sample->longest && run->run->elapsed_s < sample->longest->elapsed_s))
             continue;
-        sample->commands_differ |=
-            sample->input && sample->input->names->command != run->input->names->command;
-        sample->largest = run->run;
+        sample->longest = run->run;
         sample->input = run->input;
-        sample->largest_size = sizing_of_entry(sample->sizing, run->input);
+        sample->input_size = sizing_of_entry(sample->sizing, run->input);
         sample->parts = run->run->entries[0]->detail->parts;
         sample->part_count = run->run->entries[0]->detail->part_count;
     }
@@ -195,7 +187,7 @@ struct formula sample_formula(const struct group *group, enum figure figure)
     sizing.fixed_count = 0;
     const struct sample *sample = sample_take(&arena, group, &sizing, SIZE_IN_BYTES);
     struct formula formula = fit_formula(&sample->fits[figure]);
-    double far_size = USUAL_REACH * sample->largest_size.value;
+    double far_size = USUAL_REACH * sample->fits->largest_size;
     for (size_t i = 0; figure == FIGURE_MEMORY && i < sample->part_count; i++) {
         struct formula part = fit_formula(&sample->fits[FIGURE_COUNT + i]);
         formula = formula_at(&part, far_size) > formula_at(&formula, far_size) ? part : formula;

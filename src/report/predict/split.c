@@ -90,9 +90,7 @@ static int by_array_and_task(const void *first, const void *second)
     const struct job_run *b = *(const struct job_run *const *)second;
     if (array_of(a) == array_of(b))
         return ORDER_OF(task_of(a), task_of(b));
-    if (!array_of(a) || !array_of(b))
-        return array_of(a) ? 1 : -1;
-    int order = ORDER_OF(strtoll(array_of(a), NULL, 10), strtoll(array_of(b), NULL, 10));
+    int order = array_of(a) && array_of(b) ? ORDER_OF(strlen(array_of(a)), strlen(array_of(b))) : 0;
     return order ? order : compare_strings(array_of(a), array_of(b));
 }
 

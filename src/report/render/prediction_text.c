@@ -89,10 +89,10 @@ void prediction_add_laws(struct text *out, const struct prediction *prediction)
     }
     const struct sample *sample = prediction->sample;
     const struct fit *fit = &sample->fits[FIGURE_MEMORY];
-    int64_t runs = sample->largest ? sample->finished_runs : prediction->group.run_count;
+    int64_t runs = sample->longest ? sample->finished_runs : prediction->group.run_count;
     escape_terminal_cut(out, prediction->group.name, NAME_COLUMNS);
     text_printf(out, ": %" PRId64 " run%s", runs, plural(runs, "s"));
-    if (sample->largest) {
+    if (sample->longest) {
         text_add(out, prediction->is_in_bytes ? ", on " : ", of size ");
         if (fit->size_count > 1)
             text_printf(out, "%s to ",

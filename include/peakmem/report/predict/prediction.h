@@ -66,7 +66,7 @@ void predictions_for_each(const struct collection *collection, const struct quer
 struct advice prediction_advise(const struct prediction *prediction, const struct policy *policy,
                                 struct record *record);
 
-/* For a record whose request, if it gets one, has been decided. `test` is the largest. */
+/* For a record whose request, if it gets one, has been decided. `test` is the longest. */
 void prediction_notes_add(const struct prediction *prediction, const struct record *test,
                           struct record *record);
 

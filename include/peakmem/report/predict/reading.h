@@ -28,6 +28,3 @@ struct readings {
 
 /* For at least one point, in rising order of size. */
 struct readings readings_of(const struct point *points, size_t count, struct precision precision);
-
-/* From the last point on to `size`, at the reading's slope or by `law` if that is more. */
-double reading_growth(const struct reading *reading, const struct law *law, double size);

@@ -10,13 +10,13 @@ struct sample {
     const struct sizing *sizing;
     int64_t run_count;
     int64_t finished_runs;
-    const struct job_run *largest; /* of those that finished, or NULL */
+    const struct job_run *longest; /* that finished, or NULL. A rerun that skipped work is not */
     const struct entry *input;     /* what tells its size */
-    struct input_size largest_size;
-    const struct part *parts; /* of the largest run */
+    struct input_size input_size;
+    const struct part *parts;
     size_t part_count;
     struct fit *fits;     /* of each figure, and then of each part's memory */
-    bool commands_differ; /* among the largest runs */
+    bool commands_differ; /* between some runs */
 
     /* The runs that are left out, by cause. */
     int64_t unsized_runs;
