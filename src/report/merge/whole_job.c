@@ -6,6 +6,9 @@
 #include "peakmem/report/merge/launches.h"
 #include "peakmem/report/merge/overlap.h"
 
+/* Less than this is what the shell and the wrappers hold. */
+static const int64_t UNEXPLAINED_BYTES = 16 * MIB;
+
 static int by_host(const void *a, const void *b)
 {
     return entries_by_host((*(const struct node *const *)a)->entries,
@@ -39,7 +42,9 @@ static bool take_reported_need(struct node *node, struct entry *const *entries, 
     if (!known(node->peak_bytes) || (part_count == 1 && count > 1 && commands <= (int64_t)count))
         return false;
     bool has_all = commands >= (int64_t)count;
-    need_bytes = max_i64(need_bytes, has_all ? least_bytes : node_need(node));
+if (!has_all && need_bytes < node_need(node) + UNEXPLAINED_BYTES)
+return false;
+    need_bytes = max_i64(need_bytes, least_bytes);
     node->peak_bytes = min_i64(node->peak_bytes, need_bytes);
     node->ceiling_bytes = min_i64(node->ceiling_bytes, need_bytes);
     if (known(node->other_bytes) || need_bytes > node->ceiling_bytes)
