@@ -78,7 +78,7 @@ TEST(fields_mix_with_letters_and_null_is_nothing)
 {
     struct ran ran = sh("peakmem -f '%%x %%{exit_code} [%%{job_id}|%%{limit_mib}] %%{request} "
                         "%%{peak_mib} %%Tt/%%Tx/%%Tn/%%To %%%%{x}' workload take 200 exit 3");
-    assert_between(number_after(ran.err, "3 3 [|] 240M "), 200, 210);
+    assert_between(number_after(ran.err, "3 3 [|] "), 200, 210);
     assert_contains(ran.err, " normal/3// %{x}\n");
     assert_int_equal(count_of(ran.err, "\n"), 1);
     assert_string_equal(sh("exec peakmem -qf '%%Tt %%Tn %%Ts' sh -c 'kill $$'").err,

@@ -110,7 +110,7 @@ TEST(the_report_follows_a_fatal_signal)
     assert_int_equal(await_exit(job), -SIGTERM);
     const char *report = finish(job).err;
     assert_contains(report, "killed by SIGTERM");
-    assert_between(number_after(report, "needs at least "), 200, 210);
+    assert_between(number_after(report, "peak "), 200, 210);
 }
 
 TEST(ctrl_c_ctrl_z_and_fg_work_in_a_shell)

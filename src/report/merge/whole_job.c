@@ -42,8 +42,8 @@ static bool take_reported_need(struct node *node, struct entry *const *entries, 
     if (!known(node->peak_bytes) || (part_count == 1 && count > 1 && commands <= (int64_t)count))
         return false;
     bool has_all = commands >= (int64_t)count;
-if (!has_all && need_bytes < node_need(node) + UNEXPLAINED_BYTES)
-return false;
+    if (!has_all && need_bytes < node_need(node) + UNEXPLAINED_BYTES)
+        return false;
     need_bytes = max_i64(need_bytes, least_bytes);
     node->peak_bytes = min_i64(node->peak_bytes, need_bytes);
     node->ceiling_bytes = min_i64(node->ceiling_bytes, need_bytes);
@@ -241,7 +241,12 @@ void whole_job_build(struct arena *arena, struct job_run *const *commands, size_
         struct job_run *run = commands[i];
         run->job = job;
         run->accounting = accounting;
-        run->is_all_of_job = !run->is_nested && job->command_count == 1;
+        /* A record that does not tell of its job speaks for it only where that asks no more. */
+        run->is_all_of_job = !run->is_nested && job->command_count == 1 &&
+                             (known(run->entries[0]->detail->job_commands) ||
+                              (job->request.bytes <= run->request.bytes &&
+                               job->request.time_s <= run->request.time_s));
+        job->exceeds_commands |= !run->is_nested && !run->is_all_of_job;
         if (run->is_all_of_job) {
             run->usage = usage;
             job_run_advise(run, usage, policy);

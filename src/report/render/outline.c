@@ -17,12 +17,12 @@ static bool is_covered(const struct group *group)
     return true;
 }
 
-/* The jobs of each name that one with several commands has. Marks them. */
+/* The jobs of each name that one which exceeds its commands has. Marks them. */
 static struct grouping whole_jobs_of(struct collection *collection)
 {
     bool has_any = false;
     for (size_t i = 0; i < collection->job_count; i++)
-        has_any |= collection->jobs[i]->command_count > 1;
+        has_any |= collection->jobs[i]->exceeds_commands;
     if (!collection->adds_whole_jobs || !has_any)
         return (struct grouping){0};
     struct grouping jobs = grouping_of(
@@ -31,12 +31,12 @@ static struct grouping whole_jobs_of(struct collection *collection)
     size_t kept = 0;
     for (size_t i = 0; i < jobs.count; i++) {
         const struct group *group = &jobs.groups[i];
-        bool has_several = false;
+        bool exceeds = false;
         for (int64_t k = 0; k < group->run_count; k++)
-            has_several |= group->runs[k]->command_count > 1;
+            exceeds |= group->runs[k]->exceeds_commands;
         for (int64_t k = 0; k < group->run_count; k++)
-            group->runs[k]->is_marked = has_several;
-        if (has_several)
+            group->runs[k]->is_marked = exceeds;
+        if (exceeds)
             jobs.groups[kept++] = *group;
     }
     jobs.count = kept;

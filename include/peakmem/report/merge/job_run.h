@@ -33,6 +33,7 @@ struct job_run {
 
     bool is_job : 1;
     bool is_all_of_job : 1;    /* a job, or the only command of one, which has the job's request */
+    bool exceeds_commands : 1; /* a job whose request none of its commands has */
     bool is_nested : 1;        /* all its memory is part of another run's */
     bool failed_unrelated : 1; /* it failed, and nothing points to memory or time */
     bool is_settled : 1;       /* it was killed, and the same work has succeeded since */
