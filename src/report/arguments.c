@@ -11,7 +11,6 @@
 #include "peakmem/report/merge/comparison.h"
 #include "peakmem/report/period.h"
 #include "peakmem/report/predict_command.h"
-#include "peakmem/report/predict_targets.h"
 #include "peakmem/text/format.h"
 #include "peakmem/text/options.h"
 

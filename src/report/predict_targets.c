@@ -1,4 +1,5 @@
-#include "peakmem/report/predict_targets.h"
+/* What --predict is given: a number, a size, a multiple, or files and folders. */
+#include "peakmem/report/predict_command.h"
 
 #include <ctype.h>
 #include <errno.h>

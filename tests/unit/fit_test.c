@@ -344,6 +344,28 @@ TEST(no_size_gets_less_than_a_run_of_that_size_has_needed)
     }
 }
 
+TEST(a_job_gets_the_most_that_its_steps_need_at_any_moment)
+{
+    enum { MOMENTS = 12, MOST_STEPS = 6 };
+    uint64_t seed = 8;
+    for (int round = 0; round < ROUNDS; round++) {
+        struct step steps[MOST_STEPS];
+        size_t count = 1 + (size_t)next_random(&seed, MOST_STEPS);
+        double needs[2 * MOMENTS] = {0};
+        double most = 0;
+        for (size_t i = 0; i < count; i++) {
+            int64_t start = next_random(&seed, MOMENTS);
+            int64_t end = start + 1 + next_random(&seed, MOMENTS / 2);
+            double need = 1 + (double)next_random(&seed, 1000);
+            steps[i] = (struct step){(double)start, (double)end, .memory = {0, need, need}};
+            for (int64_t moment = start; moment < end; moment++)
+                most = max_f64(most, needs[moment] += need);
+        }
+        /* The shell held 5 MiB in the test, and no step did. */
+        assert_close(steps_together(steps, count, 5).high, most + 5);
+    }
+}
+
 static struct tiers tiers_for(const struct task *tasks, size_t count)
 {
     struct arena arena = {0};
@@ -401,5 +423,6 @@ RUN_TESTS(T(each_law_is_followed_to_ten_times_the_largest_test),
           T(a_small_input_does_not_pay_for_the_scatter_of_large_ones), T(units_do_not_matter),
           T(order_does_not_matter), T(a_larger_input_never_gets_less_and_no_figure_is_nan),
           T(no_size_gets_less_than_a_run_of_that_size_has_needed),
+          T(a_job_gets_the_most_that_its_steps_need_at_any_moment),
           T(tiers_are_added_only_where_they_save),
           T(every_task_is_in_a_tier_that_covers_it_and_the_saving_adds_up))

@@ -9,6 +9,9 @@ static inline bool predict_is_asked(const struct report_settings *settings)
     return settings->query.count > 0 || settings->splits;
 }
 
+/* False after saying what is wrong. The query points into `text`. */
+bool query_add_target(struct query *query, const char *text);
+
 /* The fields that -f may name besides the record's. */
 const struct field_table *predict_fields(const struct report_settings *settings);
 

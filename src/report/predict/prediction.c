@@ -58,7 +58,7 @@ static enum refusal compare_size(struct prediction *prediction)
         return sample->sizing->has_counts || prediction->size.kind == SIZE_IN_COUNTS
                    ? REFUSAL_OTHER_UNIT
                    : REFUSAL_COMPRESSION;
-    if (!sample->longest)
+    if (!sample->input)
         return sample->run_count > 0 ? REFUSAL_NONE_FINISHED : REFUSAL_NO_SIZE;
     if (target->kind == TARGET_MULTIPLE)
         return REFUSAL_NONE;

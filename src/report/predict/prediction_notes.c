@@ -36,9 +36,8 @@ static const struct {
     [REFUSAL_NO_SIZE] = {"no_input_size", "No test has a peak and an input size",
                          "run three of different sizes, each with --size=N or --input=FILE"},
     [REFUSAL_NONE_FINISHED] = {"no_finished_run", "No test finished", "run three that do"},
-    [REFUSAL_OTHER_UNIT] =
-        {"other_unit", "Counts and bytes do not compare",
-         "predict for a file, bytes (40GB), a count if the tests had --size, or a multiple (50x)"},
+    [REFUSAL_OTHER_UNIT] = {"other_unit", "Counts and bytes do not compare",
+                            "predict in the tests' unit (2.5e6 or 40GB), or for 50x"},
     [REFUSAL_COMPRESSION] = {"compressed", "This is not compressed as the tests' input was",
                              "test on files like it, or give its size in their form (40G)"},
     [REFUSAL_WHICH_FILE] = {"several_files",
@@ -78,7 +77,7 @@ static void note_odd_run(const struct prediction *prediction, struct record *rec
          "The test on %s (%s) does not fit the others, so %s: repeat it, and delete it if it was a "
          "fluke.",
          prediction_size_phrase(prediction, odd.size).text, size_phrase(round_up(odd.value)).text,
-         prediction->refusal ? "there is no request" : "this holds with or without it");
+         prediction->refusal ? "there is no request" : "both are covered");
 }
 
 static void note_refusal(const struct prediction *prediction, struct record *record)
@@ -122,8 +121,8 @@ static void note_runtime(const struct record *test, struct record *record)
         return;
     record->request_heap_bytes = scale(record->request_bytes, share * HEAP_SHARE) / MIB * MIB;
     NOTE(record, "runtime_heap",
-         "%s fills the heap that it is allowed, so the tests may show its setting (%s) and not the "
-         "need: give it %s with this request.",
+         "%s fills its heap, so the tests may show its setting (%s) and not the need: give it %s "
+         "with this request.",
          runtime_facts(test->runtime)->title,
          known(test->heap_limit_bytes) ? runtime_setting(test->runtime, test->heap_limit_bytes).text
                                        : "the default",
@@ -136,8 +135,8 @@ static void note_growth(const struct prediction *prediction, struct record *reco
     const struct forecast *time = &prediction->forecasts[FIGURE_TIME];
     if (prediction->forecasts[FIGURE_MEMORY].follows_bound || time->follows_bound)
         NOTE(record, "unfinished_run",
-             "A run that did not finish had already needed more than the others suggest, so this "
-             "is a guess from that run: measure it again with more.");
+             "A run that did not finish needed more than the others suggest, so this is a guess "
+             "from that run: measure it again with more.");
     if (fit->readings.odd.size >= 0 && fit->seen.count <= MOST_RUNS_FOR_ODD_ONE)
         note_odd_run(prediction, record);
     if (time->refusal && prediction->sample->fits[FIGURE_TIME].seen.count > 0)

@@ -159,7 +159,7 @@ static double oddness(const struct levels *levels, size_t index, const struct re
 
 struct readings readings_of(const struct point *points, size_t count, struct precision precision)
 {
-    struct levels levels;
+    struct levels levels = {0};
     find_levels(points, count, &levels);
     struct readings readings = {{reading_of(&levels, LEVELS_MAX, precision)}, 1, {UNKNOWN}};
     double most_oddness = 1;
