@@ -405,6 +405,7 @@ TEST(our_record_wins_over_the_schedulers_which_is_shown_beside_it)
     record.array_task_id = 2;
     keep();
     command("52", "model", 1000, 5, 3000)->array_job_id = "50";
+    record.job_commands = 1;
     record.array_task_id = 2;
     keep();
     const char *text = merged_by("tool");
