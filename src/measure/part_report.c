@@ -95,11 +95,13 @@ static void give_last_rise(const struct parts *parts, struct record *record)
     owner->at_peak = 1;
 }
 
-/* What ran when the job was stopped may have been seen to end just before the script did. */
+/* What ran when the job was stopped may have been seen to end just before the script did. A
+ * kill for memory takes one process, and the script may run to its end. */
 static void mark_running(const struct parts *parts, struct record *record)
 {
     bool is_over = record->state == STATE_EXITED || record->state == STATE_SIGNALLED;
-    bool was_stopped = record->state == STATE_SIGNALLED || (is_over && record->killed_for);
+    bool was_stopped = record->state == STATE_SIGNALLED ||
+                       (is_over && record->killed_for && record->killed_for != KILLED_FOR_OOM);
     double last_s = record->elapsed_s - STOPPED_WITHIN_S;
     for (size_t i = 0; i < parts->count; i++)
         last_s = max_f64(last_s, record->parts[i].end_s);

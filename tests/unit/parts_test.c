@@ -2,6 +2,7 @@
 #include "merging.h"
 
 #include "peakmem/advice/advise.h"
+#include "peakmem/measure/parts.h"
 #include "peakmem/report/merge/group_advice.h"
 #include "peakmem/report/render/html.h"
 
@@ -158,6 +159,21 @@ TEST(the_page_names_parts_as_text_where_they_ran)
     assert_lacks(html, "<fit>");
 }
 
+static int64_t last_part_is_running(enum killed_for killed_for)
+{
+    static const struct parts SEEN = {
+        .count = 1, .at_s = 10, .list = {{{"count"}, .together.level.processes = 1, .runs = 1}}};
+    draft(100, 0, 10)->killed_for = killed_for;
+    parts_report(&SEEN, &(struct estimate){0}, &record);
+    return record.parts[0].running;
+}
+
+TEST(a_script_that_outlives_a_kill_for_memory_finishes_its_last_part)
+{
+    assert_int_equal(last_part_is_running(KILLED_FOR_OOM), 0);
+    assert_int_equal(last_part_is_running(KILLED_FOR_TIME_LIMIT), 1);
+}
+
 TEST(a_part_may_lack_any_field)
 {
     const struct record *read =
@@ -169,7 +185,8 @@ TEST(a_part_may_lack_any_field)
     assert_between(read->parts[1].end_s, 3, 3);
 }
 
-RUN_TESTS(T(splitting_is_named_where_it_saves_half_and_8_gib_hours),
+RUN_TESTS(T(a_script_that_outlives_a_kill_for_memory_finishes_its_last_part),
+          T(splitting_is_named_where_it_saves_half_and_8_gib_hours),
           T(the_rest_covers_parts_at_once_and_memory_that_is_no_parts),
           T(heavy_parts_in_the_middle_make_one_stretch),
           T(many_runs_give_each_parts_median_and_maximum),
