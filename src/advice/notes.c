@@ -17,7 +17,7 @@ static void note_coverage(struct record *record)
 {
     const char *effect =
         known(record->kill_above_bytes) ? "--kill-above had no effect" : "the peak may be higher";
-    if (record->coverage == COVERAGE_GAPS)
+    if (record->coverage == COVERAGE_GAPS && record_is_own(record))
         NOTE(record, "sampling_gaps",
              "Sampling stalled or was killed, so for part of the run only the largest process was "
              "measured, and %s.",

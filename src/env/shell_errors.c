@@ -27,6 +27,10 @@ struct phrase shell_error_in(const char *line, struct word_list measured)
     const char *script_end = strstr(line, ": ");
     if (!script_end)
         return (struct phrase){""};
+    /* Python stops as soon when a module is missing. If it is the command, its status tells. */
+    if ((starts_with(line, "ModuleNotFoundError: ") || starts_with(line, "ImportError: ")) &&
+        measured.count > 0 && !starts_with(base_name(measured.words[0]), "python"))
+        return (struct phrase){"python"};
     const char *number = script_end + (starts_with(script_end, ": line ") ? 7 : 2);
     const char *number_end = number + strspn(number, "0123456789");
     if (number_end == number || !starts_with(number_end, ": "))

@@ -48,6 +48,8 @@ TEST(what_is_unknown_is_neither_a_pass_nor_a_saving)
     assert_change(FIT(1000), run_of("fit", 10, FAILED), 2, "1000/");
     assert_change(FIT(1000), run_of("fit", 2000, FAILED), 3, "1000/");
     assert_change(FIT(1000), run_of("fit", 500, OOM), 3, "1000/");
+    assert_change(FIT(1000), run_of("fit", 500, "\"signal\":15,\"killed_for\":\"kill-above\""), 3,
+                  "1000/");
     assert_change(FIT(1000), run_of("other", 1000, ""), 2, "/");
     assert_change(FIT(100), run_of("fit", 100, "\"exit_code\":0,\"ceiling_bytes\":209715200"), 2,
                   "100/0");

@@ -126,6 +126,7 @@ TEST(killed_tasks_get_a_command_for_each_cause_until_they_have_succeeded)
     assert_contains(text, "sbatch --array=5,7-9 --mem=8G YOUR_SCRIPT");
     assert_contains(text, "sbatch --array=3 --time=02:00:00 YOUR_SCRIPT");
     assert_contains(text, "array task 2 of job 50");
+    assert_string_equal(rerun_of(rows, "-f '%{request} %{request_s}'"), "8192M 7200\n");
     assert_string_equal(rerun_of(rows, "-f '%{rerun_tasks} %{rerun_request} %{rerun_request_s}'"),
                         "3,5,7-9 8192M 7200\n");
     assert_contains(rerun_of(rows, "--syntax=lsf"), "bsub -J \"fit[3]\" -W 2:00 < YOUR_SCRIPT");

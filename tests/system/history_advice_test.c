@@ -74,6 +74,14 @@ TEST(a_start_is_known_from_the_end)
         "job 1\n");
 }
 
+TEST(a_report_without_a_request_is_not_blamed_on_sampling)
+{
+    const char *out = report_of("", "peakmem: fit\n  peak     300 MiB at 0:01, 1 process\n"
+                                    "  run      0:02.00 elapsed, 1.0 CPUs busy, exit 0\n");
+    assert_contains(out, "not of a whole run");
+    assert_lacks(out, "Sampling");
+}
+
 TEST(jobs_that_were_stopped_are_told_how)
 {
     const char *out = report_of("", SACCT "1_1|TIMEOUT|01:00:00|1|4G|1G\n"
@@ -162,6 +170,7 @@ RUN_TESTS(T(the_shell_of_a_job_whose_work_has_no_figure_gives_no_request),
           T(each_group_has_its_own_caveat_and_no_other),
           T(a_request_per_cpu_covers_a_step_on_one_of_the_jobs_cpus),
           T(a_start_is_known_from_the_end), T(jobs_that_were_stopped_are_told_how),
+          T(a_report_without_a_request_is_not_blamed_on_sampling),
           T(a_request_that_may_be_too_low_comes_without_advice_to_ask_for_less),
           T(a_task_that_ran_out_of_memory_without_a_figure_is_not_passed_over),
           T(a_task_that_ran_out_of_time_without_a_figure_doubles_the_time),

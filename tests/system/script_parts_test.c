@@ -157,6 +157,8 @@ TEST(a_command_that_was_not_found_shows_in_the_log)
     assert_string_equal(failed_part_in_log("sh ./job"), "pyhton3\n");
     assert_string_equal(failed_part_in_log("-c './nothing; true'"), "nothing\n");
     assert_lacks(sh("peakmem bash job 2>log; cat log").out, "--mem");
+    write_file("job", "echo \"ModuleNotFoundError: No module named 'torch'\" >&2");
+    assert_string_equal(failed_part_in_log("bash job"), "python\n");
     write_file("profile", "greet");
     write_file("job", ". ./profile; cd nowhere; true");
     assert_string_equal(failed_part_in_log("bash job"), "\n");

@@ -123,7 +123,9 @@ static void add_run(struct changes *changes, const struct group *group, const st
     bool is_set_aside = group_sets_aside(group, run);
     if (node->peak_bytes > (is_after || !side->finished ? side->any_peak_bytes : side->peak_bytes))
         side->heaviest = run;
-    side->killed += run->worst->outcome == OUTCOME_OOM && !run->is_settled;
+    side->killed +=
+        (run->worst->outcome == OUTCOME_OOM || run->killed_for == KILLED_FOR_KILL_ABOVE) &&
+        !run->is_settled;
     side_add(side,
              (struct part){.elapsed_s = run->elapsed_s,
                            .peak_bytes = node->peak_bytes,

@@ -44,6 +44,7 @@ static struct endings cover_runs(const struct group *group, struct advice *advic
 {
     struct endings endings = {0};
     bool is_timed = false;
+    int64_t longest_s = 0;
     for (int64_t i = 0; i < group->run_count; i++) {
         const struct job_run *run = group->runs[i];
         struct request request = group_run_request(group, run, advice->policy);
@@ -57,11 +58,17 @@ static struct endings cover_runs(const struct group *group, struct advice *advic
         advice_cover(advice, &request);
         count_ending(group, run, &endings);
         is_timed |= known(run->request.time_s);
+        longest_s = max_i64(longest_s, max_i64(request.time_s, run->entries[0]->time_limit_s));
         if (run->is_all_of_job && is_disputed(run, advice->request.bytes))
             endings.disputed = run;
     }
-    if (!is_timed)
+    if (!is_timed) {
         advice->request.time_s = UNKNOWN;
+    } else if (endings.out_of_time > 0 && !known(advice->request.time_s)) {
+        /* More time is right even where another run's time is unknown. */
+        advice->request.time_s = longest_s;
+        advice->usage.flags |= USAGE_OUT_OF_TIME;
+    }
     bool rests_on_failure =
         group_sets_aside(group, group->deciding) && !group->deciding->is_settled;
     if (advice_is_measured(advice) && (rests_on_failure || endings.unmeasured_kills > 0))

@@ -200,7 +200,7 @@ static void take_report(struct import *import, struct log_report *report, bool i
     if (strstr(request, "a guess: twice the limit") || strstr(request, "a guess: twice the peak"))
         job_log_add_kill(job, 0, KILLED_FOR_OOM);
     if (job->exit_code > 0 && *request) {
-        job->failed_part = "a command";
+        job->failed_part = "A command";
         job->exit_code = 0;
     }
     if (!record_failed(job) && (is_partial || (figures->is_whole_job && !strstr(request, "above"))))
