@@ -154,6 +154,10 @@ TEST(a_whole_job_is_the_same_from_its_csv_and_counts_once_beside_it)
         {COMMAND(1, "\"cpus\":1") COMMAND(2, "\"nested_in\":1"), "1200M 720\n"},
         {COMMAND(1, "\"job_need_bytes\":3145728000,\"job_start\":\"2025-12-31T23:50:01Z\""),
          "3500M 1380\n"},
+        {COMMAND(1, "\"job_need_bytes\":1048576000,\"job_commands\":1,\"job_unmeasured_bytes\":"
+                    "3145728000"),
+         " \n"},
+        {COMMAND(1, "\"left_growing\":true"), " \n"},
     };
     static const char OPTIONS[] = "--by=job -f '%{request} %{request_s}'";
     for (size_t i = 0; i < COUNT_OF(JOBS); i++) {

@@ -30,7 +30,8 @@ static const char *const COLUMNS[] = {
     "file_bytes", "swap_high_bytes", "virtual_bytes", "largest_process_bytes", "gpu_peak_bytes",
     "growth_bytes_per_s", "unread_processes", "outside_via", "nested_in", "job_start",
     "job_tasks", "job_cpus", "job_limit_bytes", "job_need_bytes", "step_per_cpu_bytes", "command",
-    "limit_gpus", "select",
+    "limit_gpus", "select", "failed_part", "left_growing", "job_unmeasured_bytes",
+    "job_commands",
 };
 // clang-format on
 
