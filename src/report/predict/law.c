@@ -150,7 +150,7 @@ struct law_choice law_choose(const struct point *points, size_t count, struct pr
     for (const struct law *law = best + 1; law < laws + COUNT_OF(laws) && count > 2; law++) {
         double error = law->held_out_error;
         bool is_faster = law->shape->growth == GROWTH_FASTER;
-        if (is_faster && law->gain < least_curve)
+        if (error >= line_error || (is_faster && law->gain < least_curve))
             continue;
         double miss = is_faster ? foretelling_miss(law, points, count) : 0;
         if (error < best->held_out_error && miss < CLOSE_MISS &&
