@@ -82,6 +82,13 @@ TEST(each_tool_and_part_has_a_row_in_every_form)
     assert_contains(sh("peakmem-report new --baseline=old --html=old").err, "would overwrite");
 }
 
-RUN_TESTS(T(growth_must_pass_the_tolerance_the_floor_and_the_baselines_spread),
+TEST(a_shell_line_is_still_compared_when_another_part_has_become_its_heaviest)
+{
+    const char *parts = "\"exit_code\":0,\"parts\":[{\"tool\":\"a\"},{\"tool\":\"b\"}]";
+    assert_change(run_of("a", 200, parts), run_of("b", 400, parts), 3, "200/100");
+}
+
+RUN_TESTS(T(a_shell_line_is_still_compared_when_another_part_has_become_its_heaviest),
+          T(growth_must_pass_the_tolerance_the_floor_and_the_baselines_spread),
           T(what_is_unknown_is_neither_a_pass_nor_a_saving),
           T(each_tool_and_part_has_a_row_in_every_form))

@@ -217,6 +217,8 @@ TEST(setting_up_and_printing_are_not_work)
     assert_int_equal(work.commands, 1);
     assert_int_equal(work_of("for i in 1 2; do fit $i; done\nconda run plot\n").commands, 3);
     assert_false(work_of("prepare\nsrun peakmem fit\necho ok\n").ends_unwrapped);
+    assert_true(work_of(". env.sh\npeakmem fit\nsource step2.sh\n").ends_unwrapped);
+    assert_int_equal(work_of(". env.sh\nfit\nsource deactivate\n").commands, 1);
     assert_true(work_of("peakmem fit\nplot\n").ends_unwrapped);
 }
 

@@ -115,10 +115,10 @@ static struct side *side_named(struct changes *changes, const char *name, const 
     return is_after ? &change->after : &change->before;
 }
 
-static void add_run(struct changes *changes, const struct group *group, const struct job_run *run,
-                    bool is_after)
+static void add_run(struct changes *changes, const char *name, const struct group *group,
+                    const struct job_run *run, bool is_after)
 {
-    struct side *side = side_named(changes, group->name, NULL, is_after);
+    struct side *side = side_named(changes, name, NULL, is_after);
     const struct node *node = run->nodes;
     bool is_set_aside = group_sets_aside(group, run);
     if (node->peak_bytes > (is_after || !side->finished ? side->any_peak_bytes : side->peak_bytes))
@@ -138,16 +138,43 @@ static void add_run(struct changes *changes, const struct group *group, const st
             struct part part = detail->parts[at];
             part.ceiling_bytes = UNKNOWN; /* it is that of its runs together */
             if (part.tool)
-                side_add(side_named(changes, group->name, part.tool, is_after), part, is_set_aside);
+                side_add(side_named(changes, name, part.tool, is_after), part, is_set_aside);
         }
     }
 }
 
-static void add_runs(struct changes *changes, const struct collection *collection, bool is_after)
+static bool has_part(const struct group *group, const char *tool)
 {
-    for (size_t i = 0; i < collection->group_count; i++)
-        for (int64_t k = 0; k < collection->groups[i].run_count; k++)
-            add_run(changes, &collection->groups[i], collection->groups[i].runs[k], is_after);
+    const struct entry_detail *detail = group->heaviest->entries[0]->detail;
+    for (size_t i = 0; i < detail->part_count; i++)
+        if (compare_strings(detail->parts[i].tool, tool) == 0)
+            return true;
+    return false;
+}
+
+/* A shell line is named after its heaviest part, which another may have overtaken since. */
+static const char *name_in(const struct collection *before, const struct group *group)
+{
+    const char *name = group->name;
+    for (size_t i = 0; i < before->group_count && has_part(group, group->name); i++) {
+        const struct group *old = &before->groups[i];
+        if (strcmp(old->name, group->name) == 0)
+            return group->name;
+        if (has_part(old, old->name) && has_part(group, old->name))
+            name = old->name;
+    }
+    return name;
+}
+
+static void add_runs(struct changes *changes, const struct collection *before,
+                     const struct collection *side)
+{
+    for (const struct group *group = side->groups; group < side->groups + side->group_count;
+         group++) {
+        const char *name = side == before ? group->name : name_in(before, group);
+        for (int64_t i = 0; i < group->run_count; i++)
+            add_run(changes, name, group, group->runs[i], side != before);
+    }
 }
 
 static int by_name_and_part(const void *first, const void *second)
@@ -162,8 +189,8 @@ struct comparison comparison_of(const struct collection *before, struct collecti
                                 double tolerance_percent)
 {
     struct changes changes = {0};
-    add_runs(&changes, before, false);
-    add_runs(&changes, after, true);
+    add_runs(&changes, before, before);
+    add_runs(&changes, before, after);
     struct comparison result = {
         arena_take(&after->arena, changes.by_name.count, sizeof(struct change)), 0,
         tolerance_percent};
@@ -179,7 +206,7 @@ struct comparison comparison_of(const struct collection *before, struct collecti
     qsort(result.changes, result.count, sizeof *result.changes, by_name_and_part);
     for (size_t i = 0; i < after->group_count; i++) {
         struct group *group = &after->groups[i];
-        const struct change *change = change_named(&changes, group->name, NULL);
+        const struct change *change = change_named(&changes, name_in(before, group), NULL);
         group->baseline_peak_bytes = change->baseline_peak_bytes;
         group->change_percent = change->change_percent;
     }

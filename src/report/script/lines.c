@@ -70,7 +70,10 @@ static void add_command(struct script_work *work, const char *const *words, int6
     const char *name = base_name(*first);
     *loops += strcmp(name, "for") == 0 || is_listed(*words, "while until");
     *loops -= strcmp(name, "done") == 0;
-    if (is_listed(name, SETS_UP))
+    /* Once the work has begun, a file that is read in is more of it. */
+    bool reads_work = work->commands > 0 && is_listed(name, "source .") && first[1] &&
+                      !ends_with(first[1], "activate");
+    if (is_listed(name, SETS_UP) && !reads_work)
         return;
     work->has_launcher |= command_past_prefixes(first, true) != first;
     if (strcmp(name, "srun") == 0)
