@@ -148,7 +148,7 @@ static struct directive write_form(const struct writing *writing, const char *pr
 {
     bool is_per_cpu = form.scope == PER_CPU || form.scope == VIRTUAL_PER_CPU;
     int64_t parts = is_per_cpu              ? writing->cpus
-                    : form.scope == PER_GPU ? writing->record->limit_gpus
+                    : form.scope == PER_GPU ? max_i64(writing->record->limit_gpus, writing->record->job_gpus)
                                             : 1;
     struct directive directive = {0};
     add(&directive.line, "%s", prefix);
@@ -253,6 +253,8 @@ struct directives syntax_write(const struct record *record, const struct advice 
         lines.assumption = "h_vmem limits virtual size, which is unknown and may be far larger";
     if (second.pattern && (!has_per_cpu || writing.cpus > 1))
         lines.alternative = write_form(&writing, "or ", second);
+    if (syntax->asked_per_gpu && record->job_gpus > 0 && first.scope == PER_NODE)
+        lines.per_gpu = write_form(&writing, "or ", (struct form){syntax->asked_per_gpu, PER_GPU});
     if (syntax->cpus && known(advice->cpus)) {
         lines.cpus = write_form(&writing, syntax->prefix, (struct form){syntax->cpus});
         lines.cpus.remark =

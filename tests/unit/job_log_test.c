@@ -83,8 +83,7 @@ TEST(slurms_kills_are_read_in_each_versions_words)
         "slurmstepd-n1: error: Detected 2 oom-kill event(s) in step 7.0 cgroup.",
         "[2026-03-01T09:00:00.000] error: Detected 1 oom_kill event in StepId=7.0.",
         "slurmstepd: error: Job 7 exceeded memory limit (9437184 > 8388608), being killed",
-        "slurmstepd: error: StepId=7.0 exceeded memory limit (9663676416 > 8589934592), being "
-        "killed"};
+        "slurmstepd: error: StepId=7.0 exceeded memory limit (9663676416 > 8589934592)"};
     for (size_t i = 0; i < COUNT_OF(FOR_MEMORY); i++) {
         struct record *job = only_run(format("%s\n", FOR_MEMORY[i]));
         assert_string_equal(job->job_id, "7");

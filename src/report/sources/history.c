@@ -134,11 +134,13 @@ static enum line_kind take_line(struct history *history, struct line *line, int6
         return LINE_RECORD;
     if (take_log_line(history, line, number)) {
         table_finish(table, import);
-    } else if (opens_object(line) && block_is_json_benchmark(line)) {
+        return LINE_HISTORY;
+    }
+    if (!is_table_first && *line->start != '{' && table_take_row(table, import, line, number))
+        return LINE_HISTORY;
+    if (opens_object(line) && block_is_json_benchmark(line)) {
         finish_tables(history);
         block_take_json_benchmark(&history->block, import, line, number);
-    } else if (!is_table_first && table_take_row(table, import, line, number)) {
-        return LINE_HISTORY;
     } else if (block_take_line(&history->block, import, line, number)) {
         table_finish(table, import);
     } else if ((history->notes_bytes < NOTES_BYTES_MAX ||

@@ -40,13 +40,11 @@ void pbs_set_outcome(struct row *row, int role, struct record *record)
     /* Torque's statuses do not always tell, but it kills a job only once that is over a limit. */
     bool is_torque = strcmp(record->scheduler, "torque") == 0;
     bool was_killed = record->state == STATE_SIGNALLED;
+    bool says_time = status == PBS_OVER_TIME || (is_torque && status == TORQUE_OVER_TIME);
+    bool is_over = known(record->limit_bytes) && record->peak_bytes > record->limit_bytes;
     if (status == PBS_OVER_MEMORY || status == PBS_OVER_VIRTUAL ||
-        (is_torque && status == TORQUE_OVER_MEMORY))
+        (is_torque && status == TORQUE_OVER_MEMORY) || (was_killed && is_over && !says_time))
         record->killed_for = KILLED_FOR_OOM;
-    else if (status == PBS_OVER_TIME || (is_torque && status == TORQUE_OVER_TIME))
-        record->killed_for = KILLED_FOR_TIME_LIMIT;
-    else if (was_killed && known(record->limit_bytes) && record->peak_bytes > record->limit_bytes)
-        record->killed_for = KILLED_FOR_OOM;
-    else if (was_killed && is_late)
+    else if (says_time || (was_killed && is_late))
         record->killed_for = KILLED_FOR_TIME_LIMIT;
 }

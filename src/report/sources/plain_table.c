@@ -31,7 +31,7 @@ static const char *const COLUMNS[] = {
     "growth_bytes_per_s", "unread_processes", "outside_via", "nested_in", "job_start",
     "job_tasks", "job_cpus", "job_limit_bytes", "job_need_bytes", "step_per_cpu_bytes", "command",
     "limit_gpus", "select", "failed_part", "left_growing", "job_unmeasured_bytes",
-    "job_commands",
+    "job_commands", "job_gpus",
 };
 // clang-format on
 

@@ -35,10 +35,10 @@ static const char *const COLUMNS[ROLES] = {
     [NODES] = "Resource_List.nodect",
     [CPUS] = "Resource_List.ncpus|Resource_List.procs",
     [TIME_LIMIT] = "Resource_List.walltime",
-    [PBS_ONLY] = "project|exec_vnode|schedselect|substate|resources_used.ncpus|"
-                 "resources_used.cpupercent|Resource_List.place|jobdir|run_count",
-    [TORQUE_ONLY] = "exec_port|fault_tolerant|job_radix|start_count|total_runtime|comp_time|"
-                    "resources_used.energy_used",
+    [PBS_ONLY] = ("project|exec_vnode|schedselect|substate|resources_used.ncpus|"
+                 "resources_used.cpupercent|Resource_List.place|jobdir|run_count"),
+    [TORQUE_ONLY] = ("exec_port|fault_tolerant|job_radix|start_count|total_runtime|comp_time|"
+                    "resources_used.energy_used"),
 };
 
 struct totals {

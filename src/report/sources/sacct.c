@@ -146,12 +146,10 @@ static void take_limit(struct import *import, struct row *row)
             ? per_node(known(given_bytes) ? given_bytes : asked_bytes, record->nodes)
             : product_of(each_bytes, scope == 'c' ? record->cpus / threads : 1);
 
-    /* A job that asked for each GPU is given memory that ReqMem does not show. */
-    bool is_unshown =
-        row_has(row, REQ_MEM) && known(given_bytes) && !known(max_i64(asked_bytes, each_bytes));
-    if (is_unshown || strstr(row_text(row, SUBMIT_LINE), "--mem-per-gpu"))
-        record->limit_gpus = positive_or_unknown(resource_count(row, ALLOC_TRES, "gres/gpu=") /
-                                                 max_i64(record->nodes, 1));
+    /* No other column tells whether the job asked for each GPU. */
+    record->job_gpus = positive_or_unknown(resource_count(row, ALLOC_TRES, "gres/gpu=") / max_i64(record->nodes, 1));
+    if (strstr(row_text(row, SUBMIT_LINE), "--mem-per-gpu"))
+        record->limit_gpus = record->job_gpus;
 }
 
 static void take_outcome(struct import *import, struct row *row)

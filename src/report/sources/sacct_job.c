@@ -224,7 +224,8 @@ static struct fullest launched_by(const struct sacct_job *job, const struct reco
     size_t count = 0;
     bool has_clock = true;
     bool spares_first = true;
-    for (const struct sacct_step *step = job->steps; count < launched; step++) {
+    for (size_t i = 0; i < job->step_count; i++) {
+ const struct sacct_step *step = &job->steps[i];
         int64_t nodes = nodes_of(step, record);
         if (step->is_single || !known(heaviest_node_bytes(step, record)))
             continue;
@@ -285,17 +286,17 @@ static void take_first_nodes_cpus(const struct sacct_step *script, struct record
 
 void sacct_add_up_steps(const struct sacct_job *job, struct record *record)
 {
-    const struct sacct_step *end = job->steps ? job->steps + job->step_count : NULL;
-    for (const struct sacct_step *step = job->steps; step != end; step++)
-        if (step->is_script)
-            take_first_nodes_cpus(step, record);
+    for (size_t i = 0; i < job->step_count; i++)
+        if (job->steps[i].is_script)
+            take_first_nodes_cpus(&job->steps[i], record);
     int64_t script_bytes = 0;
     int64_t extern_bytes = 0;
     int64_t per_cpu_bytes = UNKNOWN;
     int64_t largest_bytes = 0;
     size_t launched = 0;
     bool has_narrow = false;
-    for (const struct sacct_step *step = job->steps; step != end; step++) {
+    for (size_t i = 0; i < job->step_count; i++) {
+ const struct sacct_step *step = &job->steps[i];
         int64_t bytes = heaviest_node_bytes(step, record);
         int64_t *sum_bytes = step->is_script ? &script_bytes : &extern_bytes;
         record->peak_bytes = max_i64(record->peak_bytes, bytes);

@@ -21,7 +21,7 @@
     X(mapped_data_bytes, APART) X(beside_data_bytes, APART) X(growth_bytes_per_s, SUM) \
     X(virtual_bytes, SUM) X(largest_process_bytes, HIGHEST) \
     X(runtime, FIRST) X(runtime_bytes, HIGHEST) X(heap_limit_bytes, HIGHEST) X(heap_options, FIRST) \
-    X(gpu_peak_bytes, HIGHEST) X(gpu_fault, FIRST) X(limit_gpus, HIGHEST) X(select, FIRST) \
+    X(gpu_peak_bytes, HIGHEST) X(gpu_fault, FIRST) X(limit_gpus, HIGHEST) X(select, FIRST) X(job_gpus, HIGHEST) \
     X(node_bytes, APART) X(job_start, FIRST) X(job_tasks, HIGHEST) X(job_cpus, HIGHEST) \
     X(job_limit_bytes, HIGHEST) X(step_per_cpu_bytes, HIGHEST) X(job_need_bytes, HIGHEST) \
     X(job_nonfile_bytes, HIGHEST) X(job_virtual_bytes, HIGHEST) X(job_unmeasured_bytes, HIGHEST) \
