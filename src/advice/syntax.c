@@ -147,9 +147,10 @@ static struct directive write_form(const struct writing *writing, const char *pr
                                    struct form form)
 {
     bool is_per_cpu = form.scope == PER_CPU || form.scope == VIRTUAL_PER_CPU;
-    int64_t parts = is_per_cpu              ? writing->cpus
-                    : form.scope == PER_GPU ? max_i64(writing->record->limit_gpus, writing->record->job_gpus)
-                                            : 1;
+    int64_t parts = is_per_cpu ? writing->cpus
+                    : form.scope == PER_GPU
+                        ? max_i64(writing->record->limit_gpus, writing->record->job_gpus)
+                        : 1;
     struct directive directive = {0};
     add(&directive.line, "%s", prefix);
     for (const char *at; (at = strchr(form.pattern, '@')); form.pattern = at + 2)

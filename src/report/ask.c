@@ -194,7 +194,10 @@ static void ask_and_explain(struct asking *asking, const struct scheduler *sched
     else if (inputs->found == 0 && inputs->history.import.waiting_jobs > 0)
         inputs_skip(inputs, "the job has not started, so it has used nothing yet");
     else if (inputs->found == 0)
-        inputs_skip(inputs, phrase_of("%s knows of no such job (a new one takes a moment to appear)", scheduler->program).text);
+        inputs_skip(inputs,
+                    phrase_of("%s knows of no such job (a new one takes a moment to appear)",
+                              scheduler->program)
+                        .text);
 }
 
 /* An id may have been used before, by a job that began over a day earlier. */

@@ -97,7 +97,7 @@ void layout_request(struct text *out, const struct record *record, const struct 
         lines.time.remark = phrase_of("%s", time_remark);
     add_directive(out, "request", &lines.memory, lines.comment);
     add_directive(out, "", &lines.alternative, lines.comment);
- add_directive(out, "", &lines.per_gpu, lines.comment);
+    add_directive(out, "", &lines.per_gpu, lines.comment);
     add_directive(out, "", &lines.cpus, lines.comment);
     add_directive(out, "", &lines.time, lines.comment);
     if (lines.assumption)

@@ -1,5 +1,6 @@
 #include "fuzz.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -26,7 +27,6 @@ static void take_fault(void *collection, int64_t line, const char *what)
 
 static void try_input(char *text, size_t length)
 {
-
     struct collection collection = {.now = 1.8e9, .by = ONE_KEY(BY_TOOL)};
     int fd = memfd_create("input", 0);
     MUST(write_all(fd, text, length) == 0 && lseek(fd, 0, SEEK_SET) == 0);
@@ -37,7 +37,9 @@ static void try_input(char *text, size_t length)
     close(fd);
     if (collection.entry_count > 0) {
         struct sink sink = {memfd_create("output", 0)};
-        const struct syntax *syntax = syntax_find(length % 2 ? "nextflow" : "snakemake");
+        /* A Snakemake profile starts a shell to ask for the version, which is slow. */
+        setenv("PATH", "/nonexistent", 1);
+        const struct syntax *syntax = syntax_find(length % 16 ? "nextflow" : "snakemake");
         collection_merge(&collection, &(struct policy){15, syntax, NULL});
         collection_add_text(&sink.text, &collection, false);
         MUST(config_add(&sink.text, &collection));

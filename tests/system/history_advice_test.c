@@ -67,7 +67,8 @@ TEST(a_request_per_cpu_covers_a_step_on_one_of_the_jobs_cpus)
 
 TEST(a_job_with_gpus_is_offered_the_form_that_it_may_have_asked_in)
 {
-    assert_contains(report_of("", "JobID|State|AllocTRES|MaxRSS\n1|COMPLETED|gres/gpu=2,mem=8G|\n1.batch|COMPLETED||1000M\n"),
+    assert_contains(report_of("", "JobID|State|AllocTRES|MaxRSS\n1|COMPLETED|gres/"
+                                  "gpu=2,mem=8G|\n1.batch|COMPLETED||1000M\n"),
                     "or --mem-per-gpu=600M # on each of 2 GPUs");
 }
 
@@ -174,7 +175,8 @@ TEST(a_whole_job_is_the_same_from_its_csv_and_counts_once_beside_it)
     }
 }
 
-RUN_TESTS(T(a_job_with_gpus_is_offered_the_form_that_it_may_have_asked_in), T(the_shell_of_a_job_whose_work_has_no_figure_gives_no_request),
+RUN_TESTS(T(a_job_with_gpus_is_offered_the_form_that_it_may_have_asked_in),
+          T(the_shell_of_a_job_whose_work_has_no_figure_gives_no_request),
           T(a_step_without_a_figure_makes_a_lower_bound_unless_it_was_brief),
           T(a_brief_job_that_was_sampled_before_it_began_keeps_its_limit),
           T(each_group_has_its_own_caveat_and_no_other),

@@ -392,7 +392,7 @@ TEST(a_job_that_asked_for_each_gpu_is_known)
 {
     static const char JOB[] =
         "JobID|MaxRSS|ReqMem|AllocTRES|SubmitLine\n1|1G|%s|gres/gpu=2,mem=8G|%s\n";
-    
+
     assert_int_equal(only_run(format(JOB, "8G", "sbatch --mem-per-gpu=4G a.sh"))->limit_gpus, 2);
     assert_int_equal(only_run(format(JOB, "8G", "sbatch --mem=8G a.sh"))->limit_gpus, UNKNOWN);
 }

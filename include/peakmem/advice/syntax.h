@@ -33,7 +33,7 @@ struct directive {
 struct directives {
     struct directive memory;
     struct directive alternative; /* never a live directive: pasting both would be refused */
- struct directive per_gpu; /* another, where the job may have asked so */
+    struct directive per_gpu;     /* another, where the job may have asked so */
     struct directive cpus; /* only where fewer would do; the per-CPU forms are for that many */
     struct directive time;
     const char *assumption; /* what a site may have set otherwise, or NULL */

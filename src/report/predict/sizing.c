@@ -24,7 +24,8 @@ static bool has_size(const struct entry *entry)
     bool has_data = detail->input_origin != INPUT_ORIGIN_FOUND || detail->input_count == 0;
     for (size_t i = 0; i < detail->input_count; i++) {
         const struct input_file *file = &detail->inputs[i];
-        has_data |= file->name && file->bytes > 0 && !is_script(file) && strcmp(base_name(file->name), entry->names->tool) != 0;
+        has_data |= file->name && file->bytes > 0 && !is_script(file) &&
+                    strcmp(base_name(file->name), entry->names->tool) != 0;
     }
     return detail->input_size >= 0 && has_data;
 }

@@ -36,9 +36,9 @@ static const char *const COLUMNS[ROLES] = {
     [CPUS] = "Resource_List.ncpus|Resource_List.procs",
     [TIME_LIMIT] = "Resource_List.walltime",
     [PBS_ONLY] = ("project|exec_vnode|schedselect|substate|resources_used.ncpus|"
-                 "resources_used.cpupercent|Resource_List.place|jobdir|run_count"),
+                  "resources_used.cpupercent|Resource_List.place|jobdir|run_count"),
     [TORQUE_ONLY] = ("exec_port|fault_tolerant|job_radix|start_count|total_runtime|comp_time|"
-                    "resources_used.energy_used"),
+                     "resources_used.energy_used"),
 };
 
 struct totals {

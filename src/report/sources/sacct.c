@@ -147,7 +147,8 @@ static void take_limit(struct import *import, struct row *row)
             : product_of(each_bytes, scope == 'c' ? record->cpus / threads : 1);
 
     /* No other column tells whether the job asked for each GPU. */
-    record->job_gpus = positive_or_unknown(resource_count(row, ALLOC_TRES, "gres/gpu=") / max_i64(record->nodes, 1));
+    record->job_gpus = positive_or_unknown(resource_count(row, ALLOC_TRES, "gres/gpu=") /
+                                           max_i64(record->nodes, 1));
     if (strstr(row_text(row, SUBMIT_LINE), "--mem-per-gpu"))
         record->limit_gpus = record->job_gpus;
 }

@@ -225,7 +225,7 @@ static struct fullest launched_by(const struct sacct_job *job, const struct reco
     bool has_clock = true;
     bool spares_first = true;
     for (size_t i = 0; i < job->step_count; i++) {
- const struct sacct_step *step = &job->steps[i];
+        const struct sacct_step *step = &job->steps[i];
         int64_t nodes = nodes_of(step, record);
         if (step->is_single || !known(heaviest_node_bytes(step, record)))
             continue;
@@ -296,7 +296,7 @@ void sacct_add_up_steps(const struct sacct_job *job, struct record *record)
     size_t launched = 0;
     bool has_narrow = false;
     for (size_t i = 0; i < job->step_count; i++) {
- const struct sacct_step *step = &job->steps[i];
+        const struct sacct_step *step = &job->steps[i];
         int64_t bytes = heaviest_node_bytes(step, record);
         int64_t *sum_bytes = step->is_script ? &script_bytes : &extern_bytes;
         record->peak_bytes = max_i64(record->peak_bytes, bytes);
