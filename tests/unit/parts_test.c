@@ -3,7 +3,7 @@
 
 #include "peakmem/advice/advise.h"
 #include "peakmem/measure/parts.h"
-#include "peakmem/report/merge/group_advice.h"
+#include "peakmem/report/merge/group.h"
 #include "peakmem/report/render/html.h"
 
 enum { MINUTE_S = 60 };

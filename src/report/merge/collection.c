@@ -3,9 +3,6 @@
 
 #include <string.h>
 
-#include "peakmem/report/merge/group_advice.h"
-#include "peakmem/report/merge/jobs.h"
-
 /* An array's task goes by the array's id, since listings often lack the task's own. */
 static uint32_t job_number_of(struct collection *collection, const struct record *record)
 {
@@ -153,18 +150,12 @@ void collection_merge(struct collection *collection, const struct policy *advice
     size_t last_job = collection->job_numbers.count;
     lookup_free(&collection->job_numbers);
     lookup_forget(&collection->store.names);
-    struct jobs made = jobs_of(&collection->arena, collection->entries, collection->entry_count,
-                               last_job, &collection->advice);
-    struct run_list grouped = group_keys_take_jobs(&collection->by) ? made.jobs : made.commands;
-    collection->entry_count = made.entry_count;
-    collection->jobs = made.jobs.runs;
-    collection->job_count = made.jobs.count;
-    collection->runs = grouped.runs;
-    collection->run_count = grouped.count;
+    collection_make_runs(collection, last_job);
     name_runs(collection);
 
-    struct grouping grouping = grouping_of(&collection->arena, grouped.runs, grouped.count,
-                                           &collection->by, &collection->advice);
+    struct grouping grouping =
+        grouping_of(&collection->arena, collection->runs, collection->run_count, &collection->by,
+                    &collection->advice);
     collection->groups = grouping.groups;
     collection->group_count = grouping.count;
     for (size_t i = 0; i < grouping.count; i++)
@@ -174,45 +165,40 @@ void collection_merge(struct collection *collection, const struct policy *advice
 void collection_free(struct collection *collection)
 {
     arena_free(&collection->arena);
-    entry_store_free(&collection->store);
+    arena_free(&collection->store.arena);
+    lookup_free(&collection->store.names);
+    text_free(&collection->store.key);
     lookup_free(&collection->job_numbers);
-}
-
-static void report_jobs(const struct collection *collection, const struct group *commands,
-                        struct record *record)
-{
-    struct arena arena = {0};
-    bool has_several = false;
-    struct group jobs = {
-        .runs = arena_take(&arena, (size_t)commands->run_count, sizeof(struct job_run *))};
-    for (int64_t i = 0; i < commands->run_count; i++) {
-        struct job_run *run = commands->runs[i];
-        struct job_run *job = run->is_job ? run : run->job;
-        has_several |= job && job->command_count > 1;
-        if (job && !job->is_marked)
-            jobs.runs[jobs.run_count++] = job;
-        if (job)
-            job->is_marked = true;
-    }
-    for (int64_t i = 0; i < jobs.run_count; i++)
-        jobs.runs[i]->is_marked = false;
-    /* A lone command that says nothing of its job is all that we know of that. */
-    record->job_need_bytes = UNKNOWN;
-    if (jobs.run_count > 0 && (known(record->job_commands) || has_several)) {
-        struct record scratch;
-        group_sum_up(&jobs, &collection->advice,
-                     arena_take(&arena, (size_t)jobs.run_count, sizeof(int64_t)));
-        struct advice advice = group_advise(&jobs, &collection->advice, &scratch);
-        usage_report_job(&advice.usage, record);
-        advice_report_job(&advice, record);
-    }
-    arena_free(&arena);
 }
 
 struct advice group_report(const struct collection *collection, const struct group *group,
                            struct record *record)
 {
     struct advice advice = group_advise(group, &collection->advice, record);
-    report_jobs(collection, group, record);
+    struct arena arena = {0};
+    size_t most = (size_t)group->run_count;
+    struct group jobs = {.runs = arena_take(&arena, most, sizeof(struct job_run *))};
+    for (size_t i = 0; i < most; i++) {
+        struct job_run *job = group->runs[i]->is_job ? group->runs[i] : group->runs[i]->job;
+        if (job && !job->is_marked) {
+            jobs.runs[jobs.run_count++] = job;
+            job->is_marked = true;
+        }
+    }
+    /* A lone command that says nothing of its job is all that we know of that. */
+    bool knows_job = false;
+    for (int64_t i = 0; i < jobs.run_count; i++) {
+        jobs.runs[i]->is_marked = false;
+        knows_job |= known(record->job_commands) || jobs.runs[i]->command_count > 1;
+    }
+    record->job_need_bytes = UNKNOWN;
+    if (knows_job) {
+        struct record scratch;
+        group_sum_up(&jobs, &collection->advice, arena_take(&arena, most, sizeof(int64_t)));
+        struct advice whole = group_advise(&jobs, &collection->advice, &scratch);
+        usage_report_job(&whole.usage, record);
+        advice_report_job(&whole, record);
+    }
+    arena_free(&arena);
     return advice;
 }

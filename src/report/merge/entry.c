@@ -51,14 +51,6 @@ static bool has_choice(unsigned value)
 #define ADD_UP_SUM(name) raise_to_sum(&record->name, entries, count, offsetof(struct entry_detail, name));
 // clang-format on
 
-void entry_store_free(struct entry_store *store)
-{
-    arena_free(&store->arena);
-    lookup_free(&store->names);
-    text_free(&store->key);
-    store->no_detail = NULL;
-}
-
 static enum outcome outcome_of(const struct record *record, double now)
 {
     if (record->killed_for == KILLED_FOR_OOM)
@@ -103,31 +95,6 @@ static void take_shapes(struct arena *arena, const struct record *record,
                                             levels_of(arena, pss, pss_high_bytes)};
 }
 
-static void take_inputs(struct arena *arena, const struct record *record,
-                        struct entry_detail *detail)
-{
-    struct input_file *inputs = arena_take(arena, record->input_count, sizeof *inputs);
-    for (size_t i = 0; i < record->input_count; i++)
-        inputs[i] =
-            (struct input_file){arena_intern(arena, record->inputs[i].name),
-                                record->inputs[i].bytes, record->inputs[i].compressed_bytes};
-    detail->inputs = inputs;
-    detail->input_count = record->input_count;
-}
-
-static void take_parts(struct arena *arena, const struct record *record,
-                       struct entry_detail *detail)
-{
-    struct part *parts = arena_take(arena, record->part_count, sizeof *parts);
-    detail->part_count = record->part_count;
-    for (size_t i = 0; i < record->part_count; i++) {
-        parts[i] = record->parts[i];
-        parts[i].tool = arena_intern(arena, parts[i].tool);
-        parts[i].command = (struct packed_words){0};
-    }
-    detail->parts = parts;
-}
-
 static const struct entry_detail *detail_of(struct entry_store *store, const struct record *record)
 {
     bool is_blank = !record->timeline.count && !record->input_count && !record->part_count &&
@@ -142,8 +109,21 @@ static const struct entry_detail *detail_of(struct entry_store *store, const str
     detail->pss_bytes =
         known(record->peak_bytes) ? min_known(record->pss_bytes, record->peak_bytes) : UNKNOWN;
     detail->swap_high_bytes = max_i64(record->swap_high_bytes, record->swap_bytes);
-    take_inputs(&store->arena, record, detail);
-    take_parts(&store->arena, record, detail);
+    struct input_file *inputs = arena_take(&store->arena, record->input_count, sizeof *inputs);
+    for (size_t i = 0; i < record->input_count; i++) {
+        inputs[i] = record->inputs[i];
+        inputs[i].name = arena_intern(&store->arena, inputs[i].name);
+    }
+    struct part *parts = arena_take(&store->arena, record->part_count, sizeof *parts);
+    for (size_t i = 0; i < record->part_count; i++) {
+        parts[i] = record->parts[i];
+        parts[i].tool = arena_intern(&store->arena, parts[i].tool);
+        parts[i].command = (struct packed_words){0};
+    }
+    detail->inputs = inputs;
+    detail->input_count = record->input_count;
+    detail->parts = parts;
+    detail->part_count = record->part_count;
     take_shapes(&store->arena, record, detail);
     return detail;
 }
@@ -269,18 +249,4 @@ static void raise_to_sum(int64_t *figure, struct entry *const *entries, size_t c
 void entries_report_sums(struct entry *const *entries, size_t count, struct record *record)
 {
     KEPT_DETAILS(ADD_UP)
-}
-
-struct shape entry_total(const struct entry *entry)
-{
-    return entry->detail->buckets ? entry->detail->total
-                                  : (struct shape){or_zero(entry->peak_bytes)};
-}
-
-struct shape entry_shared_out(const struct entry *entry)
-{
-    const struct entry_detail *detail = entry->detail;
-    return detail->buckets
-               ? detail->shared_out
-               : (struct shape){or_zero(min_known(detail->pss_bytes, entry->peak_bytes))};
 }

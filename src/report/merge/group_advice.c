@@ -1,11 +1,10 @@
-#include "peakmem/report/merge/group_advice.h"
-#include "peakmem/report/merge/parts.h"
-
+/* The one request that covers a group's runs, and the notes on it. */
 #include <inttypes.h>
 
 #include "peakmem/advice/notes.h"
 #include "peakmem/base/size.h"
 #include "peakmem/base/words.h"
+#include "peakmem/report/merge/parts.h"
 
 /* How a group's runs ended, as far as that bears on its request. */
 struct endings {

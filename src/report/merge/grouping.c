@@ -7,16 +7,11 @@
 #include "peakmem/base/array.h"
 #include "peakmem/base/words.h"
 
-static const char *const KEY_NAMES[GROUP_KEY_COUNT] = {
+const char *const GROUP_KEY_NAMES[GROUP_KEY_COUNT] = {
     [BY_PROGRAM] = "program",   [BY_TOOL] = "tool",       [BY_JOB] = "job",
     [BY_USER] = "user",         [BY_ACCOUNT] = "account", [BY_PARTITION] = "partition",
     [BY_JOB_NAME] = "job_name", [BY_PART] = "part",
 };
-
-const char *group_key_name(enum group_key key)
-{
-    return KEY_NAMES[key];
-}
 
 bool group_keys_have(const struct group_keys *keys, enum group_key key)
 {
@@ -39,7 +34,7 @@ bool group_keys_parse(const char *list, struct group_keys *keys)
     do {
         size_t length = strcspn(list, SEPARATORS);
         enum group_key key = 0;
-        while (strncasecmp(list, KEY_NAMES[key], length) != 0 || KEY_NAMES[key][length])
+        while (strncasecmp(list, GROUP_KEY_NAMES[key], length) != 0 || GROUP_KEY_NAMES[key][length])
             if (++key == GROUP_KEY_COUNT)
                 return false;
         group_keys_add(keys, key);

@@ -73,25 +73,19 @@ struct rank_spread job_run_rank_spread(const struct job_run *run)
         if (known(entry->peak_bytes))
             peaks[measured++] = entry->peak_bytes;
     }
-    spread.median_bytes = spread_of(peaks, measured).median_bytes;
+    spread.median_bytes = median_of(peaks, measured);
     arena_free(&scratch);
     return spread;
 }
 
-bool job_run_next_gap(const struct job_run *run, struct rank_gap *gap)
+size_t job_run_list_missing(const struct job_run *run, int64_t ranks[MOST_MISSING_LISTED])
 {
-    if (!known(run->entries[0]->rank) || run->command_count > 1)
-        return false;
-    while (gap->cursor <= run->entry_count) {
-        int64_t at = gap->cursor++;
-        gap->first = at ? (int64_t)run->entries[at - 1]->rank + 1 : 0;
-        int64_t next =
-            at < run->entry_count ? run->entries[at]->rank : run->entries[0]->detail->ranks;
-        gap->count = next - gap->first;
-        if (gap->count > 0)
-            return true;
-    }
-    return false;
+    int64_t most = run->command_count > 1 ? 0 : min_i64(run->missing_ranks, MOST_MISSING_LISTED);
+    int64_t count = 0;
+    for (int64_t rank = 0; count < most; rank++)
+        if (rank - count >= run->entry_count || run->entries[rank - count]->rank != rank)
+            ranks[count++] = rank;
+    return (size_t)count;
 }
 
 void job_run_sort_nodes(struct job_run *run)
@@ -131,9 +125,10 @@ void job_run_advise(struct job_run *run, const struct usage *usage, const struct
         run->entries[0]->limit_source != LIMIT_CGROUP || run->entries[0]->names->scheduler;
 }
 
-void job_run_build(struct arena *arena, struct entry **entries, size_t count,
-                   const struct policy *policy, struct job_run *run)
+struct job_run *job_run_of(struct arena *arena, struct entry **entries, size_t count,
+                           const struct policy *policy)
 {
+    struct job_run *run = arena_take(arena, 1, sizeof *run);
     if (count > 1)
         qsort(entries, count, sizeof(struct entry *), entries_by_rank);
     *run = (struct job_run){
@@ -148,13 +143,15 @@ void job_run_build(struct arena *arena, struct entry **entries, size_t count,
     };
     span_ranks(run);
     build_nodes(arena, run);
-    for (struct rank_gap gap = {0}; job_run_next_gap(run, &gap);)
-        run->missing_ranks = (int32_t)min_i64(run->missing_ranks + gap.count, INT32_MAX);
+    int64_t ranks = max_i64(entries[0]->detail->ranks, (int64_t)entries[count - 1]->rank + 1);
+    if (known(entries[0]->rank))
+        run->missing_ranks = (int32_t)min_i64(excess(ranks, run->entry_count), INT32_MAX);
     job_run_sort_nodes(run);
     struct record record;
     job_run_report(run, &record);
     struct usage usage = job_run_usage(run, &record);
     job_run_advise(run, &usage, policy);
+    return run;
 }
 
 int64_t job_run_ranks(const struct job_run *run)
@@ -167,16 +164,6 @@ int64_t job_run_nodes(const struct job_run *run)
     const struct entry *first = run->entries[0];
     return run->is_job || !entry_is_own(first) ? max_i64(run->node_count, first->nodes)
                                                : run->node_count;
-}
-
-bool job_run_is_partial(const struct job_run *run)
-{
-    return run->request.basis >= BASIS_LOWER_BOUND;
-}
-
-bool job_run_failed(const struct job_run *run)
-{
-    return run->outcome >= OUTCOME_LOST;
 }
 
 static void report_entries(const struct job_run *run, struct record *record)

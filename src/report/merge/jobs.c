@@ -1,14 +1,12 @@
-#include "peakmem/report/merge/jobs.h"
-
+/* Makes commands of entries, and jobs of commands. Where peakmem and a scheduler both tell of a
+ * job, peakmem's records are the runs and the scheduler's account is set beside them. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "peakmem/base/array.h"
 #include "peakmem/base/words.h"
+#include "peakmem/report/merge/collection.h"
 #include "peakmem/report/merge/launches.h"
-#include "peakmem/report/merge/nesting.h"
-#include "peakmem/report/merge/waste.h"
-#include "peakmem/report/merge/whole_job.h"
 
 /* A scheduler's listing is in its own time zone, which may not be ours. */
 static const double ZONES_APART_S = 26 * 3600;
@@ -16,12 +14,10 @@ static const double ZONES_APART_S = 26 * 3600;
 /* Nodes differ by up to this much in when they think that a job began. */
 static const double JOB_STARTS_APART_S = 5;
 
-struct builder {
-    struct arena *arena;
-    const struct policy *policy;
-    size_t capacity;
-    struct jobs made;
-};
+static const double BYTE_SECONDS_IN_GIB_H = (double)GIB * 3600;
+
+/* A command too brief to be timed still gets a part. */
+static const double SHORTEST_S = 1e-3;
 
 static int by_start(const void *first, const void *second)
 {
@@ -141,24 +137,45 @@ static size_t attempt_length(struct job_run *const *commands, size_t count)
     return length;
 }
 
-/* In a scheduler's listing each command is a job, so one list serves for both until they differ. */
-static void part_lists(struct builder *builder)
+/* A node that has no figure of its own is taken to be like the heaviest. */
+static void assess_waste(struct job_run *job)
 {
-    struct run_list *jobs = &builder->made.jobs;
-    if (jobs->runs != builder->made.commands.runs)
+    job->reserved_gib_h = job->unused_gib_h = UNKNOWN;
+    if (!known(job_run_asked_bytes(job)) || job->elapsed_s < 0)
         return;
-    jobs->runs = arena_take(builder->arena, builder->capacity, sizeof(struct job_run *));
-    memcpy(jobs->runs, builder->made.commands.runs, jobs->count * sizeof(struct job_run *));
+    double reserved_bytes = 0;
+    double unused_bytes = 0;
+    for (int32_t i = 0; i < job->node_count; i++) {
+        const struct node *node = &job->nodes[i];
+        double count = i == 0 ? (double)(job_run_nodes(job) - job->node_count + 1) : 1;
+        int64_t limit_bytes =
+            known(node->limit_bytes) ? node->limit_bytes : job->nodes->limit_bytes;
+        int64_t peak_bytes = known(node->peak_bytes) ? node->peak_bytes : job->nodes->peak_bytes;
+        reserved_bytes += count * (double)limit_bytes;
+        unused_bytes += count * (double)excess(limit_bytes, peak_bytes);
+    }
+    job->reserved_gib_h = (float)(reserved_bytes * job->elapsed_s / BYTE_SECONDS_IN_GIB_H);
+    /* There is no request where the work was not measured. */
+    if ((known(job->request.bytes) || job->failed_unrelated) && known(job->nodes->peak_bytes))
+        job->unused_gib_h = (float)(unused_bytes * job->elapsed_s / BYTE_SECONDS_IN_GIB_H);
 }
 
-static void add_job(struct builder *builder, struct job_run *job, struct job_run *const *commands,
+/* Its waste is divided among its commands by their time, so that any set of them counts it once. */
+static void add_job(struct collection *all, struct job_run *job, struct job_run *const *commands,
                     size_t count)
 {
-    waste_assess(job, commands, count);
-    struct run_list *jobs = &builder->made.jobs;
-    if (builder->made.commands.runs[jobs->count] != job)
-        part_lists(builder);
-    jobs->runs[jobs->count++] = job;
+    all->jobs[all->job_count++] = job;
+    assess_waste(job);
+    double total_s = 0;
+    for (size_t i = 0; i < count; i++)
+        total_s += commands[i]->is_nested ? 0 : max_f64(commands[i]->elapsed_s, SHORTEST_S);
+    for (size_t i = 0; i < count; i++) {
+        double share = max_f64(commands[i]->elapsed_s, SHORTEST_S) / total_s;
+        if (!commands[i]->is_nested && job->reserved_gib_h >= 0)
+            commands[i]->reserved_gib_h = (float)(job->reserved_gib_h * share);
+        if (!commands[i]->is_nested && job->unused_gib_h >= 0)
+            commands[i]->unused_gib_h = (float)(job->unused_gib_h * share);
+    }
 }
 
 static int by_user_then_start(const void *first, const void *second)
@@ -169,7 +186,7 @@ static int by_user_then_start(const void *first, const void *second)
 }
 
 /* `commands` are peakmem's own under one job id, and `entries` all that have that id. */
-static void add_own_jobs(struct builder *builder, struct job_run **commands, size_t count,
+static void add_own_jobs(struct collection *all, struct job_run **commands, size_t count,
                          struct entry *const *entries, size_t entry_count)
 {
     qsort(commands, count, sizeof(struct job_run *), by_user_then_start);
@@ -177,28 +194,20 @@ static void add_own_jobs(struct builder *builder, struct job_run **commands, siz
         length = attempt_length(commands + first, count - first);
         const struct entry *accounting =
             accounting_for(commands[first]->entries[0], entries, entry_count);
-        bool has_unnested = false;
-        for (size_t i = first; i < first + length; i++)
-            has_unnested |= !commands[i]->is_nested;
-        if (!has_unnested)
-            continue;
-        struct job_run *job = arena_take(builder->arena, 1, sizeof *job);
-        whole_job_build(builder->arena, commands + first, length, accounting, builder->policy, job);
-
-        add_job(builder, job, commands + first, length);
+        struct job_run *job =
+            whole_job_of(&all->arena, commands + first, length, accounting, &all->advice);
+        if (job)
+            add_job(all, job, commands + first, length);
     }
 }
 
 /* For all the entries of one job id, or of none. */
-static void add_runs(struct builder *builder, struct entry **entries, size_t count)
+static void add_runs(struct collection *all, struct entry **entries, size_t count)
 {
-    if (count > 1) {
-        count = launches_sort(builder->arena, entries, count);
-        nesting_mark(entries, count);
-    }
-    builder->made.entry_count += count;
-    struct run_list *commands = &builder->made.commands;
-    struct job_run **own = commands->runs + commands->count;
+    if (count > 1)
+        count = launches_sort(&all->arena, entries, count);
+    all->entry_count += count;
+    struct job_run **own = all->runs + all->run_count;
     size_t own_count = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
         const struct entry *entry = entries[first];
@@ -206,35 +215,37 @@ static void add_runs(struct builder *builder, struct entry **entries, size_t cou
             end++;
         if (entry->job && entry_is_accounting(entry) && is_superseded(entry, entries, first))
             continue;
-        struct job_run *run = arena_take(builder->arena, 1, sizeof *run);
-        job_run_build(builder->arena, entries + first, end - first, builder->policy, run);
-        commands->runs[commands->count++] = run;
+        struct job_run *run = job_run_of(&all->arena, entries + first, end - first, &all->advice);
+        all->runs[all->run_count++] = run;
         if (entry->job && entry_is_own(entry))
             own_count++; /* they come first */
         else if (!run->is_nested)
-            add_job(builder, run, &run, 1);
+            add_job(all, run, &run, 1);
     }
     if (own_count > 0)
-        add_own_jobs(builder, own, own_count, entries, count);
+        add_own_jobs(all, own, own_count, entries, count);
 }
 
-struct jobs jobs_of(struct arena *arena, struct entry **entries, size_t count, size_t last_job,
-                    const struct policy *policy)
+void collection_make_runs(struct collection *all, size_t last_job)
 {
+    struct entry **entries = all->entries;
+    size_t count = all->entry_count;
     sort_by_job(entries, count, last_job);
-    struct builder builder = {arena, policy, count};
-    struct jobs *made = &builder.made;
-    made->commands.runs = arena_take(arena, count, sizeof(struct job_run *));
-    made->jobs.runs = made->commands.runs;
+    all->runs = arena_take(&all->arena, count, sizeof(struct job_run *));
+    all->jobs = arena_take(&all->arena, count, sizeof(struct job_run *));
+    all->entry_count = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && entries[end]->job == entries[first]->job)
             end++;
-        add_runs(&builder, entries + first, end - first);
+        add_runs(all, entries + first, end - first);
     }
-    if (made->jobs.count != made->commands.count)
-        part_lists(&builder);
-    sort_by_start(made->commands.runs, made->commands.count);
-    if (made->jobs.runs != made->commands.runs)
-        sort_by_start(made->jobs.runs, made->jobs.count);
-    return *made;
+    /* In a scheduler's listing each command is a job, so one list serves for both. */
+    if (group_keys_take_jobs(&all->by) ||
+        memcmp(all->runs, all->jobs, all->run_count * sizeof(struct job_run *)) == 0) {
+        all->runs = all->jobs;
+        all->run_count = all->job_count;
+    } else {
+        sort_by_start(all->runs, all->run_count);
+    }
+    sort_by_start(all->jobs, all->job_count);
 }

@@ -1,6 +1,7 @@
 #include "peakmem/report/merge/launches.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "peakmem/base/array.h"
 #include "peakmem/base/words.h"
@@ -72,6 +73,11 @@ int entries_by_host(const void *first, const void *second)
     const struct entry *a = entry_at(first);
     const struct entry *b = entry_at(second);
     return a->host == b->host ? ORDER_OF(a->rank, b->rank) : compare_strings(a->host, b->host);
+}
+
+static int by_start(const void *a, const void *b)
+{
+    return ORDER_OF(entry_at(a)->start, entry_at(b)->start);
 }
 
 static int by_program_then_start(const void *a, const void *b)
@@ -174,6 +180,42 @@ static bool is_copy_of(const struct entry *a, const struct entry *b)
            a->detail->input_size == b->detail->input_size && a->outcome == b->outcome;
 }
 
+/* The outer record's start and end are taken a moment apart from the inner one's. */
+static const double SLACK_S = 2;
+
+/* Pids are used again, so of those that had one on a host this is the one that has ended last. */
+static const struct entry **holder_of(struct lookup *lookup, const struct entry *entry, int64_t pid)
+{
+    const uint64_t key[] = {(uintptr_t)entry->host, (uintptr_t)entry->names->user, (uint64_t)pid};
+    return lookup_value(lookup, key, sizeof key, sizeof(struct entry *));
+}
+
+/* Only an earlier start makes an outer record, so no two can each be inside the other. A record
+ * that stopped early has not seen what came after. */
+static void mark_nested(struct entry *const *entries, size_t count)
+{
+    bool has_any = false;
+    for (size_t i = 0; i < count; i++)
+        has_any |= known(entries[i]->detail->nested_in);
+    if (!has_any)
+        return;
+    struct lookup lookup = {0};
+    struct entry **sorted = arena_take(&lookup.arena, count, sizeof(struct entry *));
+    memcpy(sorted, entries, count * sizeof(struct entry *));
+    qsort(sorted, count, sizeof(struct entry *), by_start);
+    for (size_t i = 0; i < count; i++) {
+        struct entry *entry = sorted[i];
+        const struct entry *outer = *holder_of(&lookup, entry, entry->detail->nested_in);
+        entry->is_nested =
+            outer && outer->start < entry->start && entry_end(entry) <= entry_end(outer) + SLACK_S;
+        if (!known(entry->detail->pid) || entry->start < 0 || !known(entry->peak_bytes))
+            continue;
+        const struct entry **holder = holder_of(&lookup, entry, entry->detail->pid);
+        *holder = *holder && entry_end(*holder) > entry_end(entry) ? *holder : entry;
+    }
+    lookup_free(&lookup);
+}
+
 size_t launches_sort(struct arena *arena, struct entry **entries, size_t count)
 {
     qsort(entries, count, sizeof(struct entry *), by_identity_then_age);
@@ -187,5 +229,6 @@ size_t launches_sort(struct arena *arena, struct entry **entries, size_t count)
             end++;
         latest = split_into_launches(arena, entries + first, end - first, latest);
     }
+    mark_nested(entries, kept);
     return kept;
 }

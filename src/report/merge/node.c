@@ -1,6 +1,10 @@
 #include "peakmem/report/merge/node.h"
 
+#include <float.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "peakmem/base/array.h"
 
 #define EACH_ENTRY(each, node)                                                                     \
     for (struct entry * *(each) = (node)->entries; (each) < (node)->entries + (node)->ranks;       \
@@ -10,6 +14,26 @@
 static void add_to(int64_t *total_bytes, int64_t bytes)
 {
     *total_bytes = min_i64(*total_bytes + or_zero(bytes), QUANTITY_MAX);
+}
+
+/* The entry's memory over time. Without a timeline it is level at the peak. */
+static struct shape entry_total(const struct entry *entry)
+{
+    return entry->detail->buckets ? entry->detail->total
+                                  : (struct shape){or_zero(entry->peak_bytes)};
+}
+
+static struct shape entry_shared_out(const struct entry *entry)
+{
+    const struct entry_detail *detail = entry->detail;
+    return detail->buckets
+               ? detail->shared_out
+               : (struct shape){or_zero(min_known(detail->pss_bytes, entry->peak_bytes))};
+}
+
+static bool is_placed(const struct entry *entry)
+{
+    return entry->start >= 0 && entry->elapsed_s >= 0;
 }
 
 static size_t clamp_index(double position, size_t count)
@@ -33,10 +57,9 @@ static void add_rank(const struct entry *entry, struct curve *sum, int64_t *larg
 {
     static const double EDGE = 1e-6; /* a bucket that only touches a cell does not overlap it */
     double cell_s = max_f64(sum->to - sum->from, 1e-6) / CURVE_CELLS;
-    bool is_placed = entry->start >= 0 && entry->elapsed_s >= 0;
-    double offset_s = is_placed ? entry->start - sum->from : 0;
+    double offset_s = is_placed(entry) ? entry->start - sum->from : 0;
     size_t first = clamp_index(offset_s / cell_s + EDGE, CURVE_CELLS);
-    size_t last = is_placed && entry->state != STATE_RUNNING
+    size_t last = is_placed(entry) && entry->state != STATE_RUNNING
                       ? clamp_index((offset_s + entry->elapsed_s) / cell_s - EDGE, CURVE_CELLS)
                       : CURVE_CELLS - 1;
     double buckets_per_cell = entry->detail->buckets ? cell_s / entry->detail->bucket_s : 0;
@@ -169,6 +192,98 @@ void node_add_up(struct node *node)
     node->other_bytes = known(sharing.job_bytes)
                             ? excess(sharing.job_bytes, node->ceiling_bytes - node->file_bytes)
                             : UNKNOWN;
+}
+
+/* So that a run too brief to be timed still has a moment of its own. */
+static const double SHORTEST_S = 1e-4;
+
+struct step {
+    double at;
+    int64_t bytes;
+};
+
+/* One without a start may have run at any moment. */
+static double begin_of(const struct entry *entry)
+{
+    return is_placed(entry) ? entry->start : -DBL_MAX;
+}
+
+/* One that had not ended when it last wrote is taken to have kept its last level. */
+static double end_of(const struct entry *entry)
+{
+    return is_placed(entry) && entry->state != STATE_RUNNING
+               ? entry->start + max_f64(entry->elapsed_s, SHORTEST_S)
+               : DBL_MAX;
+}
+
+/* At one moment falls come before rises, so that what ran in turn is not added up. */
+static int by_moment(const void *first, const void *second)
+{
+    const struct step *a = first;
+    const struct step *b = second;
+    return a->at != b->at ? ORDER_OF(a->at, b->at) : ORDER_OF(a->bytes, b->bytes);
+}
+
+/* What a run may have held beyond its peak, it may have held at any time. Returns how many. */
+static size_t add_steps(struct step *steps, const struct entry *entry)
+{
+    struct shape shape = entry_shared_out(entry);
+    int64_t doubt_bytes = excess(entry->ceiling_bytes, entry->peak_bytes);
+    size_t buckets = shape.levels && is_placed(entry) ? entry->detail->buckets : 1;
+    int64_t held_bytes = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < buckets; i++) {
+        double at = begin_of(entry) + (double)i * entry->detail->bucket_s;
+        int64_t bytes =
+            shape_bytes(&shape, buckets > 1 ? shape.levels[i] : SHAPE_FULL) + doubt_bytes;
+        /* A last bucket may begin as the run ends. */
+        if (i > 0 && at > end_of(entry) - SHORTEST_S) {
+            at = end_of(entry) - SHORTEST_S;
+            bytes = max_i64(bytes, held_bytes);
+        }
+        if (bytes != held_bytes)
+            steps[count++] = (struct step){at, bytes - held_bytes};
+        held_bytes = bytes;
+    }
+    steps[count] = (struct step){end_of(entry), -held_bytes};
+    return count + 1;
+}
+
+static double fullest_moment(const struct node *node)
+{
+    struct arena scratch = {0};
+    size_t capacity = 0;
+    EACH_ENTRY (entry, node)
+        capacity += (*entry)->detail->buckets + 2;
+    struct step *steps = arena_take(&scratch, capacity, sizeof *steps);
+    size_t count = 0;
+    EACH_ENTRY (entry, node)
+        count += add_steps(steps + count, *entry);
+    qsort(steps, count, sizeof *steps, by_moment);
+    double moment = -DBL_MAX;
+    double total_bytes = 0;
+    double high_bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        total_bytes += (double)steps[i].bytes;
+        moment = total_bytes > high_bytes ? steps[i].at : moment;
+        high_bytes = max_f64(high_bytes, total_bytes);
+    }
+    arena_free(&scratch);
+    return moment;
+}
+
+void node_narrow_to_peak(struct node *node)
+{
+    double moment = fullest_moment(node);
+    int64_t running = 0;
+    EACH_ENTRY (each, node) {
+        struct entry *entry = *each;
+        if (begin_of(entry) <= moment && moment < end_of(entry)) {
+            *each = node->entries[running];
+            node->entries[running++] = entry;
+        }
+    }
+    node->ranks = max_i64(running, 1);
 }
 
 int64_t node_need(const struct node *node)

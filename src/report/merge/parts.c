@@ -173,7 +173,7 @@ struct part_spreads part_spreads_of(struct arena *arena, const struct group *gro
             sizes[size_count] = parts[i]->together_bytes;
             size_count += known(parts[i]->together_bytes);
         }
-        spread.median_bytes = spread_of(sizes, size_count).median_bytes;
+        spread.median_bytes = median_of(sizes, size_count);
         spreads.list[spreads.count++] = spread;
     }
     qsort(spreads.list, spreads.count, sizeof *spreads.list, heavier_first);

@@ -1,10 +1,9 @@
-#include "peakmem/report/merge/whole_job.h"
-
+/* The commands and steps of one job as one run, added up on each node by their timelines. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "peakmem/report/merge/job_run.h"
 #include "peakmem/report/merge/launches.h"
-#include "peakmem/report/merge/overlap.h"
 
 /* Less than this is what the shell and the wrappers hold. */
 static const int64_t UNEXPLAINED_BYTES = 16 * MIB;
@@ -56,7 +55,8 @@ static bool take_reported_need(struct node *node, struct entry *const *entries, 
 static struct node add_up(struct entry **entries, size_t count, const struct node *const *parts,
                           size_t part_count, bool *is_reported)
 {
-    struct node node = {entries[0]->host, entries, (int64_t)overlap_at_peak(entries, count)};
+    struct node node = {entries[0]->host, entries, (int64_t)count};
+    node_narrow_to_peak(&node);
     node_add_up(&node);
     int64_t peak_bytes = node.peak_bytes;
     int64_t least_bytes = 0;
@@ -197,7 +197,6 @@ static void span_commands(struct job_run *const *commands, size_t count, struct 
         job->elapsed_s = max_f64(job->elapsed_s, run->elapsed_s);
         job->missing_ranks =
             (int32_t)min_i64((int64_t)job->missing_ranks + run->missing_ranks, INT32_MAX);
-
         job->command_count++;
     }
     if (job->start >= 0 && job->elapsed_s >= 0)
@@ -215,10 +214,10 @@ static void take_accounting(struct job_run *job)
             job->nodes[i].limit_bytes = job->accounting->limit_bytes;
 }
 
-void whole_job_build(struct arena *arena, struct job_run *const *commands, size_t count,
-                     const struct entry *accounting, const struct policy *policy,
-                     struct job_run *job)
+struct job_run *whole_job_of(struct arena *arena, struct job_run *const *commands, size_t count,
+                             const struct entry *accounting, const struct policy *policy)
 {
+    struct job_run *job = arena_take(arena, 1, sizeof *job);
     *job = (struct job_run){
         .accounting = accounting, .elapsed_s = UNKNOWN, .is_job = true, .is_all_of_job = true};
     size_t capacity = 0;
@@ -228,6 +227,8 @@ void whole_job_build(struct arena *arena, struct job_run *const *commands, size_
     for (size_t i = 0; i < count; i++)
         job->entry_count += (int32_t)add_unnested(job->entries + job->entry_count,
                                                   commands[i]->entries, commands[i]->entry_count);
+    if (job->entry_count == 0)
+        return NULL;
     span_commands(commands, count, job);
     bool is_reported = build_nodes(arena, commands, count, job);
     if (accounting)
@@ -252,4 +253,5 @@ void whole_job_build(struct arena *arena, struct job_run *const *commands, size_
             job_run_advise(run, usage, policy);
         }
     }
+    return job;
 }

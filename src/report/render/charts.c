@@ -7,7 +7,6 @@
 #include "peakmem/base/size.h"
 #include "peakmem/report/merge/parts.h"
 #include "peakmem/report/render/run_table.h"
-#include "peakmem/report/render/waste_table.h"
 #include "peakmem/text/part_table.h"
 
 enum {
@@ -217,17 +216,6 @@ struct bar {
 typedef struct bar (*bar_source)(const void *items, int64_t index);
 
 /* Of more items than there are bars, each bar shows the highest in its stretch. */
-static struct bar bar_for(bar_source source, const void *items, int64_t first, int64_t end)
-{
-    struct bar bar = source(items, first);
-    for (int64_t i = first + 1; i < end; i++) {
-        struct bar next = source(items, i);
-        next.is_bad = bar.is_bad = bar.is_bad || next.is_bad;
-        bar = next.bytes > bar.bytes ? next : bar;
-    }
-    return bar;
-}
-
 static void add_bars(struct text *out, const struct frame *frame, bar_source source,
                      const void *items, int64_t count)
 {
@@ -236,7 +224,12 @@ static void add_bars(struct text *out, const struct frame *frame, bar_source sou
     double pitch = PLOT_WIDTH / (double)bars;
     double width = min_f64(pitch * 0.8, 64);
     for (int64_t i = 0; i < bars; i++) {
-        struct bar bar = bar_for(source, items, i * stretch, min_i64((i + 1) * stretch, count));
+        struct bar bar = source(items, i * stretch);
+        for (int64_t k = i * stretch + 1; k < min_i64((i + 1) * stretch, count); k++) {
+            struct bar next = source(items, k);
+            next.is_bad = bar.is_bad = bar.is_bad || next.is_bad;
+            bar = next.bytes > bar.bytes ? next : bar;
+        }
         double middle = LEFT + pitch * ((double)i + 0.5);
         double y = y_of(frame, or_zero(bar.bytes));
         html_printf(out,
@@ -283,34 +276,4 @@ void chart_add_runs(struct text *out, const struct group *group)
         open_frame(out, SHORT, with_limit(or_zero(group->max_bytes), limit_bytes), "Each run");
     add_bars(out, &frame, run_bar, group, group->run_count);
     close_frame(out, &frame, limit_bytes);
-}
-
-void chart_add_waste(struct text *out, const struct group *groups, size_t count)
-{
-    enum { MOST_GROUPS = 15, PITCH = 24, BAR = 16, NAMES = 190, FIGURES = 190, NAME_COLUMNS = 26 };
-    size_t shown = 0;
-    double most_gib_h = 0;
-    for (; shown < count && shown < MOST_GROUPS && groups[shown].unused_gib_h > 0; shown++)
-        most_gib_h = max_f64(most_gib_h, groups[shown].reserved_gib_h);
-    if (shown < 2)
-        return;
-    text_printf(out, "<svg viewBox=\"0 0 %d %zu\" role=\"img\" aria-label=\"Unused of reserved\">",
-                WIDTH, TOP + PITCH * shown);
-    double per_gib_h = (WIDTH - NAMES - FIGURES) / most_gib_h;
-    for (size_t i = 0; i < shown; i++) {
-        const struct group *group = &groups[i];
-        double y = TOP / 2.0 + PITCH * (double)i;
-        add_label(out, NAMES - 8, y + BAR - 4, "end",
-                  escaped_phrase(group->name, NAME_COLUMNS).text);
-        for (int is_unused = 0; is_unused < 2; is_unused++)
-            text_printf(out,
-                        "<rect class=\"%s\" x=\"%d\" y=\"%.1f\" width=\"%.1f\" height=\"%d\"/>",
-                        is_unused ? "bar" : "rest", NAMES, y,
-                        per_gib_h * (is_unused ? group->unused_gib_h : group->reserved_gib_h), BAR);
-        add_label(out, NAMES + per_gib_h * group->reserved_gib_h + 8, y + BAR - 4, "start",
-                  phrase_of("%s unused of %s", gib_hours_phrase(group->unused_gib_h).text,
-                            gib_hours_phrase(group->reserved_gib_h).text)
-                      .text);
-    }
-    text_add(out, "</svg>\n");
 }

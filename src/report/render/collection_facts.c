@@ -9,59 +9,78 @@
 #include "peakmem/base/words.h"
 #include "peakmem/report/merge/parts.h"
 #include "peakmem/report/render/run_table.h"
+#include "peakmem/report/render/submit.h"
 #include "peakmem/text/layout.h"
 #include "peakmem/text/part_table.h"
 
 enum { MOST_NODES = 8, MOST_RANGES = 40, MOST_OUTLIERS = 5, HOST_COLUMNS = 64 };
 
-/* Builds "3, 5-9" from ascending numbers. Start one as {0}. */
-struct ranges {
-    struct text text;
-    size_t last_at;
-    int64_t first;
-    int64_t last;
-    int64_t count;
-    int64_t left_out;
-};
-
-static void ranges_add(struct ranges *ranges, int64_t first, int64_t count)
+/* "ranks 3, 5-9 and 70 more". `ids` has the first `listed` of `count`, in ascending order. */
+static void add_ids(struct text *out, const char *label, const char *noun, const int64_t *ids,
+                    size_t listed, size_t count, const char *ending)
 {
-    bool extends = ranges->count > 0 && first <= ranges->last + 1;
-    if (!extends && ranges->count == MOST_RANGES) {
-        ranges->left_out += count;
-        return;
-    }
-    if (!extends) {
-        text_add(&ranges->text, ranges->count++ ? ", " : "");
-        ranges->last_at = ranges->text.length;
-        ranges->first = first;
-    }
-    ranges->last = first + count - 1;
-    text_truncate(&ranges->text, ranges->last_at);
-    text_printf(&ranges->text, "%" PRId64, ranges->first);
-    if (ranges->last > ranges->first)
-        text_printf(&ranges->text, "%c%" PRId64, '-', ranges->last);
+    struct text ranges = {0};
+    size_t shown = ranges_add(&ranges, ids, listed, ", ", MOST_RANGES);
+    if (shown < count)
+        text_printf(&ranges, " and %zu more", count - shown);
+    layout_entry(out, label, "%s%s %s%s", noun, ids[0] < ids[listed - 1] ? "s" : "",
+                 text_string(&ranges), ending);
+    text_free(&ranges);
 }
 
-static void ranges_finish(struct text *out, struct ranges *ranges, const char *label,
-                          const char *noun, const char *ending)
-{
-    if (ranges->left_out)
-        text_printf(&ranges->text, " and %" PRId64 " more", ranges->left_out);
-    if (ranges->count)
-        layout_entry(out, label, "%s%s %s%s", noun,
-                     ranges->count > 1 || ranges->last > ranges->first ? "s" : "",
-                     text_string(&ranges->text), ending);
-    text_free(&ranges->text);
-}
-
-static const char *outcome_words(enum outcome outcome)
+static const char *ending_words(const struct entry *failed)
 {
     static const char *const WORDS[] = {[OUTCOME_LOST] = "lost",
                                         [OUTCOME_FAILED] = "exited with an error",
                                         [OUTCOME_KILLED] = "killed",
                                         [OUTCOME_OOM] = "killed for memory"};
-    return WORDS[outcome];
+    return failed->killed_for == KILLED_FOR_TIME_LIMIT ? "stopped at the time limit"
+                                                       : WORDS[failed->outcome];
+}
+
+static int by_ending(const struct entry *a, const struct entry *b)
+{
+    int order = compare_strings(a->array_job_id, b->array_job_id);
+    order = order ? order : ORDER_OF(b->outcome, a->outcome);
+    return order ? order : compare_strings(ending_words(a), ending_words(b));
+}
+
+static int by_ending_then_id(const void *first, const void *second)
+{
+    const struct entry *a = *(const struct entry *const *)first;
+    const struct entry *b = *(const struct entry *const *)second;
+    int order = by_ending(a, b);
+    order = order ? order : ORDER_OF(a->array_task_id, b->array_task_id);
+    return order ? order : ORDER_OF(a->rank, b->rank);
+}
+
+/* The failed ranks of a launch or else tasks of a group, a line for each ending. Returns how many.
+ */
+static size_t add_failed(struct text *out, const struct job_run *launch, const struct group *group)
+{
+    struct arena scratch = {0};
+    size_t most = (size_t)(launch ? launch->entry_count : group->run_count);
+    const struct entry **failed = arena_take(&scratch, most, sizeof(struct entry *));
+    size_t count = 0;
+    for (size_t i = 0; i < most; i++) {
+        failed[count] = launch ? launch->entries[i] : group->runs[i]->worst;
+        count += launch ? failed[count]->outcome >= OUTCOME_LOST
+                        : job_run_failed(group->runs[i]) && known(failed[count]->array_task_id);
+    }
+    qsort((void *)failed, count, sizeof(struct entry *), by_ending_then_id);
+    int64_t *ids = arena_take(&scratch, count, sizeof *ids);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        const char *array = launch ? NULL : failed[first]->array_job_id;
+        for (; end < count && by_ending(failed[first], failed[end]) == 0; end++)
+            ids[end] = launch ? failed[end]->rank : failed[end]->array_task_id;
+        struct phrase ending =
+            phrase_of("%s%s: %s", array ? " of job " : "",
+                      escaped_phrase(array ? array : "", 32).text, ending_words(failed[first]));
+        add_ids(out, first ? "" : "failed", launch ? "rank" : "array task", ids + first,
+                end - first, end - first, ending.text);
+    }
+    arena_free(&scratch);
+    return count;
 }
 
 static struct phrase host_phrase(const char *host)
@@ -108,27 +127,6 @@ static void add_outliers(struct text *out, const struct job_run *run, int64_t me
                      count - MOST_OUTLIERS);
 }
 
-static void add_absent_ranks(struct text *out, const struct job_run *run)
-{
-    struct ranges missing = {0};
-    for (struct rank_gap gap = {0}; job_run_next_gap(run, &gap);)
-        ranges_add(&missing, gap.first, gap.count);
-    ranges_finish(out, &missing, "missing", "rank", "");
-    for (enum outcome outcome = OUTCOME_OOM; outcome >= OUTCOME_LOST; outcome--) {
-        struct ranges failed = {0};
-        for (int64_t i = 0; i < run->entry_count; i++)
-            if (run->entries[i]->outcome == outcome)
-                ranges_add(&failed, run->entries[i]->rank, 1);
-        ranges_finish(out, &failed, "failed", "rank",
-                      phrase_of(": %s", outcome_words(outcome)).text);
-    }
-}
-
-bool job_run_is_launch(const struct job_run *run)
-{
-    return job_run_ranks(run) > 1;
-}
-
 void facts_add_launch(struct text *out, const struct job_run *run, bool shows_all)
 {
     struct rank_spread ranks = job_run_rank_spread(run);
@@ -139,53 +137,11 @@ void facts_add_launch(struct text *out, const struct job_run *run, bool shows_al
                  size_phrase(ranks.smallest->peak_bytes).text, ranks.smallest->rank);
     add_outliers(out, run, ranks.median_bytes);
     add_nodes(out, run, shows_all);
-    add_absent_ranks(out, run);
-}
-
-static const char *ending_words(const struct entry *task)
-{
-    return task->killed_for == KILLED_FOR_TIME_LIMIT ? "stopped at the time limit"
-                                                     : outcome_words(task->outcome);
-}
-
-static int by_array_outcome_task(const void *first, const void *second)
-{
-    const struct entry *a = *(const struct entry *const *)first;
-    const struct entry *b = *(const struct entry *const *)second;
-    int order = compare_strings(a->array_job_id, b->array_job_id);
-    if (order == 0)
-        order = ORDER_OF(b->outcome, a->outcome);
-    if (order == 0)
-        order = compare_strings(ending_words(a), ending_words(b));
-    return order ? order : ORDER_OF(a->array_task_id, b->array_task_id);
-}
-
-static void add_failed(struct text *out, const struct group *group)
-{
-    const struct entry **tasks = calloc((size_t)group->run_count, sizeof(struct entry *));
-    size_t count = 0;
-    for (int64_t i = 0; tasks && i < group->run_count; i++)
-        if (job_run_failed(group->runs[i]) && known(group->runs[i]->worst->array_task_id))
-            tasks[count++] = group->runs[i]->worst;
-    if (count > 0)
-        qsort(tasks, count, sizeof(struct entry *), by_array_outcome_task);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        struct ranges ids = {0};
-        const char *array = tasks[first]->array_job_id;
-        while (end < count && tasks[end]->array_job_id == array &&
-               compare_strings(ending_words(tasks[end]), ending_words(tasks[first])) == 0)
-            ranges_add(&ids, tasks[end++]->array_task_id, 1);
-        ranges_finish(out, &ids, first ? "" : "failed", "array task",
-                      phrase_of("%s%s: %s", array ? " of job " : "",
-                                escaped_phrase(array ? array : "", 32).text,
-                                ending_words(tasks[first]))
-                          .text);
-    }
-    free(tasks);
-    int64_t others = group->failed_runs - (int64_t)count;
-    if (others > 0 && group->run_count > 1)
-        layout_entry(out, count ? "" : "failed", "%" PRId64 " %srun%s", others,
-                     count ? "other " : "", plural(others, "s"));
+    int64_t missing[MOST_MISSING_LISTED];
+    size_t listed = job_run_list_missing(run, missing);
+    if (listed > 0)
+        add_ids(out, "missing", "rank", missing, listed, (size_t)run->missing_ranks, "");
+    add_failed(out, run, NULL);
 }
 
 static const char *which_node(const struct job_run *run)
@@ -228,15 +184,6 @@ static void add_held_by(struct text *out, const struct job_run *job)
         layout_entry(out, "held by", "%s", tool.text);
 }
 
-static void add_accounting(struct text *out, const struct job_run *run)
-{
-    const struct entry *theirs = run->accounting;
-    layout_entry(out, theirs->names->source->name,
-                 "%s for job %s, beside peakmem's %s, which the request follows",
-                 size_phrase(theirs->peak_bytes).text, run_cell(run, COLUMN_JOB).text,
-                 size_phrase(run->nodes[0].peak_bytes).text);
-}
-
 static void add_part_spreads(struct text *out, const struct group *group,
                              const struct record *record)
 {
@@ -271,10 +218,18 @@ void facts_add_group(struct text *out, const struct group *group, const struct r
     if (deciding->command_count > 1)
         add_held_by(out, deciding);
     if (deciding->accounting && deciding->is_all_of_job)
-        add_accounting(out, deciding);
+        layout_entry(out, deciding->accounting->names->source->name,
+                     "%s for job %s, beside peakmem's %s, which the request follows",
+                     run_cell(deciding, COLUMN_ACCOUNTING).text,
+                     run_cell(deciding, COLUMN_JOB).text,
+                     size_phrase(deciding->nodes[0].peak_bytes).text);
     layout_rest_of_job(out, record);
     if (known(record->gpu_peak_bytes))
         layout_entry(out, "gpu", "%s, the most of any one rank on one device",
                      size_phrase(record->gpu_peak_bytes).text);
-    add_failed(out, group);
+    int64_t tasks = (int64_t)add_failed(out, NULL, group);
+    int64_t others = group->failed_runs - tasks;
+    if (others > 0 && group->run_count > 1)
+        layout_entry(out, tasks ? "" : "failed", "%" PRId64 " %srun%s", others,
+                     tasks ? "other " : "", plural(others, "s"));
 }

@@ -6,8 +6,6 @@
 #include "peakmem/report/merge/comparison.h"
 #include "peakmem/report/merge/parts.h"
 
-enum { MOST_MISSING_LISTED = 10000 };
-
 #define ADD(name, type, value) json_add_value(out, name, FIELD_##type, &(TYPE_OF_##type){value})
 
 static const struct field NODE_FIELDS[] = {
@@ -19,7 +17,7 @@ static const struct field NODE_FIELDS[] = {
     {FIELD_OF(struct node, limit_bytes, FIELD_BYTES)},
 };
 
-static void add_run_fields(struct text *out, const struct job_run *run)
+static void add_run(struct text *out, const struct job_run *run)
 {
     static const char *const OUTCOMES[] = {
         [OUTCOME_SUCCEEDED] = "succeeded", [OUTCOME_RUNNING] = "running", [OUTCOME_LOST] = "lost",
@@ -61,16 +59,10 @@ static void add_run_fields(struct text *out, const struct job_run *run)
     ADD("unused_gib_h", DECIMAL, run->unused_gib_h);
     ADD("accounting_source", STRING, theirs ? theirs->names->source->name : NULL);
     ADD("accounting_peak_bytes", BYTES, theirs ? theirs->peak_bytes : UNKNOWN);
-}
-
-static void add_run(struct text *out, const struct job_run *run)
-{
-    add_run_fields(out, run);
     text_add(out, "\"missing_ranks\":[");
-    int64_t listed = 0;
-    for (struct rank_gap gap = {0}; job_run_next_gap(run, &gap);)
-        for (int64_t i = 0; i < gap.count && listed < MOST_MISSING_LISTED; i++)
-            text_printf(out, "%s%" PRId64, listed++ ? "," : "", gap.first + i);
+    int64_t missing[MOST_MISSING_LISTED];
+    for (size_t i = 0, count = job_run_list_missing(run, missing); i < count; i++)
+        text_printf(out, "%s%" PRId64, i ? "," : "", missing[i]);
     text_add(out, "],\"nodes\":[");
     for (int64_t i = 0; i < run->node_count; i++) {
         text_add(out, i ? ",{" : "{");

@@ -11,35 +11,26 @@
 enum { MOST_ROWS = 40, MOST_LAUNCHES = 6, COMMAND_COLUMNS = 160 };
 enum { MOST_SECTIONS = 200, MOST_RANKED_SECTIONS = 10, MOST_ROWS_UNDER_RANKING = 12 };
 
-static void add_launch_heading(struct text *out, const struct job_run *run)
-{
-    text_add(out, "\nlaunch of ");
-    const char *command = run->entries[0]->names->command;
-    escape_terminal_cut(out, *command ? command : run->name, COMMAND_COLUMNS);
-    if (run->entries[0]->job_id)
-        text_printf(out, ", job %s", run_cell(run, COLUMN_JOB).text);
-    text_printf(out, ", %s\n", run_cell(run, COLUMN_START).text);
-}
-
 static void add_launches(struct text *out, const struct table *table, bool shows_all)
 {
     const struct job_run *const *rows = table->rows;
     size_t launches = 0;
-    size_t left_out = 0;
     for (size_t i = 0; i < table->row_count; i++)
-        launches += job_run_is_launch(rows[i]);
+        launches += job_run_ranks(rows[i]) > 1;
+    bool is_cut = !shows_all && launches > MOST_LAUNCHES;
     for (size_t i = 0; i < table->row_count; i++) {
         const struct job_run *run = rows[i];
-        if (!job_run_is_launch(run))
+        const char *command = run->entries[0]->names->command;
+        if (job_run_ranks(run) == 1 || (is_cut && !run->decides_request))
             continue;
-        if (shows_all || launches <= MOST_LAUNCHES || run->decides_request) {
-            add_launch_heading(out, run);
-            facts_add_launch(out, run, shows_all);
-        } else {
-            left_out++;
-        }
+        text_add(out, "\nlaunch of ");
+        escape_terminal_cut(out, *command ? command : run->name, COMMAND_COLUMNS);
+        if (run->entries[0]->job_id)
+            text_printf(out, ", job %s", run_cell(run, COLUMN_JOB).text);
+        text_printf(out, ", %s\n", run_cell(run, COLUMN_START).text);
+        facts_add_launch(out, run, shows_all);
     }
-    if (left_out)
+    if (is_cut)
         text_add(out,
                  "\n(only launches that decide a request are detailed; --all shows every one)\n");
 }
@@ -65,10 +56,7 @@ static void add_section(struct text *out, struct collection *collection, struct 
     const char *user = group_key_value(BY_USER, group->runs[0]);
     if (collection->by.parts_users && user)
         text_printf(out, " of %s", escaped_phrase(user, COMMAND_COLUMNS).text);
-    text_printf(out, ": %s", section_extent(collection, section).text);
-    if (group_keys_rank_waste(&collection->by) && group->unused_gib_h >= 0)
-        text_printf(out, ", %s GiB-hours unused", gib_hours_phrase(group->unused_gib_h).text);
-    text_add_char(out, '\n');
+    text_printf(out, ": %s\n", section_extent(collection, section).text);
     facts_add_group(out, group, &record);
     layout_request(out, &record, &advice, time_remark_of(group, &advice));
     layout_notes(out, &record);
@@ -84,23 +72,10 @@ static void add_sections(struct text *out, struct collection *collection, size_t
         add_section(out, collection, &outline, &outline.sections[i]);
 }
 
-static void add_runs(struct text *out, const struct table *table, size_t run_count)
-{
-    table_add_text(out, table);
-    if (table->row_count < run_count)
-        text_printf(out,
-                    "(%zu of %zu runs: the failed, the heaviest and the latest; --all shows "
-                    "every one)\n",
-                    table->row_count, run_count);
-}
-
 static void add_ranking(struct text *out, struct collection *collection, bool shows_all)
 {
     struct table ranking = waste_table_of(collection, shows_all ? SIZE_MAX : MOST_ROWS);
     table_add_text(out, &ranking);
-    if (ranking.row_count < collection->group_count)
-        text_printf(out, "(the first %zu of %zu; --all shows every one)\n", ranking.row_count,
-                    collection->group_count);
     struct text total = {0};
     waste_add_total(&total, collection);
     text_add_char(out, '\n');
@@ -111,7 +86,7 @@ static void add_ranking(struct text *out, struct collection *collection, bool sh
     add_sections(out, collection, shows_all ? SIZE_MAX : MOST_RANKED_SECTIONS);
     struct table runs = run_table_of(collection, shows_all ? SIZE_MAX : MOST_ROWS_UNDER_RANKING);
     text_add_char(out, '\n');
-    add_runs(out, &runs, collection->run_count);
+    table_add_text(out, &runs);
 }
 
 void collection_add_text(struct text *out, struct collection *collection, bool shows_all)
@@ -121,7 +96,7 @@ void collection_add_text(struct text *out, struct collection *collection, bool s
         return;
     }
     struct table runs = run_table_of(collection, shows_all ? SIZE_MAX : MOST_ROWS);
-    add_runs(out, &runs, collection->run_count);
+    table_add_text(out, &runs);
     add_launches(out, &runs, shows_all);
     add_sections(out, collection, shows_all ? SIZE_MAX : MOST_SECTIONS);
     splits_for_each(collection, true, split_add_mention, out);

@@ -37,7 +37,6 @@ static const char HEAD[] =
     "margin:1em 0}.request h2{margin:0}.request .paste{font-size:1.3em;font-weight:600}\n"
     "svg{width:100%;height:auto;font-size:12px}text{fill:var(--faint)}"
     ".end{text-anchor:end}.middle{text-anchor:middle}.bar{fill:var(--main)}"
-    ".rest{fill:var(--rule)}"
     ".bad{fill:var(--bad);color:var(--bad)}\n"
     "text.bad{paint-order:stroke;stroke:var(--page);stroke-width:3}\n"
     ".grid{stroke:var(--rule)}.limit{stroke:var(--bad);stroke-width:1.5;stroke-dasharray:6 4}\n"
@@ -96,14 +95,10 @@ static void add_request(struct text *out, struct collection *collection, struct 
     struct record record;
     struct text lines = {0};
     struct advice advice = section_report(collection, outline, section, &record);
-    html_printf(out, "<section class=\"request\"><h2>%s for %s%s</h2>\n<p class=\"faint\">%s",
+    html_printf(out, "<section class=\"request\"><h2>%s for %s%s</h2>\n<p class=\"faint\">%s</p>\n",
                 advice_has_line(&advice) ? "Request" : "No request",
                 section->is_whole_job ? "the whole job, " : "", group->name,
                 section_extent(collection, section).text);
-    if (group_keys_rank_waste(&collection->by) && group->unused_gib_h >= 0)
-        html_printf(out, ", which left %s GiB-hours unused",
-                    gib_hours_phrase(group->unused_gib_h).text);
-    text_add(out, "</p>\n");
     if (advice_has_line(&advice))
         add_directives(out, &record, &advice);
     facts_add_group(&lines, group, &record);
@@ -142,7 +137,7 @@ static void add_charts(struct text *out, const struct section *section, bool sho
         html_printf(out, "<code>%s</code>\n", run->entries[0]->names->command);
     if (is_own)
         add_timeline(out, group);
-    if (job_run_is_launch(run)) {
+    if (job_run_ranks(run) > 1) {
         struct text lines = {0};
         text_add(out, "<h3>Peak of each rank</h3>\n");
         chart_add_ranks(out, run);
@@ -158,15 +153,12 @@ static void add_charts(struct text *out, const struct section *section, bool sho
     }
 }
 
-static void add_runs(struct text *out, struct collection *collection, bool shows_all)
+static void end_page(struct text *out, struct collection *collection, bool shows_all)
 {
     struct table table = run_table_of(collection, shows_all ? SIZE_MAX : MOST_ROWS);
     text_add(out, "<h2>Runs</h2>\n");
-    if (table.row_count < collection->run_count)
-        text_printf(out,
-                    "<p class=\"faint\">%zu of %zu: the failed, the heaviest and the latest.</p>\n",
-                    table.row_count, collection->run_count);
     table_add_html(out, &table);
+    text_add(out, "</body></html>\n");
 }
 
 static void add_ranking(struct text *out, const struct collection *collection, bool shows_all)
@@ -175,12 +167,8 @@ static void add_ranking(struct text *out, const struct collection *collection, b
     waste_add_total(&total, collection);
     html_printf(out, "<h2>Reserved and left unused</h2>\n<p>%s</p>\n", text_string(&total));
     text_free(&total);
-    chart_add_waste(out, collection->groups, collection->group_count);
     struct table table = waste_table_of(collection, shows_all ? SIZE_MAX : MOST_ROWS);
     table_add_html(out, &table);
-    if (table.row_count < collection->group_count)
-        text_printf(out, "<p class=\"faint\">The first %zu of %zu.</p>\n", table.row_count,
-                    collection->group_count);
     html_printf(out, "<p class=\"faint\">%s</p>\n", WASTE_LEGEND);
 }
 
@@ -203,8 +191,9 @@ static void add_comparison(struct text *out, const struct comparison *comparison
     }
 }
 
-static void add_heading(struct text *out, const struct collection *collection)
+static void begin_page(struct text *out, const struct collection *collection)
 {
+    text_add(out, HEAD);
     text_printf(out,
                 "<h1>Memory report</h1>\n<p class=\"faint\">%zu run%s from %zu record%s, by "
                 "peakmem-report %s on %.10s. A peak is the most that a node held at one "
@@ -231,8 +220,7 @@ void html_add_page(struct text *out, struct collection *collection, bool shows_a
 {
     bool is_ranking = group_keys_rank_waste(&collection->by);
     struct outline outline = outline_of(collection, shows_all ? SIZE_MAX : MOST_SECTIONS);
-    text_add(out, HEAD);
-    add_heading(out, collection);
+    begin_page(out, collection);
     if (collection->comparison)
         add_comparison(out, collection->comparison, shows_all);
     if (is_ranking)
@@ -246,8 +234,7 @@ void html_add_page(struct text *out, struct collection *collection, bool shows_a
         html_printf(out, "<pre>%s</pre>\n", collection->rerun_lines);
     for (size_t i = 0; i < outline.count && (shows_all || i < MOST_CHARTED); i++)
         add_charts(out, section_at(&outline, i, is_ranking), shows_all);
-    add_runs(out, collection, shows_all);
-    text_add(out, "</body></html>\n");
+    end_page(out, collection, shows_all);
 }
 
 struct prediction_page {
@@ -278,12 +265,10 @@ static bool add_prediction(const struct prediction *predictions, void *state)
 void html_add_predictions(struct text *out, struct collection *collection,
                           const struct query *query, bool shows_all)
 {
-    text_add(out, HEAD);
-    add_heading(out, collection);
+    begin_page(out, collection);
     size_t skipped =
         shows_all ? 0 : (size_t)excess((int64_t)collection->group_count, MOST_SECTIONS);
     predictions_for_each(collection, query, add_prediction,
                          &(struct prediction_page){out, query, &collection->advice, skipped});
-    add_runs(out, collection, shows_all);
-    text_add(out, "</body></html>\n");
+    end_page(out, collection, shows_all);
 }

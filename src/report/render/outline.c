@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "peakmem/base/words.h"
-#include "peakmem/report/merge/group_advice.h"
-#include "peakmem/report/sources/source.h"
+#include "peakmem/report/render/waste_table.h"
 
 static bool is_covered(const struct group *group)
 {
@@ -94,15 +93,19 @@ struct outline outline_of(struct collection *collection, size_t most_sections)
 
 struct phrase section_extent(const struct collection *collection, const struct section *section)
 {
-    int64_t count = section->group->run_count;
-    if (!section->is_whole_job && !group_keys_take_jobs(&collection->by))
-        return phrase_of("%" PRId64 " run%s", count, plural(count, "s"));
+    const struct group *group = section->group;
+    bool has_jobs = section->is_whole_job || group_keys_take_jobs(&collection->by);
+    struct phrase extent = phrase_of("%" PRId64 " %s%s", group->run_count, has_jobs ? "job" : "run",
+                                     plural(group->run_count, "s"));
     int64_t commands = 0;
-    for (int64_t i = 0; i < count; i++)
-        commands += section->group->runs[i]->command_count;
-    return commands > count ? phrase_of("%" PRId64 " job%s, %" PRId64 " commands", count,
-                                        plural(count, "s"), commands)
-                            : phrase_of("%" PRId64 " job%s", count, plural(count, "s"));
+    for (int64_t i = 0; i < group->run_count; i++)
+        commands += group->runs[i]->command_count;
+    if (commands > group->run_count)
+        extent = phrase_of("%s, %" PRId64 " commands", extent.text, commands);
+    if (group_keys_rank_waste(&collection->by) && group->unused_gib_h >= 0)
+        extent = phrase_of("%s, %s GiB-hours unused", extent.text,
+                           gib_hours_phrase(group->unused_gib_h).text);
+    return extent;
 }
 
 struct advice section_report(struct collection *collection, struct outline *outline,

@@ -93,53 +93,32 @@ struct phrase run_cell(const struct job_run *run, enum column column)
     }
 }
 
-struct picking {
-    bool *picked; /* for each of the collection's runs */
-    size_t count;
-};
+/* Why a run has a row where not all can, the best reason first. */
+enum reason { DECIDES, FAILED, IS_HEAVY, IS_LATE };
 
-static void pick(struct picking *picking, size_t index, size_t up_to)
-{
-    if (picking->count < up_to && !picking->picked[index]) {
-        picking->picked[index] = true;
-        picking->count++;
-    }
-}
-
-/* The lowest peak among the `wanted` heaviest runs. */
-static int64_t heavy_from_bytes(const struct collection *collection, size_t wanted)
-{
-    struct arena scratch = {0};
-    size_t count = collection->run_count;
-    int64_t *peaks = arena_take(&scratch, count, sizeof *peaks);
-    for (size_t i = 0; i < count; i++)
-        peaks[i] = collection->runs[i]->nodes[0].peak_bytes;
-    int64_t bytes = nth_smallest(peaks, count, count - wanted);
-    arena_free(&scratch);
-    return bytes;
-}
-
-static void pick_notable(const struct collection *collection, struct picking *picking,
-                         size_t most_rows)
+/* Each reason adds about a quarter of the rows. `picked` has a flag for each run. */
+static void pick_notable(const struct collection *collection, size_t most_rows, bool *picked)
 {
     struct job_run *const *runs = collection->runs;
     size_t count = collection->run_count;
     size_t quarter = most_rows / 4;
-    if (count > most_rows) {
-        for (size_t i = count; i-- > 0 && picking->count < quarter;)
-            if (runs[i]->decides_request)
-                pick(picking, i, quarter);
-        for (size_t i = count; i-- > 0 && picking->count < 2 * quarter;)
-            if (job_run_failed(runs[i]))
-                pick(picking, i, 2 * quarter);
-        int64_t heavy_bytes = heavy_from_bytes(collection, quarter);
-        size_t up_to = picking->count + quarter;
-        for (size_t i = count; i-- > 0;)
-            if (runs[i]->nodes[0].peak_bytes > heavy_bytes)
-                pick(picking, i, up_to);
+    struct arena scratch = {0};
+    int64_t *peaks = arena_take(&scratch, count, sizeof *peaks);
+    for (size_t i = 0; i < count; i++)
+        peaks[i] = runs[i]->nodes[0].peak_bytes;
+    int64_t heavy_bytes = nth_smallest(peaks, count, count - quarter);
+    arena_free(&scratch);
+    size_t rows = 0;
+    for (enum reason reason = DECIDES; reason <= IS_LATE; reason++) {
+        const size_t up_to[] = {quarter, 2 * quarter, rows + quarter, most_rows};
+        for (size_t i = count; i-- > 0 && rows < up_to[reason];) {
+            bool applies = reason == IS_LATE || (reason == DECIDES && runs[i]->decides_request) ||
+                           (reason == FAILED && job_run_failed(runs[i])) ||
+                           (reason == IS_HEAVY && runs[i]->nodes[0].peak_bytes > heavy_bytes);
+            rows += applies && !picked[i];
+            picked[i] |= applies;
+        }
     }
-    for (size_t i = count; i-- > 0 && picking->count < most_rows;)
-        pick(picking, i, most_rows);
 }
 
 static struct phrase cell_of(const void *rows, size_t row, int id)
@@ -154,11 +133,9 @@ static bool has_failed(const void *rows, size_t row)
 
 static const char *name_title(const struct group_keys *by)
 {
-    if (group_keys_take_jobs(by))
-        return "name";
-    if (group_keys_have(by, BY_PART))
-        return group_key_name(BY_PART);
-    return group_key_name(group_keys_have(by, BY_TOOL) ? BY_TOOL : BY_PROGRAM);
+    enum group_key key = group_keys_have(by, BY_TOOL) ? BY_TOOL : BY_PROGRAM;
+    key = group_keys_have(by, BY_PART) ? BY_PART : key;
+    return group_keys_take_jobs(by) ? "name" : GROUP_KEY_NAMES[key];
 }
 
 /* Only those that have something to say. */
@@ -198,14 +175,20 @@ static void add_columns(struct table *table, const struct group_keys *by)
 struct table run_table_of(struct collection *collection, size_t most_rows)
 {
     size_t count = collection->run_count;
-    struct picking picking = {arena_take(&collection->arena, count, sizeof(bool))};
-    pick_notable(collection, &picking, most_rows);
-    const struct job_run **rows =
-        arena_take(&collection->arena, picking.count, sizeof(struct job_run *));
-    struct table table = {.rows = rows, .cell = cell_of, .is_bad = has_failed};
-    for (size_t i = 0; i < count; i++)
-        if (picking.picked[i])
-            rows[table.row_count++] = collection->runs[i];
+    struct table table = {
+        .rows = collection->runs, .row_count = count, .cell = cell_of, .is_bad = has_failed};
+    if (count > most_rows) {
+        bool *picked = arena_take(&collection->arena, count, sizeof(bool));
+        struct job_run **rows = arena_take(&collection->arena, most_rows, sizeof(struct job_run *));
+        pick_notable(collection, most_rows, picked);
+        for (size_t i = 0, row = 0; i < count; i++)
+            if (picked[i])
+                rows[row++] = collection->runs[i];
+        table.rows = rows;
+        table.row_count = most_rows;
+        table.cut =
+            phrase_of("%zu of %zu runs: the failed, the heaviest and the latest", most_rows, count);
+    }
     add_columns(&table, &collection->by);
     return table;
 }

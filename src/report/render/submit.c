@@ -70,17 +70,26 @@ static int by_value(const void *a, const void *b)
     return ORDER_OF(*(const int64_t *)a, *(const int64_t *)b);
 }
 
+size_t ranges_add(struct text *out, const int64_t *ids, size_t count, const char *separator,
+                  size_t most_ranges)
+{
+    size_t end = 0;
+    for (size_t ranges = 0; end < count && ranges < most_ranges; ranges++) {
+        int64_t first = ids[end++];
+        while (end < count && ids[end] <= ids[end - 1] + 1)
+            end++;
+        text_printf(out, "%s%" PRId64, ranges ? separator : "", first);
+        if (ids[end - 1] > first)
+            text_printf(out, "-%" PRId64, ids[end - 1]);
+    }
+    return end;
+}
+
 const char *submit_list_tasks(struct arena *arena, int64_t *ids, size_t count)
 {
     struct text text = {0};
     qsort(ids, count, sizeof *ids, by_value);
-    for (size_t first = 0, end = 1; first < count; first = end++) {
-        while (end < count && ids[end] == ids[end - 1] + 1)
-            end++;
-        text_printf(&text, "%s%" PRId64, first ? "," : "", ids[first]);
-        if (end - first > 1)
-            text_printf(&text, "-%" PRId64, ids[end - 1]);
-    }
+    ranges_add(&text, ids, count, ",", count);
     const char *list = arena_intern(arena, text_string(&text));
     text_free(&text);
     return list;

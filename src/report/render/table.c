@@ -44,6 +44,8 @@ void table_add_text(struct text *out, const struct table *table)
         }
         text_add_char(out, '\n');
     }
+    if (*table->cut.text)
+        text_printf(out, "(%s; --all shows every one)\n", table->cut.text);
 }
 
 void table_add_html(struct text *out, const struct table *table)
@@ -61,4 +63,6 @@ void table_add_html(struct text *out, const struct table *table)
         text_add(out, "</tr>\n");
     }
     text_add(out, "</table></div>\n");
+    if (*table->cut.text)
+        html_printf(out, "<p class=\"faint\">(%s)</p>\n", table->cut.text);
 }

@@ -5,7 +5,6 @@
 #include "peakmem/base/escape.h"
 #include "peakmem/base/size.h"
 #include "peakmem/base/words.h"
-#include "peakmem/report/merge/group_advice.h"
 #include "peakmem/report/render/run_table.h"
 
 /* Ids below these are the keys'. */
@@ -76,9 +75,11 @@ struct table waste_table_of(const struct collection *collection, size_t most_row
     size_t count = collection->group_count;
     struct table table = {
         .row_count = count < most_rows ? count : most_rows, .rows = collection, .cell = cell_of};
+    if (count > most_rows)
+        table.cut = phrase_of("the first %zu of %zu", most_rows, count);
     const struct group_keys *by = &collection->by;
     for (size_t i = 0; i < by->count; i++)
-        table_add_column(&table, (int)by->keys[i], group_key_name(by->keys[i]), false);
+        table_add_column(&table, (int)by->keys[i], GROUP_KEY_NAMES[by->keys[i]], false);
     table_add_column(&table, RUNS, group_keys_take_jobs(by) ? "jobs" : "runs", true);
     table_add_column(&table, RESERVED, "reserved", true);
     table_add_column(&table, UNUSED, "unused", true);

@@ -48,6 +48,9 @@ void collection_close(struct collection *collection);
 /* Some of that array's tasks have not started. */
 void collection_add_waiting_array(struct collection *collection, const char *array_job_id);
 
+/* A step of collection_merge. Sets `jobs` and `runs`, and counts no entry that was given twice. */
+void collection_make_runs(struct collection *all, size_t last_job);
+
 /* Once, after at least one record. */
 void collection_merge(struct collection *collection, const struct policy *advice);
 void collection_free(struct collection *collection);

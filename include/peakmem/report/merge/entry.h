@@ -97,8 +97,6 @@ struct entry_store {
     const struct entry_detail *no_detail;
 };
 
-void entry_store_free(struct entry_store *store);
-
 /* `now` is in seconds since the epoch, and tells a lost record from a running one. */
 struct entry *entry_of(struct entry_store *store, const struct record *record, double now);
 
@@ -123,10 +121,6 @@ static inline bool entry_is_accounting(const struct entry *entry)
 {
     return entry->names->source && entry->names->source->is_accounting;
 }
-
-/* The entry's memory over time. Without a timeline it is level at the peak. */
-struct shape entry_total(const struct entry *entry);
-struct shape entry_shared_out(const struct entry *entry);
 
 static inline int64_t shape_bytes(const struct shape *shape, unsigned level)
 {

@@ -10,7 +10,7 @@ struct group {
     int64_t run_count;
     int64_t failed_runs;
     int64_t median_bytes;
-    int64_t p95_bytes;
+    int64_t p95_bytes; /* the smallest peak that 95% are no larger than */
     int64_t max_bytes;
     int64_t usual_limit_bytes;
     double reserved_gib_h;
@@ -42,3 +42,7 @@ struct advice group_run_advice(const struct group *group, const struct job_run *
                                const struct policy *policy, struct record *record);
 struct request group_run_request(const struct group *group, const struct job_run *run,
                                  const struct policy *policy);
+
+/* The group as one record, with its request and notes. */
+struct advice group_advise(const struct group *group, const struct policy *policy,
+                           struct record *record);

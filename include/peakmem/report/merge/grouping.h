@@ -15,6 +15,8 @@ enum group_key {
     GROUP_KEY_COUNT
 };
 
+extern const char *const GROUP_KEY_NAMES[GROUP_KEY_COUNT];
+
 /* No key comes twice. None at all stands for BY_TOOL, with a request for each whole job. */
 struct group_keys {
     size_t count;
@@ -28,7 +30,6 @@ struct group_keys {
 bool group_keys_parse(const char *list, struct group_keys *keys);
 void group_keys_add(struct group_keys *keys, enum group_key key);
 bool group_keys_have(const struct group_keys *keys, enum group_key key);
-const char *group_key_name(enum group_key key);
 
 /* Whether the groups hold whole jobs, and not single commands. */
 bool group_keys_take_jobs(const struct group_keys *keys);

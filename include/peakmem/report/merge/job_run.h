@@ -42,8 +42,12 @@ struct job_run {
 };
 
 /* One command, from its ranks or its single entry. */
-void job_run_build(struct arena *arena, struct entry **entries, size_t count,
-                   const struct policy *policy, struct job_run *run);
+struct job_run *job_run_of(struct arena *arena, struct entry **entries, size_t count,
+                           const struct policy *policy);
+
+/* `commands` are in order of start. Those that are nested add nothing: NULL if all are. */
+struct job_run *whole_job_of(struct arena *arena, struct job_run *const *commands, size_t count,
+                             const struct entry *accounting, const struct policy *policy);
 
 /* Orders the nodes, the heaviest first. */
 void job_run_sort_nodes(struct job_run *run);
@@ -67,9 +71,21 @@ int64_t job_run_ranks(const struct job_run *run);
 int64_t job_run_nodes(const struct job_run *run);
 
 /* Whether its figure is only a lower bound. */
-bool job_run_is_partial(const struct job_run *run);
+static inline bool job_run_is_partial(const struct job_run *run)
+{
+    return run->request.basis >= BASIS_LOWER_BOUND;
+}
 
-bool job_run_failed(const struct job_run *run);
+static inline bool job_run_failed(const struct job_run *run)
+{
+    return run->outcome >= OUTCOME_LOST;
+}
+
+/* The limit on its heaviest node, if someone asked for it; else UNKNOWN. */
+static inline int64_t job_run_asked_bytes(const struct job_run *run)
+{
+    return run->has_asked_limit ? run->nodes[0].limit_bytes : UNKNOWN;
+}
 
 struct rank_spread {
     const struct entry *smallest;
@@ -78,10 +94,6 @@ struct rank_spread {
 };
 struct rank_spread job_run_rank_spread(const struct job_run *run);
 
-/* Steps through the stretches of missing ranks. Start one as {0}. */
-struct rank_gap {
-    int64_t first;
-    int64_t count;
-    int64_t cursor;
-};
-bool job_run_next_gap(const struct job_run *run, struct rank_gap *gap);
+/* The lowest ranks of a launch that left no record. Returns how many. */
+enum { MOST_MISSING_LISTED = 10000 };
+size_t job_run_list_missing(const struct job_run *run, int64_t ranks[MOST_MISSING_LISTED]);

@@ -3,9 +3,9 @@
 
 #include "peakmem/report/merge/entry.h"
 
-/* For the entries of one job, or those of none. Drops records that were given twice, and orders the
- * rest by source, so that each run's are adjacent and have the same `launch`. Returns how many are
- * left. */
+/* For the entries of one job, or those of none. Drops records that were given twice, marks those of
+ * a peakmem that ran inside another, and orders them by source, so that each run's are adjacent and
+ * have the same `launch`. Returns how many are left. */
 size_t launches_sort(struct arena *arena, struct entry **entries, size_t count);
 
 /* For qsort, over pointers to entries. */

@@ -1,4 +1,4 @@
-/* The ranks of one launch on one node, added up with shared pages once. Pure. */
+/* The ranks or commands that shared a node, added up with shared pages once. Pure. */
 #pragma once
 
 #include "peakmem/report/merge/entry.h"
@@ -25,6 +25,9 @@ struct curve {
 };
 
 void node_curve(const struct node *node, struct curve *curve);
+
+/* Keeps only the entries that ran when all held the most between them. Reorders them. */
+void node_narrow_to_peak(struct node *node);
 
 /* Sets the figures of a node that has its entries. */
 void node_add_up(struct node *node);

@@ -12,6 +12,3 @@ void chart_add_change(struct text *out, const struct job_run *before, const stru
 /* A bar for each rank's peak, and for each run's. */
 void chart_add_ranks(struct text *out, const struct job_run *run);
 void chart_add_runs(struct text *out, const struct group *group);
-
-/* For the first few groups, a bar of what was unused within one of what was reserved. */
-void chart_add_waste(struct text *out, const struct group *groups, size_t count);

@@ -3,8 +3,6 @@
 
 #include "peakmem/report/merge/group.h"
 
-bool job_run_is_launch(const struct job_run *run);
-
 /* Unless `shows_all`, a long list of nodes is cut. */
 void facts_add_launch(struct text *out, const struct job_run *run, bool shows_all);
 

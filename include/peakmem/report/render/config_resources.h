@@ -20,19 +20,6 @@ struct resources {
     const char *caution;   /* or NULL */
 };
 
-/* Over the runs whose old request and time are known. */
-struct reservation {
-    int64_t runs;
-    double old_gib_h;
-    double new_gib_h;
-};
-
-struct resources resources_of(const struct collection *collection, const struct group *group,
-                              bool may_follow_input);
-
-void reservation_add(struct reservation *reservation, const struct group *group,
-                     const struct resources *resources);
-
 /* Each adds all but the closing words on what is saved. */
 void config_add_nextflow(struct text *out, const struct resources *all, size_t count);
 void config_add_snakemake(struct text *out, const struct resources *all, size_t count);

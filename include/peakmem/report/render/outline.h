@@ -21,7 +21,7 @@ struct outline {
  * person's different jobs do not share a request. */
 struct outline outline_of(struct collection *collection, size_t most_sections);
 
-/* "3 runs", "1 job of 4 commands". */
+/* "3 runs", "1 job, 4 commands", and in a ranking what they left unused. */
 struct phrase section_extent(const struct collection *collection, const struct section *section);
 
 /* The record and the advice to show for it, without notes that a ranking or an earlier section

@@ -20,6 +20,10 @@ bool submit_takes_list(const char *syntax);
 /* Adds nothing for a syntax without arrays. */
 void submit_add(struct text *out, const struct submission *submission);
 
+/* Adds ascending ids as ranges, and returns how many of them fitted. */
+size_t ranges_add(struct text *out, const int64_t *ids, size_t count, const char *separator,
+                  size_t most_ranges);
+
 /* "7,19-21". Sorts the ids. */
 const char *submit_list_tasks(struct arena *arena, int64_t *ids, size_t count);
 

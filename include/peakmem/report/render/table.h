@@ -15,6 +15,7 @@ struct table {
     struct table_column columns[TABLE_COLUMNS_MAX];
     size_t column_count;
     size_t row_count;
+    struct phrase cut; /* which rows these are, where there are more; else empty */
     const void *rows;
     struct phrase (*cell)(const void *rows, size_t row, int id); /* safe for a terminal */
     bool (*is_bad)(const void *rows, size_t row);                /* may be NULL */
