@@ -49,7 +49,7 @@ static void note_unmeasured(struct record *record, const struct advice *offered)
     if (usage->flags & USAGE_LEFT_GROWING || record->left_growing == 1)
         NOTE(record, "left_running",
              "A process was left running and still growing, so there is no request: have the "
-             "command wait for it, or wrap the whole script.");
+             "command or script wait for it.");
     else if (!advice_has_line(offered) &&
              usage->unmeasured_bytes > request_size(usage->need_bytes, offered->policy))
         NOTE(record, "unmeasured_commands",

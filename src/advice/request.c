@@ -159,7 +159,7 @@ static int64_t time_for(const struct usage *usage, const struct policy *policy)
 }
 
 /* CPUs are asked for per task, and only what was measured from start to end shows how many. */
-static int64_t busy_cpus_of(const struct usage *usage)
+static float busy_cpus_of(const struct usage *usage)
 {
     int64_t doubts =
         UNFINISHED | USAGE_END_UNKNOWN | USAGE_PARTIAL | USAGE_UNTIMED | USAGE_SEVERAL_TASKS;
@@ -169,7 +169,7 @@ static int64_t busy_cpus_of(const struct usage *usage)
         (double)usage->elapsed_ms < 1000 * SHORTEST_TELLING_RUN_S ||
         ratio(usage->measured_ms, usage->elapsed_ms) < MEASURED_SHARE)
         return UNKNOWN;
-    return request_cpus((double)usage->busiest_millicpus / 1000);
+    return (float)usage->busiest_millicpus / 1000;
 }
 
 /* A guess or the present limit is above what was measured, and each process gets its part of that.
@@ -210,7 +210,8 @@ static int64_t share_with_margin(const struct advice *advice, int64_t share_byte
 
 static void settle_cpus(struct advice *advice)
 {
-    int64_t cpus = advice->request.busy_cpus;
+    int64_t cpus =
+        advice->request.busy_cpus < 0 ? UNKNOWN : request_cpus(advice->request.busy_cpus);
     advice->cpus = cpus <= scale(advice->usage.cpus, WORTH_KEEPING_CPUS) ? cpus : UNKNOWN;
 }
 
@@ -234,14 +235,9 @@ struct advice advice_for(const struct usage *usage, const struct policy *policy)
     request->virtual_bytes = virtual_bytes_of(&advice);
     request->per_cpu_bytes = share_with_margin(&advice, usage->per_cpu_bytes, usage->cpus);
     request->per_gpu_bytes = share_with_margin(&advice, usage->per_gpu_bytes, 0);
-    request->busy_cpus = (int32_t)busy_cpus_of(usage);
+    request->busy_cpus = busy_cpus_of(usage);
     settle_cpus(&advice);
     return advice;
-}
-
-static int64_t max_if_both_known(int64_t a, int64_t b)
-{
-    return known(a) && known(b) ? max_i64(a, b) : UNKNOWN;
 }
 
 void advice_cover(struct advice *advice, const struct request *other)
@@ -253,8 +249,10 @@ void advice_cover(struct advice *advice, const struct request *other)
     request->virtual_bytes = max_i64(request->virtual_bytes, other->virtual_bytes);
     request->per_cpu_bytes = max_i64(request->per_cpu_bytes, other->per_cpu_bytes);
     request->per_gpu_bytes = max_i64(request->per_gpu_bytes, other->per_gpu_bytes);
-    request->time_s = max_if_both_known(request->time_s, other->time_s);
-    request->busy_cpus = (int32_t)max_if_both_known(request->busy_cpus, other->busy_cpus);
+    bool is_timed = known(request->time_s) && known(other->time_s);
+    request->time_s = is_timed ? max_i64(request->time_s, other->time_s) : UNKNOWN;
+    if (request->busy_cpus >= 0 && (other->busy_cpus < 0 || other->busy_cpus > request->busy_cpus))
+        request->busy_cpus = other->busy_cpus;
     if (advice_is_measured(advice) && other->basis >= BASIS_LOWER_BOUND)
         request->basis = BASIS_LOWER_BOUND;
     settle_cpus(advice);

@@ -260,7 +260,7 @@ struct directives syntax_write(const struct record *record, const struct advice 
         lines.cpus = write_form(&writing, syntax->prefix, (struct form){syntax->cpus});
         lines.cpus.remark =
             phrase_of("at most %.1f of %" PRId64 " were busy",
-                      (double)divide_up(usage->busiest_millicpus, 100) / 10, usage->cpus);
+                      (double)round_up(10 * advice->request.busy_cpus) / 10, usage->cpus);
     }
     if (syntax->time && known(advice->request.time_s)) {
         lines.time = write_form(&writing, syntax->prefix, (struct form){syntax->time});

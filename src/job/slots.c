@@ -2,6 +2,9 @@
 
 #include <stdio.h>
 
+/* A high just before a command exits shows only once it has been reaped. */
+static const double HIGH_SHOWS_WITHIN_S = 0.1;
+
 #define EACH_SLOT(slot, slots)                                                                     \
     for (struct slot * (slot) = (slots).items; (slot) < (slots).items + (slots).count; (slot)++)
 
@@ -43,25 +46,37 @@ void slots_begin(struct slots slots, double start)
     /* The last holder was killed, and never told how its command ended. */
     slots.own->total.usage.flags |= slots.own->is_open ? USAGE_FAILED : 0;
     slots.own->is_open = true;
-    slots.own->now = (struct holding){0};
+    slots.own->now = slots.own->high = (struct holding){0};
+    slots.own->began = slots.own->looked = start;
     slots.own->origin_ms = origin_ms;
     add_total(&slots.own->total, &(struct job_total){.first_start_ms = start_ms});
 }
 
-/* Commands at once mostly map the same files, so the largest stands for them all. */
-void slots_hold(struct slots slots, struct holding now, struct holding high)
+/* Another command that has seen its high since we last looked may have had it at the moment of
+ * ours, even if it has ended by now. Commands at once mostly map the same files, so the largest
+ * stands for them all. */
+void slots_hold(struct slots slots, struct holding now, struct holding high, double at)
 {
-    struct holding sum = high;
-    slots.own->now = now;
-    EACH_SLOT (slot, slots) {
-        if (slot == slots.own || slot->now.nonfile_bytes <= 0)
-            continue;
-        sum.nonfile_bytes += sane(slot->now.nonfile_bytes);
-        sum.file_bytes = max_i64(sum.file_bytes, sane(slot->now.file_bytes));
-        sum.virtual_bytes += sane(slot->now.virtual_bytes);
-        sum.millicpus += sane(slot->now.millicpus);
+    struct slot *own = slots.own;
+    double since = max_f64(own->began, own->looked - HIGH_SHOWS_WITHIN_S);
+    if (high.nonfile_bytes >= own->high.nonfile_bytes || own->high_seen < since) {
+        own->high = high;
+        own->high_seen = at;
     }
-    if (sum.nonfile_bytes > high.nonfile_bytes)
+    own->now = now;
+    own->looked = at;
+    struct holding sum = own->high;
+
+    EACH_SLOT (slot, slots) {
+        const struct holding *other = slot->high_seen > since ? &slot->high : &slot->now;
+        if (slot == slots.own || other->nonfile_bytes <= 0)
+            continue;
+        sum.nonfile_bytes += sane(other->nonfile_bytes);
+        sum.file_bytes = max_i64(sum.file_bytes, sane(other->file_bytes));
+        sum.virtual_bytes += sane(other->virtual_bytes);
+        sum.millicpus += sane(other->millicpus);
+    }
+    if (sum.nonfile_bytes > own->high.nonfile_bytes)
         usage_add(&slots.own->total.usage,
                   &(struct usage){.need_bytes = sum.nonfile_bytes + sum.file_bytes,
                                   .nonfile_bytes = sum.nonfile_bytes,

@@ -181,11 +181,17 @@ void cgroup_complete_stats(struct cgroup *cgroup, struct cgroup_stats *stats, bo
         stats->huge_faults = keyed_find(cgroup->buffer.data, "thp_fault_alloc");
 }
 
-int64_t cgroup_read_job_bytes(struct cgroup *cgroup)
+struct cgroup_stats cgroup_read_job_stats(struct cgroup *cgroup)
 {
     struct cgroup_stats stats = CGROUP_STATS_UNKNOWN;
     if (cgroup->job_length > 0)
         read_stat(cgroup, cgroup->job_length, &stats);
+    return stats;
+}
+
+int64_t cgroup_read_job_bytes(struct cgroup *cgroup)
+{
+    struct cgroup_stats stats = cgroup_read_job_stats(cgroup);
     return cgroup_held_bytes(&stats);
 }
 

@@ -54,7 +54,7 @@ int64_t bare_work_most_bytes(const struct bare_work *work, struct effort measure
     int64_t faults =
         min_i64(excess(work->ended.faults, measured.faults), QUANTITY_MAX / HUGE_PAGE_BYTES);
     int64_t clearing_us = excess(work->ended.system_us, measured.system_us + faults * FAULT_US);
-    int64_t huge_bytes =
-        min_i64(scale(clearing_us, CLEARED_BYTES_PER_US), faults * HUGE_PAGE_BYTES);
+    int64_t huge_bytes = min_i64(scale(clearing_us, CLEARED_BYTES_PER_US),
+                                 min_known(faults, work->most_huge_pages) * HUGE_PAGE_BYTES);
     return max_i64(work->high_bytes, faults * page_bytes + huge_bytes);
 }

@@ -155,8 +155,11 @@ void job_share_publish(const struct run *run, const struct observation *seen)
     EACH_OTHER (slot, slots)
         if (slot->now.nonfile_bytes && !job_slot_is_in_use(run, slot))
             slot->now.nonfile_bytes = 0;
-    slots_hold(slots, holding_of(run, seen, &estimate->corroborated),
-               holding_of(run, seen, &estimate->high));
+    /* A peak that shows only in the kernel's high mark is not among a tick's own figures. */
+    const struct snapshot *high =
+        estimate->peak.at_s >= estimate->at_s ? &estimate->peak : &estimate->high;
+    slots_hold(slots, holding_of(run, seen, &estimate->corroborated), holding_of(run, seen, high),
+               clock_seconds(CLOCK_REALTIME));
 
     /* What is sure counts already: this command may outlast the others, or be killed. */
     struct phrase tool;
@@ -180,7 +183,7 @@ static bool descends_from_script(const struct run *run)
  * for bare work. */
 static void add_bare_work(const struct run *run, int64_t own_bytes, struct usage *usage)
 {
-    struct bare_work work = {run->job.inherited};
+    struct bare_work work = {run->job.inherited, .most_huge_pages = run->launch_job_huge_faults};
     struct pid_list wrappers = {0};
     struct slots slots = {job_file.slots, job_file_read(run->job.fd, &job_file, 0)};
     pid_list_add(&wrappers, run->front);

@@ -156,6 +156,8 @@ void run_conclude(struct run *run, struct findings *findings)
         findings->gpus.fault = gpu_fault;
     struct tick last = last_tick_read(run, &findings->observation, outcome);
     findings_close(findings, &last);
+    /* Twice, so that of commands that end together the last to write has seen all the others. */
+    job_share_publish(run, &findings->observation);
     job_share_publish(run, &findings->observation);
     if (outcome->was_told_to_stop)
         job_share_await_covered(run);

@@ -185,7 +185,9 @@ void setup_limit(struct run *run)
     /* A site's watcher is in its task's cgroup, and hidepid may still hide the task. */
     cgroup_open(&run->cgroup, "", run->lineage.reaper ? 0 : run->plan->watched_pid,
                 context->job_id ? context->job_id : context->scheduler);
-    run->launch_job_bytes = cgroup_read_job_bytes(&run->cgroup);
+    struct cgroup_stats job = cgroup_read_job_stats(&run->cgroup);
+    run->launch_job_bytes = cgroup_held_bytes(&job);
+    run->launch_job_huge_faults = job.huge_faults;
     choose_limit(run);
 }
 

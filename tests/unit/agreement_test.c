@@ -146,7 +146,7 @@ static void run_job(void)
             slots_begin(slots_of(command->slot), EPOCH + second);
             command->slot->total.commands++;
             struct holding held = {command->mib * MIB, .millicpus = command->millicpus};
-            slots_hold(slots_of(command->slot), held, held);
+            slots_hold(slots_of(command->slot), held, held, EPOCH + second);
         }
     }
 }

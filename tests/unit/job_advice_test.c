@@ -94,8 +94,13 @@ TEST(bare_work_is_bounded_by_its_faults_and_the_time_to_clear_huge_pages)
     struct effort measured = {50000, 100000};
     assert_mib(bare_work_most_bytes(&(struct bare_work){{152400, 300000}}, measured, 4096), 400,
                400);
-    assert_mib(bare_work_most_bytes(&(struct bare_work){{50300, 180000}}, measured, 4096), 400,
-               610);
+    assert_mib(
+        bare_work_most_bytes(&(struct bare_work){{50300, 180000}, .most_huge_pages = UNKNOWN},
+                             measured, 4096),
+        400, 610);
+    assert_mib(bare_work_most_bytes(&(struct bare_work){{50300, 180000}, .most_huge_pages = 2},
+                                    measured, 4096),
+               5, 6);
     assert_mib(bare_work_most_bytes(&(struct bare_work){{51000, 105000}}, measured, 4096), 3, 4);
     assert_mib(bare_work_most_bytes(&(struct bare_work){measured, 70 * MIB}, measured, 4096), 70,
                70);

@@ -26,7 +26,7 @@ struct request {
     int64_t per_cpu_bytes; /* at least, whatever their number; and the same for GPUs */
     int64_t per_gpu_bytes;
     int64_t time_s;
-    int32_t busy_cpus; /* as many as would do, or UNKNOWN */
+    float busy_cpus; /* at its busiest, where that shows how many would do; else UNKNOWN */
     enum basis basis;
 };
 

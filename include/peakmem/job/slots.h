@@ -37,7 +37,11 @@ struct slot {
     uint8_t prints_request; /* and so those inside its command do not */
     uint8_t is_covered;     /* by one that prints the request */
     struct holding now;     /* nothing where another slot's includes it */
-    int64_t origin_ms;      /* the clock less this is the time in which measured commands ran */
+    struct holding high;    /* the most of late */
+    double began;           /* this and the next two by the clock */
+    double looked;
+    double high_seen;
+    int64_t origin_ms; /* the clock less this is the time in which measured commands ran */
     struct job_total total;
     struct effort effort;      /* of the holders that the job's script has waited for */
     int64_t cgroup_peak_bytes; /* the job's, when a holder last ended */
@@ -52,8 +56,8 @@ struct slots {
 /* `start` is by the clock. */
 void slots_begin(struct slots slots, double start);
 
-/* `high` is the most that the command has held since the last call. */
-void slots_hold(struct slots slots, struct holding now, struct holding high);
+/* `high` is the most that the command has held since the last call, and `at` is by the clock. */
+void slots_hold(struct slots slots, struct holding now, struct holding high, double at);
 
 /* Adds what the command is known to have used, as it runs or when it has ended. */
 void slots_add(struct slots slots, const struct usage *usage, const char *tool);

@@ -39,7 +39,8 @@ struct cgroup_stats cgroup_read_stats(struct cgroup *cgroup, bool with_peak);
  * kernel memory, where that has moved since the last call. */
 void cgroup_complete_stats(struct cgroup *cgroup, struct cgroup_stats *stats, bool with_kernel);
 
-/* The whole batch job's non-reclaimable memory on this node. */
+/* Of the whole batch job on this node; and of that, what cannot be reclaimed. */
+struct cgroup_stats cgroup_read_job_stats(struct cgroup *cgroup);
 int64_t cgroup_read_job_bytes(struct cgroup *cgroup);
 
 /* All that is charged to the job, page cache included: now, or at its highest. */

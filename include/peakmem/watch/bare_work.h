@@ -5,9 +5,10 @@
 #include "peakmem/kernel/procfs.h"
 
 struct bare_work {
-    struct effort ended; /* of all processes that have ended, measured ones included */
-    int64_t high_bytes;  /* of the largest that still runs */
-    int64_t anon_bytes;  /* of all that still run */
+    struct effort ended;     /* of all processes that have ended, measured ones included */
+    int64_t high_bytes;      /* of the largest that still runs */
+    int64_t anon_bytes;      /* of all that still run */
+    int64_t most_huge_pages; /* that all the job has taken, or UNKNOWN */
 };
 
 /* Adds the script and its descendants, but for the trees of the `measured` processes. */

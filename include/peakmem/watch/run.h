@@ -44,6 +44,7 @@ struct run {
     int64_t oom_kills_before;
     struct cgroup_stats launch_stats;
     int64_t launch_job_bytes;
+    int64_t launch_job_huge_faults;
 
     int output_fd;
     off_t error_bytes_before; /* in a job's log, these may be an earlier attempt's */

@@ -53,7 +53,7 @@ static struct endings cover_runs(const struct group *group, struct advice *advic
                                   request_time_s(max_f64(run->elapsed_s, 0), advice->policy)),
                 .busy_cpus = UNKNOWN};
         else if (group_sets_aside(group, run))
-            request.busy_cpus = (int32_t)or_zero(request.busy_cpus);
+            request.busy_cpus = request.busy_cpus < 0 ? 0 : request.busy_cpus;
         advice_cover(advice, &request);
         count_ending(group, run, &endings);
         is_timed |= known(run->request.time_s);
@@ -195,9 +195,13 @@ struct advice group_advise(const struct group *group, const struct policy *polic
     if (advice_has_line(&advice))
         endings = cover_runs(group, &advice);
     for (int64_t i = 0; i < group->run_count; i++)
-        for (int32_t k = 0; k < group->runs[i]->entry_count; k++)
-            record->gpu_peak_bytes =
-                max_i64(record->gpu_peak_bytes, group->runs[i]->entries[k]->detail->gpu_peak_bytes);
+        for (int32_t k = 0; k < group->runs[i]->entry_count; k++) {
+            const struct entry_detail *detail = group->runs[i]->entries[k]->detail;
+            record->gpu_peak_bytes = max_i64(record->gpu_peak_bytes, detail->gpu_peak_bytes);
+            bool is_known = record->busiest_cpus >= 0 && detail->busiest_cpus >= 0;
+            record->busiest_cpus =
+                is_known ? max_f64(record->busiest_cpus, detail->busiest_cpus) : UNKNOWN;
+        }
     job_run_report_parts(group->deciding, record);
     mind_missing_tasks(group, &advice, record);
     advice_report(&advice, record);
