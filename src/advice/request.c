@@ -60,6 +60,7 @@ int64_t request_size(int64_t need_bytes, const struct policy *policy)
 int64_t request_time_s(double elapsed_s, const struct policy *policy)
 {
     int64_t minutes = round_up(elapsed_s * (100 + policy->margin_percent) / 6000);
+    /* Nobody writes 1:59:00. */
     minutes += minutes > 60 && minutes % 60 > 55 ? 60 - minutes % 60 : 0;
     return 60 * max_i64(minutes, SHORTEST_TIME_MINUTES);
 }

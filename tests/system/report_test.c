@@ -95,7 +95,7 @@ TEST(the_page_has_the_request_on_top_then_charts_and_the_table)
 TEST(the_last_request_is_for_all_that_a_job_ran_at_once)
 {
     sh("export SLURM_JOB_ID=$$ SLURM_MEM_PER_NODE=4096; mkfifo go; exec 3<>go; for i in 1 2 3; do "
-       "peakmem --record=mem workload take 150 say ready await <go >ready$i 3>&- & done; "
+       "peakmem --record=mem workload take 150 hold 300 say ready await <go >ready$i 3>&- & done; "
        "for i in 1 2 3; do until test -s ready$i; do sleep 0.05; done; done; exec 3>&-; wait; "
        "peakmem --record=mem workload take 60");
     assert_between(figure("peak_mib", "--by=job mem"), 450, 470);

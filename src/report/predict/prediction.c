@@ -94,7 +94,7 @@ static struct forecast forecast_memory(struct prediction *prediction)
         const struct fit *fit = &whole[FIGURE_COUNT + i];
         struct forecast memory = fit_forecast(fit, size);
         /* One that was too brief to be seen in the smaller tests may grow in proportion. */
-        double growth = max_f64(fit->most_value - IDLE_PART_BYTES, 0) *
+        double growth = (fit->most_value > IDLE_PART_BYTES ? fit->most_value : 0) *
                         max_f64(reach_of(size, fit->largest_size) - 1, 0);
         if (memory.refusal == REFUSAL_FEW_SIZES)
             memory = (struct forecast){0, fit->most_value, fit->most_value + growth};
