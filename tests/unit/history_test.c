@@ -473,6 +473,12 @@ TEST(qacct_gives_use_and_virtual_size_and_the_limit_that_was_met)
     assert_int_equal(reading.runs[0]->array_task_id, 3);
     assert_int_equal(reading.runs[1]->killed_for, KILLED_FOR_OOM);
     assert_int_equal(reading.runs[2]->killed_for, KILLED_FOR_TIME_LIMIT);
+
+    struct record *resident =
+        only_run("jobname a\nru_maxrss 1024\nmaxvmem 150.000MB\ncategory -l h_vmem=900M\n");
+    assert_int_equal(resident->peak_bytes, 150 * MIB);
+    assert_int_equal(resident->virtual_bytes, UNKNOWN);
+    assert_int_equal(resident->coverage, COVERAGE_GAPS);
 }
 
 TEST(a_file_cut_within_its_last_figure_is_noticed_and_one_that_only_lacks_a_newline_is_not)

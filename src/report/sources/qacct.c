@@ -54,6 +54,15 @@ static void take_memory(struct row *row, struct record *record)
     record->largest_process_bytes = process_bytes;
     record->peak_bytes = max_i64(row_size(row, RSS, 1), process_bytes);
 
+    /* Son of Grid Engine, which writes "GB" and no maxrss, puts resident memory in maxvmem, while
+     * its h_vmem still refuses memory that is only reserved. So the limit cannot be lowered. */
+    bool is_resident = !row_has(row, RSS) && ends_with(row_text(row, VIRTUAL), "B");
+    if (is_resident || record->virtual_bytes < record->peak_bytes) {
+        record->peak_bytes = max_i64(record->peak_bytes, record->virtual_bytes);
+        record->virtual_bytes = UNKNOWN;
+        record->coverage = known(record->limit_bytes) ? COVERAGE_GAPS : COVERAGE_UNKNOWN;
+    }
+
     /* Without maxrss only maxvmem, which is no smaller, covers several processes. */
     bool is_one_process = record->cpus <= 1 && record->user_s <= 1.2 * record->elapsed_s + 1;
     if (!known(record->peak_bytes))
@@ -106,7 +115,7 @@ static void take_row(struct import *import, struct row *row)
     take_outcome(row, record);
     take_memory(row, record);
     if (record->state == STATE_SIGNALLED && !record->killed_for && known(record->limit_bytes) &&
-        record->virtual_bytes >= record->limit_bytes)
+        max_i64(record->virtual_bytes, record->peak_bytes) >= record->limit_bytes)
         record->killed_for = KILLED_FOR_OOM;
     if (!row->fault.why)
         import_deliver(import);
@@ -115,8 +124,9 @@ static void take_row(struct import *import, struct row *row)
 const struct source QACCT = {
     .name = "qacct",
     .syntax = "sge",
-    .can_hide = "qacct samples, and its maxvmem is virtual size or use, as the site chose.",
-    .when_partial = "qacct may show only one host of a parallel job, so a slot may need more.",
+    .can_hide = "qacct samples, so it can miss a peak.",
+    .when_partial = "qacct may leave out other hosts, or memory that is only reserved, which "
+                    "h_vmem counts: run it under peakmem.",
     .is_accounting = true,
     .is_sampled = true,
     .columns = COLUMNS,
