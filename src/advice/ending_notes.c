@@ -110,6 +110,10 @@ static void note_running(struct record *record)
 void ending_notes_add(struct record *record, const struct advice *offered)
 {
     int64_t flags = offered->usage.flags | usage_of(record).flags;
+    /* A log may tell of a kill and give nothing to make a guess from. */
+    if (!record_is_own(record) && record_failed(record) && !known(record->peak_bytes) &&
+        !advice_has_line(offered))
+        return;
     if (flags & USAGE_OUT_OF_MEMORY)
         note_oom(record);
     else if (flags & USAGE_OUT_OF_TIME)

@@ -62,8 +62,13 @@ TEST(the_limit_is_one_nodes_in_every_slurm_version)
     static const struct {
         const char *cells;
         int64_t bytes;
-    } CASES[] = {{"1000Mc|", 4000 * MIB}, {"6Gn|", 6 * GIB}, {"12G|", 6 * GIB},
-                 {"0n|", UNKNOWN},        {"0?|", UNKNOWN},  {"0|cpu=8,mem=20G,node=2", 10 * GIB}};
+    } CASES[] = {{"1000Mc|", 4000 * MIB},
+                 {"6Gn|", 6 * GIB},
+                 {"12G|", 6 * GIB},
+                 {"0n|", UNKNOWN},
+                 {"18446744073709551616.00M|", UNKNOWN},
+                 {"0?|", UNKNOWN},
+                 {"0|cpu=8,mem=20G,node=2", 10 * GIB}};
     for (size_t i = 0; i < COUNT_OF(CASES); i++)
         assert_int_equal(only_run(format("JobID|MaxRSS|NNodes|NCPUS|ReqMem|AllocTRES\n1||2|8|%s\n",
                                          CASES[i].cells))

@@ -131,6 +131,8 @@ static void take_limit(struct import *import, struct row *row)
     const char *text = row_text(row, REQ_MEM);
     size_t length = strlen(text);
     int scope = length > 1 && starts_with_digit(text) ? text[length - 1] | 0x20 : 0;
+    /* Until it has a job's request, Slurm prints the largest number that it has. */
+    scope = starts_with(text, "18446744073709") ? '?' : scope;
     bool has_scope = scope == 'c' || scope == 'n';
     int64_t each_bytes = has_scope ? row_size_in(row, REQ_MEM, text, length - 1) : UNKNOWN;
     int64_t asked_bytes = has_scope || scope == '?' ? UNKNOWN : row_size(row, REQ_MEM, 1);
