@@ -80,13 +80,12 @@ check "a job's output gives the request that it printed" \
     test "$(offered_mib wrapped-log.txt)" = "$(grep -Po -m1 -- '--mem=\K[0-9]+' wrapped.log)"
 
 # Where a job is given more CPUs than have memory, or asked for each GPU.
-"$here/slurm-up" --threads-and-gpus --accounting || exit 1
+"$here/slurm-up" --threads-and-gpus --accounting AccountingStorageTRES=gres/gpu || exit 1
 submit threads '#SBATCH --mem-per-cpu=300M -c 2 --hint=nomultithread' 'workload take 200 hold 8000'
 submit gpus '#SBATCH --mem-per-gpu=400M --gpus=2' 'workload take 200 hold 8000'
 eventually all_have_ended
 eventually is_accounted
 from_sacct threads
-sacct -j "${job_of[threads]},${job_of[gpus]}" -P -o jobid,reqcpus,alloccpus,reqmem,reqtres,alloctres,submitline
 submit threads-again "#SBATCH -c 2 --hint=nomultithread $(grep -Po -- '--mem-per-cpu=\w+' threads.txt)" 'workload take 200'
 from_sacct gpus
 submit gpus-again "#SBATCH --gpus=2 $(grep -Po -- '--mem-per-gpu=\w+' gpus.txt)" 'workload take 200'
