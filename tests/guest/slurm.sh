@@ -82,20 +82,30 @@ left_a_figure() {
     check "$2: the record is whole" holds "$1"/*.json '.peak_bytes > 60 * MiB'
 }
 
-# cut_short NAME LINE HOW: by scancel, or by the time limit if NAME says so.
-cut_short() {
+# begin NAME LINE
+begin() {
     submit "$1" $'#SBATCH --mem=200M\n#SBATCH --time=10' "echo \$\$ >$1.pid; $2; true"
     eventually has_started "$1"
     # Slurm kills srun a few milliseconds after the script, so it may never pass on a word.
     [[ $1 != *-srun ]] || kill -STOP "$(pgrep -P "$(<"$1.pid")")"
-    if [[ $1 == limit-* ]]; then use_up_time "$job"; else scancel "$job"; fi
+}
+
+# cut_short NAME LINE HOW
+cut_short() {
+    begin "$1" "$2"
+    scancel "$job"
     eventually has_ended "$job"
     left_a_figure "$1" "$3"
 }
 
 endless='take 60 hold 1000 say ready hold 600000'
-cut_short limit-plain "peakmem workload $endless" "time limit on a plain line"
-cut_short limit-srun "srun peakmem workload $endless" "time limit under srun"
+# Together, since Slurm looks at time limits only twice a minute.
+begin limit-plain "peakmem workload $endless"
+begin limit-srun "srun peakmem workload $endless"
+for name in limit-plain limit-srun; do use_up_time "${job_of[$name]}"; done
+eventually all_have_ended
+left_a_figure limit-plain "time limit on a plain line"
+left_a_figure limit-srun "time limit under srun"
 cut_short cancel-plain "peakmem workload $endless" "scancel on a plain line"
 check "and it is marked incomplete" says cancel-plain.log "(incomplete)"
 cut_short cancel-nested "bash -c 'peakmem workload $endless; true'" "scancel in a script's script"
