@@ -6,9 +6,7 @@
 
 #include "peakmem/base/file.h"
 #include "peakmem/record/reader.h"
-#include "peakmem/report/render/collection_text.h"
-#include "peakmem/report/render/config.h"
-#include "peakmem/report/render/csv.h"
+#include "peakmem/report/render/forms.h"
 #include "peakmem/report/sources/history.h"
 
 static struct history history;

@@ -5,8 +5,7 @@
 
 #include "peakmem/base/file.h"
 #include "peakmem/record/reader.h"
-#include "peakmem/report/render/collection_json.h"
-#include "peakmem/report/render/collection_text.h"
+#include "peakmem/report/render/forms.h"
 #include "peakmem/report/render/html.h"
 
 static void take_record(void *collection, const struct record *record)

@@ -3,7 +3,7 @@
 
 #include "check.h"
 
-#include "peakmem/report/render/collection_text.h"
+#include "peakmem/report/render/forms.h"
 
 static const double EPOCH = 1.8e9;
 static struct collection collection;

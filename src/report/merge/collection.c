@@ -175,30 +175,28 @@ struct advice group_report(const struct collection *collection, const struct gro
                            struct record *record)
 {
     struct advice advice = group_advise(group, &collection->advice, record);
-    struct arena arena = {0};
+    struct lookup seen = {0};
     size_t most = (size_t)group->run_count;
-    struct group jobs = {.runs = arena_take(&arena, most, sizeof(struct job_run *))};
+    struct group jobs = {.runs = arena_take(&seen.arena, most, sizeof(struct job_run *))};
+    bool knows_job = false;
     for (size_t i = 0; i < most; i++) {
         struct job_run *job = group->runs[i]->is_job ? group->runs[i] : group->runs[i]->job;
-        if (job && !job->is_marked) {
+        if (!job)
+            continue;
+        lookup_value(&seen, &job, sizeof(struct job_run *), sizeof(bool));
+        if (seen.count > (size_t)jobs.run_count)
             jobs.runs[jobs.run_count++] = job;
-            job->is_marked = true;
-        }
-    }
-    /* A lone command that says nothing of its job is all that we know of that. */
-    bool knows_job = false;
-    for (int64_t i = 0; i < jobs.run_count; i++) {
-        jobs.runs[i]->is_marked = false;
-        knows_job |= known(record->job_commands) || jobs.runs[i]->command_count > 1;
+        /* A lone command that says nothing of its job is all that we know of that. */
+        knows_job |= known(record->job_commands) || job->command_count > 1;
     }
     record->job_need_bytes = UNKNOWN;
     if (knows_job) {
         struct record scratch;
-        group_sum_up(&jobs, &collection->advice, arena_take(&arena, most, sizeof(int64_t)));
+        group_sum_up(&jobs, &collection->advice, arena_take(&seen.arena, most, sizeof(int64_t)));
         struct advice whole = group_advise(&jobs, &collection->advice, &scratch);
         usage_report_job(&whole.usage, record);
         advice_report_job(&whole, record);
     }
-    arena_free(&arena);
+    lookup_free(&seen);
     return advice;
 }

@@ -38,7 +38,8 @@ static bool has_choice(unsigned value)
 #define ADD_TO_KEY(name, rule) text_add_bytes(key, record->name ? record->name : "\xff", \
     record->name ? strlen(record->name) + 1 : 1);
 
-#define REPORT(name, rule) REPORT_##rule(record->name, kept->name)
+#define REPORT_NAME(name, rule) REPORT_##rule(record->name, entry->names->name)
+#define REPORT_DETAIL(name, rule) REPORT_##rule(record->name, entry->detail->name)
 #define REPORT_APART(to, from)
 #define REPORT_FIRST(to, from) (to) = IS_KNOWN(to) ? (to) : (from);
 #define REPORT_HIGHEST(to, from) (to) = (from) > (to) ? (from) : (to);
@@ -101,14 +102,13 @@ static const struct entry_detail *detail_of(struct entry_store *store, const str
                     !known(record->swap_bytes) && !(false KEPT_DETAILS(OR_KNOWN));
     if (is_blank && store->no_detail)
         return store->no_detail;
-    struct entry_detail *detail = arena_take(&store->arena, 1, sizeof *detail);
-    struct entry_detail *kept = detail;
+    struct entry_detail *kept = arena_take(&store->arena, 1, sizeof *kept);
     KEPT_DETAILS(KEEP)
     if (is_blank)
-        return store->no_detail = detail;
-    detail->pss_bytes =
+        return store->no_detail = kept;
+    kept->pss_bytes =
         known(record->peak_bytes) ? min_known(record->pss_bytes, record->peak_bytes) : UNKNOWN;
-    detail->swap_high_bytes = max_i64(record->swap_high_bytes, record->swap_bytes);
+    kept->swap_high_bytes = max_i64(record->swap_high_bytes, record->swap_bytes);
     struct input_file *inputs = arena_take(&store->arena, record->input_count, sizeof *inputs);
     for (size_t i = 0; i < record->input_count; i++) {
         inputs[i] = record->inputs[i];
@@ -120,12 +120,12 @@ static const struct entry_detail *detail_of(struct entry_store *store, const str
         parts[i].tool = arena_intern(&store->arena, parts[i].tool);
         parts[i].command = (struct packed_words){0};
     }
-    detail->inputs = inputs;
-    detail->input_count = record->input_count;
-    detail->parts = parts;
-    detail->part_count = record->part_count;
-    take_shapes(&store->arena, record, detail);
-    return detail;
+    kept->inputs = inputs;
+    kept->input_count = record->input_count;
+    kept->parts = parts;
+    kept->part_count = record->part_count;
+    take_shapes(&store->arena, record, kept);
+    return kept;
 }
 
 static const char *command_of(struct arena *arena, const struct record *record)
@@ -223,18 +223,13 @@ struct entry *entry_of(struct entry_store *store, const struct record *record, d
 void entry_report(const struct entry *entry, struct record *record)
 {
     record->source = record->source ? record->source : source_name(entry->names->source);
-    {
-        const struct entry *kept = entry;
-        REPORT(array_job_id, FIRST)
-        REPORT(array_task_id, FIRST)
-        REPORT(nodes, HIGHEST) REPORT(time_limit_s, HIGHEST) REPORT(coverage, HIGHEST)
-    }
-    {
-        const struct entry_names *kept = entry->names;
-        KEPT_NAMES(REPORT)
-    }
-    const struct entry_detail *kept = entry->detail;
-    KEPT_DETAILS(REPORT)
+    REPORT_FIRST(record->array_job_id, entry->array_job_id)
+    REPORT_FIRST(record->array_task_id, entry->array_task_id)
+    REPORT_HIGHEST(record->nodes, entry->nodes)
+    REPORT_HIGHEST(record->time_limit_s, entry->time_limit_s)
+    REPORT_HIGHEST(record->coverage, entry->coverage)
+    KEPT_NAMES(REPORT_NAME)
+    KEPT_DETAILS(REPORT_DETAIL)
 }
 
 static void raise_to_sum(int64_t *figure, struct entry *const *entries, size_t count, size_t offset)

@@ -25,19 +25,6 @@ static bool is_disputed(const struct job_run *run, int64_t request_bytes)
                       (theirs->outcome == OUTCOME_OOM && run->request.basis != BASIS_GUESS));
 }
 
-static void count_ending(const struct group *group, const struct job_run *run,
-                         struct endings *endings)
-{
-    if (group_sets_aside(group, run))
-        endings->failed += !run->is_settled;
-    else if (known(run->request.bytes) && job_run_is_partial(run))
-        endings->partial++;
-    else if (!known(run->request.bytes))
-        ++*(run->outcome == OUTCOME_OOM ? &endings->unmeasured_kills : &endings->unmeasured);
-    endings->out_of_time += run->killed_for == KILLED_FOR_TIME_LIMIT && !run->is_settled;
-    endings->is_in_jobs |= run->job && !run->is_all_of_job && !run->is_nested;
-}
-
 /* A run without a request still took its time, and one that is set aside has no say on CPUs. */
 static struct endings cover_runs(const struct group *group, struct advice *advice)
 {
@@ -55,7 +42,14 @@ static struct endings cover_runs(const struct group *group, struct advice *advic
         else if (group_sets_aside(group, run))
             request.busy_cpus = request.busy_cpus < 0 ? 0 : request.busy_cpus;
         advice_cover(advice, &request);
-        count_ending(group, run, &endings);
+        if (group_sets_aside(group, run))
+            endings.failed += !run->is_settled;
+        else if (!known(run->request.bytes))
+            ++*(run->outcome == OUTCOME_OOM ? &endings.unmeasured_kills : &endings.unmeasured);
+        else
+            endings.partial += job_run_is_partial(run);
+        endings.out_of_time += run->killed_for == KILLED_FOR_TIME_LIMIT && !run->is_settled;
+        endings.is_in_jobs |= run->job && !run->is_all_of_job && !run->is_nested;
         is_timed |= known(run->request.time_s);
         longest_s = max_i64(longest_s, max_i64(request.time_s, run->entries[0]->time_limit_s));
         if (run->is_all_of_job && is_disputed(run, advice->request.bytes))
@@ -80,8 +74,8 @@ static const char *it_or_them(int64_t count)
     return count == 1 ? "it" : "them";
 }
 
-static void note_unfinished(const struct group *group, const struct endings *endings,
-                            struct record *record)
+static void note_endings(const struct group *group, const struct endings *endings,
+                         struct record *record)
 {
     int64_t partial = endings->partial;
     if (partial > 0 &&
@@ -104,10 +98,6 @@ static void note_unfinished(const struct group *group, const struct endings *end
         NOTE(record, "time_limit", "%" PRId64 " of the runs reached the time limit, so %s.",
              endings->out_of_time,
              known(record->request_s) ? "the time here is a guess" : "ask for more time");
-}
-
-static void note_unseen(const struct endings *endings, struct record *record)
-{
     if (endings->unmeasured > 0)
         NOTE(record, "unmeasured_runs",
              "%" PRId64
@@ -149,16 +139,15 @@ static void note_source(const struct group *group, struct record *record)
 
 static int64_t count_tasks(const struct group *group, const char *array_job_id)
 {
-    int64_t tasks = 0;
-    for (int pass = 0; pass < 2; pass++) {
-        for (int64_t i = 0; i < group->run_count; i++) {
-            struct job_run *task = group->runs[i]->job ? group->runs[i]->job : group->runs[i];
-            tasks +=
-                pass == 0 && !task->is_marked && task->entries[0]->array_job_id == array_job_id;
-            task->is_marked = pass == 0;
-        }
+    struct lookup tasks = {0};
+    for (int64_t i = 0; i < group->run_count; i++) {
+        const struct job_run *task = group->runs[i]->job ? group->runs[i]->job : group->runs[i];
+        if (task->entries[0]->array_job_id == array_job_id)
+            lookup_value(&tasks, &task, sizeof(struct job_run *), sizeof(bool));
     }
-    return tasks;
+    int64_t count = (int64_t)tasks.count;
+    lookup_free(&tasks);
+    return count;
 }
 
 /* Where the runs are too few to speak for the rest of their array, it keeps what it was given. */
@@ -208,8 +197,7 @@ struct advice group_advise(const struct group *group, const struct policy *polic
     if (!group_sets_aside(group, group->deciding))
         ending_notes_add(record, &advice);
     notes_add(record, &advice);
-    note_unfinished(group, &endings, record);
-    note_unseen(&endings, record);
+    note_endings(group, &endings, record);
     note_source(group, record);
     record->peak_bytes = group->max_bytes;
     record->ceiling_bytes = max_i64(record->ceiling_bytes, group->max_bytes);

@@ -5,7 +5,6 @@
 
 #include "peakmem/base/array.h"
 #include "peakmem/base/words.h"
-#include "peakmem/report/merge/launches.h"
 #include "peakmem/report/merge/spread.h"
 
 static int heaviest_first(const void *a, const void *b)

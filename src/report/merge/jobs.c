@@ -6,7 +6,6 @@
 #include "peakmem/base/array.h"
 #include "peakmem/base/words.h"
 #include "peakmem/report/merge/collection.h"
-#include "peakmem/report/merge/launches.h"
 
 /* A scheduler's listing is in its own time zone, which may not be ours. */
 static const double ZONES_APART_S = 26 * 3600;
@@ -30,31 +29,6 @@ static int by_start(const void *first, const void *second)
     const char *ids[] = {a->entries[0]->job_id, b->entries[0]->job_id};
     int order = ids[0] && ids[1] ? strverscmp(ids[0], ids[1]) : compare_strings(ids[0], ids[1]);
     return order ? order : ORDER_OF(a->nodes[0].peak_bytes, b->nodes[0].peak_bytes);
-}
-
-/* The start is copied out since fetching it from a million runs is most of what sorting costs. */
-struct dated_run {
-    double start;
-    struct job_run *run;
-};
-
-static int by_date(const void *first, const void *second)
-{
-    const struct dated_run *a = first;
-    const struct dated_run *b = second;
-    return a->start != b->start ? ORDER_OF(a->start, b->start) : by_start(&a->run, &b->run);
-}
-
-static void sort_by_start(struct job_run **runs, size_t count)
-{
-    struct arena scratch = {0};
-    struct dated_run *dated = arena_take(&scratch, count, sizeof *dated);
-    for (size_t i = 0; i < count; i++)
-        dated[i] = (struct dated_run){runs[i]->start, runs[i]};
-    qsort(dated, count, sizeof *dated, by_date);
-    for (size_t i = 0; i < count; i++)
-        runs[i] = dated[i].run;
-    arena_free(&scratch);
 }
 
 /* A counting sort, since jobs are numbered without gaps. */
@@ -245,7 +219,7 @@ void collection_make_runs(struct collection *all, size_t last_job)
         all->runs = all->jobs;
         all->run_count = all->job_count;
     } else {
-        sort_by_start(all->runs, all->run_count);
+        qsort(all->runs, all->run_count, sizeof(struct job_run *), by_start);
     }
-    sort_by_start(all->jobs, all->job_count);
+    qsort(all->jobs, all->job_count, sizeof(struct job_run *), by_start);
 }

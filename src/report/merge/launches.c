@@ -1,10 +1,10 @@
-#include "peakmem/report/merge/launches.h"
-
+/* Sorts records into runs: the ranks of one launch together, each other record by itself. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "peakmem/base/array.h"
 #include "peakmem/base/words.h"
+#include "peakmem/report/merge/job_run.h"
 
 /* The ranks of a launch start within this long of one another, or else overlap in time. */
 static const double TOGETHER_S = 2;
@@ -131,29 +131,22 @@ static uint32_t number_launches(struct entry **entries, size_t count, uint32_t *
     return latest;
 }
 
-static double start_span_s(struct entry **entries, size_t count)
-{
-    double earliest = entries[0]->start;
-    double latest = earliest;
-    for (size_t i = 1; i < count; i++) {
-        earliest = min_f64(earliest, entries[i]->start);
-        latest = max_f64(latest, entries[i]->start);
-    }
-    return latest - earliest;
-}
-
 /* For entries with one key, in order of rank. Returns the last launch number that it gave out. */
 static uint32_t split_into_launches(struct arena *arena, struct entry **entries, size_t count,
                                     uint32_t latest)
 {
     uint32_t slot = 0;
+    double first_start = entries[0]->start;
+    double last_start = first_start;
     for (size_t i = 0; i < count; i++) {
+        first_start = min_f64(first_start, entries[i]->start);
+        last_start = max_f64(last_start, entries[i]->start);
         slot += i > 0 && entries[i]->rank != entries[i - 1]->rank;
         entries[i]->rank_slot = slot;
         entries[i]->launch = known(entries[i]->rank) ? latest + 1 : latest + 1 + (uint32_t)i;
     }
     if (!known(entries[0]->rank) || (entries[0]->detail->launch_id && slot + 1 == count &&
-                                     start_span_s(entries, count) < ID_HOLDS_S))
+                                     last_start - first_start < ID_HOLDS_S))
         return entries[count - 1]->launch;
 
     /* An id that has been used again says no more than none, so programs are told apart. */

@@ -2,7 +2,6 @@
 
 #include <float.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "peakmem/base/array.h"
 
@@ -80,15 +79,17 @@ static void add_rank(const struct entry *entry, struct curve *sum, int64_t *larg
     }
 }
 
-void node_curve(const struct node *node, struct curve *curve)
+void node_curve(const struct node *node, struct entry *const *entries, size_t count,
+                struct curve *curve)
 {
     int64_t largest_bytes[CURVE_CELLS] = {0};
-    memset(curve->bytes, 0, sizeof curve->bytes);
-    EACH_ENTRY (entry, node)
-        add_rank(*entry, curve, largest_bytes);
+    for (size_t i = 0; i < count; i++)
+        if (entries[i]->host == node->host)
+            add_rank(entries[i], curve, largest_bytes);
+    /* Cells across the whole run are coarser than those that the peak came from. */
     for (size_t cell = 0; cell < CURVE_CELLS; cell++)
         curve->bytes[cell] =
-            min_known(max_i64(curve->bytes[cell], largest_bytes[cell]), node->peak_bytes);
+            min_i64(max_i64(curve->bytes[cell], largest_bytes[cell]), node->peak_bytes);
 }
 
 static int64_t highest_sum(const struct node *node)

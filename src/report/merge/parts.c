@@ -52,18 +52,6 @@ static const char *failure_up_to(const struct record *script, const struct part 
     return is_placed ? NULL : script->failed_part;
 }
 
-static void take_ending(const struct record *script, const struct part *part, struct record *alone)
-{
-    bool is_shared = shares_ending(script, part);
-    alone->state = is_shared ? script->state : STATE_EXITED;
-    alone->exit_code = is_shared ? script->exit_code : 0;
-    alone->signal = is_shared ? script->signal : UNKNOWN;
-    alone->killed_for = is_shared ? script->killed_for : KILLED_FOR_NOTHING;
-    alone->failed_part = failure_up_to(script, part);
-    if (part->failed > 0 && alone->exit_code == 0)
-        alone->exit_code = UNKNOWN;
-}
-
 bool part_as_record(const struct record *script, const struct part *part, struct record *alone,
                     const char **words)
 {
@@ -99,7 +87,14 @@ bool part_as_record(const struct record *script, const struct part *part, struct
     alone->largest_process_bytes = min_i64(script->largest_process_bytes, part->ceiling_bytes);
     if (!known(part->together_bytes))
         alone->outside_via = script->outside_via ? script->outside_via : script->partly_via;
-    take_ending(script, part, alone);
+    bool is_shared = shares_ending(script, part);
+    alone->state = is_shared ? script->state : STATE_EXITED;
+    alone->exit_code = is_shared ? script->exit_code : 0;
+    alone->signal = is_shared ? script->signal : UNKNOWN;
+    alone->killed_for = is_shared ? script->killed_for : KILLED_FOR_NOTHING;
+    alone->failed_part = failure_up_to(script, part);
+    if (part->failed > 0 && alone->exit_code == 0)
+        alone->exit_code = UNKNOWN;
     return true;
 }
 

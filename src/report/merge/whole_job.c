@@ -1,9 +1,7 @@
 /* The commands and steps of one job as one run, added up on each node by their timelines. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "peakmem/report/merge/job_run.h"
-#include "peakmem/report/merge/launches.h"
 
 /* Less than this is what the shell and the wrappers hold. */
 static const int64_t UNEXPLAINED_BYTES = 16 * MIB;
@@ -12,18 +10,6 @@ static int by_host(const void *a, const void *b)
 {
     return entries_by_host((*(const struct node *const *)a)->entries,
                            (*(const struct node *const *)b)->entries);
-}
-
-/* A step may have been given only part of what the job has on the node. */
-static void take_allocation(struct node *node, struct entry *const *entries, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        const struct entry_detail *detail = entries[i]->detail;
-        node->limit_bytes =
-            max_i64(node->limit_bytes, max_i64(entries[i]->limit_bytes, detail->job_limit_bytes));
-        node->cpus = (int32_t)min_i64(
-            max_i64(node->cpus, max_i64(entries[i]->cpus, detail->job_cpus)), INT32_MAX);
-    }
 }
 
 /* The commands added themselves up as they ran, and their records say to what. Where that took in
@@ -71,8 +57,14 @@ static struct node add_up(struct entry **entries, size_t count, const struct nod
     node.ceiling_bytes = max_i64(node.ceiling_bytes, peak_bytes);
     if (known(node.other_bytes))
         node.other_bytes = excess(need_bytes, node.ceiling_bytes);
-
-    take_allocation(&node, entries, count);
+    /* A step may have been given only part of what the job has on the node. */
+    for (size_t i = 0; i < count; i++) {
+        const struct entry_detail *detail = entries[i]->detail;
+        node.limit_bytes =
+            max_i64(node.limit_bytes, max_i64(entries[i]->limit_bytes, detail->job_limit_bytes));
+        node.cpus = (int32_t)min_i64(
+            max_i64(node.cpus, max_i64(entries[i]->cpus, detail->job_cpus)), INT32_MAX);
+    }
     *is_reported &= take_reported_need(&node, entries, count, part_count, least_bytes);
     return node;
 }
@@ -205,15 +197,6 @@ static void span_commands(struct job_run *const *commands, size_t count, struct 
     job->name = heaviest->entries[0]->names->tool;
 }
 
-/* The scheduler has also seen the time after the last command. */
-static void take_accounting(struct job_run *job)
-{
-    job->elapsed_s = max_f64(job->elapsed_s, job->accounting->elapsed_s);
-    for (int32_t i = 0; i < job->node_count; i++)
-        if (!known(job->nodes[i].limit_bytes))
-            job->nodes[i].limit_bytes = job->accounting->limit_bytes;
-}
-
 struct job_run *whole_job_of(struct arena *arena, struct job_run *const *commands, size_t count,
                              const struct entry *accounting, const struct policy *policy)
 {
@@ -231,8 +214,13 @@ struct job_run *whole_job_of(struct arena *arena, struct job_run *const *command
         return NULL;
     span_commands(commands, count, job);
     bool is_reported = build_nodes(arena, commands, count, job);
-    if (accounting)
-        take_accounting(job);
+    if (accounting) {
+        /* The scheduler has also seen the time after the last command. */
+        job->elapsed_s = max_f64(job->elapsed_s, accounting->elapsed_s);
+        for (int32_t i = 0; i < job->node_count; i++)
+            if (!known(job->nodes[i].limit_bytes))
+                job->nodes[i].limit_bytes = accounting->limit_bytes;
+    }
     struct usage *usage = arena_take(arena, 1, sizeof *usage);
     *usage = usage_of_job(commands, count, job, is_reported);
     job->usage = usage;

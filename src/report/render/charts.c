@@ -107,23 +107,13 @@ static void add_time_axis(struct text *out, double span_s)
 static void add_node_line(struct text *out, const struct frame *frame, const struct job_run *run,
                           const struct node *node, const char *class, double width)
 {
-    struct arena scratch = {0};
-    struct node whole = *node;
-    whole.entries = arena_take(&scratch, (size_t)run->entry_count, sizeof(struct entry *));
-    whole.ranks = 0;
-    /* A job's node lists only what ran at its peak. */
-    for (int32_t i = 0; i < run->entry_count; i++)
-        if (run->entries[i]->host == node->host)
-            whole.entries[whole.ranks++] = run->entries[i];
     struct curve curve = {.from = run->start, .to = run->start + max_f64(run->elapsed_s, 0)};
-    node_curve(&whole, &curve);
-    arena_free(&scratch);
+    node_curve(node, run->entries, (size_t)run->entry_count, &curve);
     text_printf(out, "<path class=\"%s\" d=\"M%d %.1f", class, LEFT, y_of(frame, 0));
     for (size_t cell = 0; cell < CURVE_CELLS; cell++) {
         if (cell + 1 < CURVE_CELLS && curve.bytes[cell + 1] == curve.bytes[cell])
             continue;
-        /* Cells across the whole run are coarser than those that the peak came from. */
-        text_printf(out, "V%.1fH%.1f", y_of(frame, min_i64(curve.bytes[cell], node->peak_bytes)),
+        text_printf(out, "V%.1fH%.1f", y_of(frame, curve.bytes[cell]),
                     LEFT + width * (double)(cell + 1) / CURVE_CELLS);
     }
     html_printf(out, "V%.1f\"><title>%s: %s</title></path>", y_of(frame, 0),
@@ -213,67 +203,51 @@ struct bar {
     struct phrase label;
 };
 
-typedef struct bar (*bar_source)(const void *items, int64_t index);
-
-/* Of more items than there are bars, each bar shows the highest in its stretch. */
-static void add_bars(struct text *out, const struct frame *frame, bar_source source,
-                     const void *items, int64_t count)
+static struct bar bar_of(const struct group *group, bool is_rank, int64_t index)
 {
-    int64_t stretch = divide_up(count, MOST_BARS);
-    int64_t bars = divide_up(count, stretch);
-    double pitch = PLOT_WIDTH / (double)bars;
-    double width = min_f64(pitch * 0.8, 64);
-    for (int64_t i = 0; i < bars; i++) {
-        struct bar bar = source(items, i * stretch);
-        for (int64_t k = i * stretch + 1; k < min_i64((i + 1) * stretch, count); k++) {
-            struct bar next = source(items, k);
-            next.is_bad = bar.is_bad = bar.is_bad || next.is_bad;
-            bar = next.bytes > bar.bytes ? next : bar;
-        }
-        double middle = LEFT + pitch * ((double)i + 0.5);
-        double y = y_of(frame, or_zero(bar.bytes));
-        html_printf(out,
-                    "<rect class=\"%s\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\">"
-                    "<title>%s: %s</title></rect>",
-                    bar.is_bad ? "bad" : "bar", middle - width / 2, y, width, y_of(frame, 0) - y,
-                    bar.label.text, size_phrase(bar.bytes).text);
-        if (i % divide_up(bars, MOST_LABELS) == 0)
-            add_label(out, middle, frame->height - 8, "middle",
-                      source(items, i * stretch).label.text);
+    if (is_rank) {
+        const struct entry *entry = group->deciding->entries[index];
+        return (struct bar){entry->peak_bytes, entry->outcome >= OUTCOME_LOST,
+                            phrase_of("rank %" PRId32, entry->rank)};
     }
-}
-
-static struct bar rank_bar(const void *items, int64_t index)
-{
-    const struct entry *entry = ((const struct job_run *)items)->entries[index];
-    return (struct bar){entry->peak_bytes, entry->outcome >= OUTCOME_LOST,
-                        phrase_of("rank %" PRId32, entry->rank)};
-}
-
-void chart_add_ranks(struct text *out, const struct job_run *run)
-{
-    int64_t high_bytes = or_zero(job_run_rank_spread(run).largest->peak_bytes);
-    struct frame frame = open_frame(out, SHORT, high_bytes, "Each rank");
-    add_bars(out, &frame, rank_bar, run, run->entry_count);
-    close_frame(out, &frame, UNKNOWN);
-}
-
-static struct bar run_bar(const void *items, int64_t index)
-{
-    const struct job_run *run = ((const struct group *)items)->runs[index];
+    const struct job_run *run = group->runs[index];
     return (struct bar){run->nodes[0].peak_bytes, job_run_failed(run),
                         run->entries[0]->job_id ? run_cell(run, COLUMN_JOB)
                                                 : phrase_of("run %" PRId64, index + 1)};
 }
 
-void chart_add_runs(struct text *out, const struct group *group)
+/* Of more items than there are bars, each bar shows the highest in its stretch. */
+void chart_add_peaks(struct text *out, const struct group *group, bool of_ranks)
 {
-    int64_t limit_bytes = group->runs[0]->nodes[0].limit_bytes;
+    int64_t count = of_ranks ? group->deciding->entry_count : group->run_count;
+    int64_t high_bytes =
+        of_ranks ? job_run_rank_spread(group->deciding).largest->peak_bytes : group->max_bytes;
+    int64_t limit_bytes = of_ranks ? UNKNOWN : group->runs[0]->nodes[0].limit_bytes;
     for (int64_t i = 1; i < group->run_count; i++)
         if (group->runs[i]->nodes[0].limit_bytes != limit_bytes)
             limit_bytes = UNKNOWN;
-    struct frame frame =
-        open_frame(out, SHORT, with_limit(or_zero(group->max_bytes), limit_bytes), "Each run");
-    add_bars(out, &frame, run_bar, group, group->run_count);
+    struct frame frame = open_frame(out, SHORT, with_limit(or_zero(high_bytes), limit_bytes),
+                                    of_ranks ? "Each rank" : "Each run");
+    int64_t stretch = divide_up(count, MOST_BARS);
+    int64_t bars = divide_up(count, stretch);
+    double pitch = PLOT_WIDTH / (double)bars;
+    double width = min_f64(pitch * 0.8, 64);
+    for (int64_t i = 0; i < bars; i++) {
+        double middle = LEFT + pitch * ((double)i + 0.5);
+        struct bar bar = bar_of(group, of_ranks, i * stretch);
+        if (i % divide_up(bars, MOST_LABELS) == 0)
+            add_label(out, middle, SHORT - 8, "middle", bar.label.text);
+        for (int64_t k = i * stretch + 1; k < min_i64((i + 1) * stretch, count); k++) {
+            struct bar next = bar_of(group, of_ranks, k);
+            next.is_bad = bar.is_bad = bar.is_bad || next.is_bad;
+            bar = next.bytes > bar.bytes ? next : bar;
+        }
+        double y = y_of(&frame, or_zero(bar.bytes));
+        html_printf(out,
+                    "<rect class=\"%s\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\">"
+                    "<title>%s: %s</title></rect>",
+                    bar.is_bad ? "bad" : "bar", middle - width / 2, y, width, y_of(&frame, 0) - y,
+                    bar.label.text, size_phrase(bar.bytes).text);
+    }
     close_frame(out, &frame, limit_bytes);
 }

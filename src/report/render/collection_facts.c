@@ -1,4 +1,4 @@
-#include "peakmem/report/render/collection_facts.h"
+#include "peakmem/report/render/outline.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -107,21 +107,14 @@ static void add_nodes(struct text *out, const struct job_run *run, bool shows_al
 
 static void add_outliers(struct text *out, const struct job_run *run, int64_t median_bytes)
 {
-    const struct entry *largest[MOST_OUTLIERS + 1] = {0};
     int64_t count = 0;
     for (int64_t i = 0; i < run->entry_count; i++) {
         const struct entry *entry = run->entries[i];
-        if (entry->peak_bytes <= median_bytes * 3 / 2 + 16 * MIB)
-            continue;
-        int64_t place = min_i64(count++, MOST_OUTLIERS);
-        for (; place > 0 && largest[place - 1]->peak_bytes < entry->peak_bytes; place--)
-            largest[place] = largest[place - 1];
-        largest[place] = entry;
+        if (entry->peak_bytes > median_bytes * 3 / 2 + 16 * MIB && ++count <= MOST_OUTLIERS)
+            layout_entry(out, count > 1 ? "" : "outliers", "%9s  rank %" PRId32 " on %s",
+                         size_phrase(entry->peak_bytes).text, entry->rank,
+                         host_phrase(entry->host).text);
     }
-    for (int64_t i = 0; i < min_i64(count, MOST_OUTLIERS); i++)
-        layout_entry(out, i ? "" : "outliers", "%9s  rank %" PRId32 " on %s",
-                     size_phrase(largest[i]->peak_bytes).text, largest[i]->rank,
-                     host_phrase(largest[i]->host).text);
     if (count > MOST_OUTLIERS)
         layout_entry(out, "", "and %" PRId64 " more above 1.5 times the median",
                      count - MOST_OUTLIERS);
@@ -130,8 +123,9 @@ static void add_outliers(struct text *out, const struct job_run *run, int64_t me
 void facts_add_launch(struct text *out, const struct job_run *run, bool shows_all)
 {
     struct rank_spread ranks = job_run_rank_spread(run);
-    layout_entry(out, "ranks", "%9s  the largest, rank %" PRId32,
-                 size_phrase(ranks.largest->peak_bytes).text, ranks.largest->rank);
+    layout_entry(out, "ranks", "%9s  the largest, rank %" PRId32 " on %s",
+                 size_phrase(ranks.largest->peak_bytes).text, ranks.largest->rank,
+                 host_phrase(ranks.largest->host).text);
     layout_entry(out, "", "%9s  the median", size_phrase(ranks.median_bytes).text);
     layout_entry(out, "", "%9s  the smallest, rank %" PRId32,
                  size_phrase(ranks.smallest->peak_bytes).text, ranks.smallest->rank);

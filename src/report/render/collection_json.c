@@ -1,4 +1,4 @@
-#include "peakmem/report/render/collection_json.h"
+#include "peakmem/report/render/forms.h"
 
 #include <inttypes.h>
 

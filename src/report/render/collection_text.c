@@ -1,7 +1,6 @@
-#include "peakmem/report/render/collection_text.h"
+#include "peakmem/report/render/forms.h"
 
 #include "peakmem/base/escape.h"
-#include "peakmem/report/render/collection_facts.h"
 #include "peakmem/report/render/outline.h"
 #include "peakmem/report/render/run_table.h"
 #include "peakmem/report/render/split_text.h"

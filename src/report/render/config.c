@@ -1,4 +1,4 @@
-#include "peakmem/report/render/config.h"
+#include "peakmem/report/render/forms.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -92,17 +92,15 @@ static struct resources resources_of(const struct collection *collection, const 
         .name = group->name,
         .is_named_for_program = !record.label || strcmp(group->name, UNNAMED) == 0,
         .is_named_for_path = source_named(record.source) == &SNAKEMAKE && !known(record.cpus),
-        .memory_bytes = {(double)record.request_bytes},
+        .memory_bytes = {record.request ? (double)record.request_bytes : UNKNOWN},
         .time_s = {UNKNOWN},
         .cpus = UNKNOWN,
         .grounds = phrase_of("%" PRId64 " run%s, peak %s", group->run_count,
                              plural(group->run_count, "s"), size_phrase(record.peak_bytes).text),
         .caution = caution_for(&record),
     };
-    if (!record.request) {
-        resources.memory_bytes.base = UNKNOWN;
+    if (!record.request)
         return resources;
-    }
     if (may_follow_input)
         follow_input(group, &collection->advice, &resources);
     for (int64_t i = 0; i < group->run_count; i++) {
@@ -145,17 +143,6 @@ static const struct engine *engine_for(const struct collection *collection)
         if (asked ? asked == syntax_find(engine->syntax) : source == engine->source)
             return engine;
     return NULL;
-}
-
-/* A scheduler's accounting has seen the engine's own processes; no other source has. */
-static void fit_to_engine(const struct engine *engine, const struct group *group, double *bytes)
-{
-    const struct source *source = group->runs[0]->entries[0]->names->source;
-    if (*bytes < 0)
-        return;
-    int64_t total_bytes =
-        round_up(*bytes) + (source && source->is_accounting ? 0 : engine->own_bytes);
-    *bytes = (double)(divide_up(total_bytes, engine->unit_bytes) * engine->unit_bytes);
 }
 
 static void add_limitations(struct text *out, const struct engine *engine,
@@ -215,8 +202,14 @@ bool config_add(struct text *out, const struct collection *collection)
     struct arena arena = {0};
     struct resources *all = arena_take(&arena, collection->group_count, sizeof *all);
     for (size_t i = 0; i < collection->group_count; i++) {
-        all[i] = resources_of(collection, &collection->groups[i], engine->knows_input_size);
-        fit_to_engine(engine, &collection->groups[i], &all[i].memory_bytes.base);
+        const struct group *group = &collection->groups[i];
+        all[i] = resources_of(collection, group, engine->knows_input_size);
+        /* A scheduler's accounting has seen the engine's own processes; no other source has. */
+        int64_t bytes = round_up(all[i].memory_bytes.base) +
+                        (entry_is_accounting(group->runs[0]->entries[0]) ? 0 : engine->own_bytes);
+        if (all[i].memory_bytes.base >= 0)
+            all[i].memory_bytes.base =
+                (double)(divide_up(bytes, engine->unit_bytes) * engine->unit_bytes);
     }
     engine->add(out, all, collection->group_count);
     add_limitations(out, engine, collection);

@@ -1,4 +1,4 @@
-#include "peakmem/report/render/csv.h"
+#include "peakmem/report/render/forms.h"
 
 #include <string.h>
 
@@ -9,8 +9,12 @@
  * open a record, and the rest could be cleaned away as marks of pasting. */
 static const char NEEDS_QUOTES[] = ",;\t\"\r\n{>\033\xc2\xe2";
 
-static void add_text(struct text *out, const char *string)
+static void add_users_text(struct text *out, const char *string, bool is_for_terminal)
 {
+    struct text escaped = {0};
+    if (is_for_terminal)
+        escape_terminal(&escaped, string);
+    string = is_for_terminal ? text_string(&escaped) : string;
     const char *quote = strpbrk(string, NEEDS_QUOTES) ? "\"" : "";
     text_add(out, quote);
     if (*string && strchr(FORMULA_OPENINGS, *string))
@@ -21,22 +25,7 @@ static void add_text(struct text *out, const char *string)
     }
     text_add(out, string);
     text_add(out, quote);
-}
-
-static void add_users_text(struct text *out, const char *string, bool is_for_terminal)
-{
-    struct text escaped = {0};
-    if (is_for_terminal)
-        escape_terminal(&escaped, string);
-    add_text(out, is_for_terminal ? text_string(&escaped) : string);
     text_free(&escaped);
-}
-
-static void add_header(struct text *out)
-{
-    for (size_t column = 0; plain_table_field(column); column++)
-        text_printf(out, "%s%s", column ? "," : "", plain_table_field(column)->name);
-    text_add_char(out, '\n');
 }
 
 static void add_row(struct text *out, const struct record *record, bool is_for_terminal)
@@ -62,7 +51,9 @@ static void add_row(struct text *out, const struct record *record, bool is_for_t
 
 void csv_write_runs(struct sink *sink, const struct collection *collection, bool is_for_terminal)
 {
-    add_header(&sink->text);
+    for (size_t column = 0; plain_table_field(column); column++)
+        text_printf(&sink->text, "%s%s", column ? "," : "", plain_table_field(column)->name);
+    text_add_char(&sink->text, '\n');
     for (size_t i = 0; i < collection->run_count && sink_drain(sink); i++) {
         struct record record;
         job_run_report(collection->runs[i], &record);

@@ -5,10 +5,8 @@
 
 #include "peakmem/base/duration.h"
 #include "peakmem/base/escape.h"
-#include "peakmem/base/size.h"
 #include "peakmem/base/words.h"
 #include "peakmem/report/render/charts.h"
-#include "peakmem/report/render/collection_facts.h"
 #include "peakmem/report/render/comparison_table.h"
 #include "peakmem/report/render/outline.h"
 #include "peakmem/report/render/prediction_chart.h"
@@ -140,7 +138,7 @@ static void add_charts(struct text *out, const struct section *section, bool sho
     if (job_run_ranks(run) > 1) {
         struct text lines = {0};
         text_add(out, "<h3>Peak of each rank</h3>\n");
-        chart_add_ranks(out, run);
+        chart_add_peaks(out, group, true);
         facts_add_launch(&lines, run, shows_all);
         add_lines(out, "facts", &lines);
     }
@@ -148,7 +146,7 @@ static void add_charts(struct text *out, const struct section *section, bool sho
         text_printf(out, "<h3>Peak of each run</h3>\n<p class=\"faint\">%s</p>\n",
                     group->failed_runs ? "In order of start. Those that failed are red."
                                        : "In order of start.");
-        chart_add_runs(out, group);
+        chart_add_peaks(out, group, false);
         prediction_add_group_charts(out, group);
     }
 }

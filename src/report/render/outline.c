@@ -10,7 +10,7 @@ static bool is_covered(const struct group *group)
 {
     for (int64_t i = 0; i < group->run_count; i++) {
         const struct job_run *run = group->runs[i];
-        if (!run->is_nested && !(run->job && run->job->is_marked))
+        if (!run->is_nested && !(run->job && run->job->has_section))
             return false;
     }
     return true;
@@ -20,9 +20,9 @@ static bool is_covered(const struct group *group)
 static struct grouping whole_jobs_of(struct collection *collection)
 {
     bool has_any = false;
-    for (size_t i = 0; i < collection->job_count; i++)
+    for (size_t i = 0; i < collection->job_count && collection->adds_whole_jobs; i++)
         has_any |= collection->jobs[i]->exceeds_commands;
-    if (!collection->adds_whole_jobs || !has_any)
+    if (!has_any)
         return (struct grouping){0};
     struct grouping jobs = grouping_of(
         &collection->arena, collection->jobs, collection->job_count,
@@ -34,7 +34,7 @@ static struct grouping whole_jobs_of(struct collection *collection)
         for (int64_t k = 0; k < group->run_count; k++)
             exceeds |= group->runs[k]->exceeds_commands;
         for (int64_t k = 0; k < group->run_count; k++)
-            group->runs[k]->is_marked = exceeds;
+            group->runs[k]->has_section = exceeds;
         if (exceeds)
             jobs.groups[kept++] = *group;
     }
@@ -72,15 +72,12 @@ static const struct group *most_wasteful_in(struct collection *collection,
 struct outline outline_of(struct collection *collection, size_t most_sections)
 {
     struct grouping groups = {collection->groups, collection->group_count};
-    bool is_ranking = group_keys_rank_waste(&collection->by);
-    struct grouping jobs = is_ranking ? (struct grouping){0} : whole_jobs_of(collection);
+    struct grouping jobs = whole_jobs_of(collection);
     struct outline outline = {
         arena_take(&collection->arena, groups.count + jobs.count, sizeof *outline.sections)};
-    if (!is_ranking) {
+    if (!group_keys_rank_waste(&collection->by)) {
         add_latest(&outline, groups, most_sections, false);
         add_latest(&outline, jobs, most_sections, true);
-        for (size_t i = 0; i < collection->job_count; i++)
-            collection->jobs[i]->is_marked = false;
         return outline;
     }
     for (; outline.count < groups.count && outline.count < most_sections; outline.count++) {

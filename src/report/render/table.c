@@ -18,32 +18,33 @@ static struct phrase cell_at(const struct table *table, size_t row, size_t colum
                : phrase_of("%s", table->columns[column].title);
 }
 
-static size_t width_of(struct phrase cell)
-{
-    return columns_of(cell.text, strlen(cell.text));
-}
-
+/* Each cell is worked out once, since some sum up a million runs. */
 void table_add_text(struct text *out, const struct table *table)
 {
     size_t widths[TABLE_COLUMNS_MAX] = {0};
+    struct text cells = {0};
     for (size_t row = 0; row <= table->row_count; row++) {
-        for (size_t column = 0; column < table->column_count; column++) {
-            size_t width = width_of(cell_at(table, row, column));
-            widths[column] = width > widths[column] ? width : widths[column];
-        }
-    }
-    for (size_t row = 0; row <= table->row_count; row++) {
-        size_t blanks = 0;
         for (size_t column = 0; column < table->column_count; column++) {
             struct phrase cell = cell_at(table, row, column);
-            size_t padding = widths[column] - width_of(cell);
+            size_t width = columns_of(cell.text, strlen(cell.text));
+            widths[column] = width > widths[column] ? width : widths[column];
+            text_add_bytes(&cells, cell.text, strlen(cell.text) + 1);
+        }
+    }
+    out->failed |= cells.failed;
+    const char *cell = text_string(&cells);
+    for (size_t row = 0; row <= table->row_count && !cells.failed; row++) {
+        size_t blanks = 0;
+        for (size_t column = 0; column < table->column_count; column++, cell += strlen(cell) + 1) {
+            size_t padding = widths[column] - columns_of(cell, strlen(cell));
             bool is_numeric = table->columns[column].is_numeric;
             text_repeat(out, " ", blanks + (is_numeric ? padding : 0));
-            text_add(out, cell.text);
+            text_add(out, cell);
             blanks = GAP_COLUMNS + (is_numeric ? 0 : padding);
         }
         text_add_char(out, '\n');
     }
+    text_free(&cells);
     if (*table->cut.text)
         text_printf(out, "(%s; --all shows every one)\n", table->cut.text);
 }

@@ -38,8 +38,17 @@ struct job_run {
     bool failed_unrelated : 1; /* it failed, and nothing points to memory or time */
     bool is_settled : 1;       /* it was killed, and the same work has succeeded since */
     bool decides_request : 1;  /* of its group */
-    bool is_marked : 1;        /* for whoever goes through runs, and clears it afterwards */
+    bool has_section : 1;      /* a job whose request a report gives as that of a whole job */
 };
+
+/* For the entries of one job, or those of none. Drops records that were given twice, marks those of
+ * a peakmem that ran inside another, and orders them by source, so that each run's are adjacent and
+ * have the same `launch`. Returns how many are left. */
+size_t launches_sort(struct arena *arena, struct entry **entries, size_t count);
+
+/* For qsort, over pointers to entries. */
+int entries_by_rank(const void *a, const void *b);
+int entries_by_host(const void *a, const void *b);
 
 /* One command, from its ranks or its single entry. */
 struct job_run *job_run_of(struct arena *arena, struct entry **entries, size_t count,

@@ -24,7 +24,10 @@ struct curve {
     int64_t bytes[CURVE_CELLS];
 };
 
-void node_curve(const struct node *node, struct curve *curve);
+/* Fills a blank curve from those of a run's entries that are on the node, since a job's node lists
+ * only what ran at its peak. */
+void node_curve(const struct node *node, struct entry *const *entries, size_t count,
+                struct curve *curve);
 
 /* Keeps only the entries that ran when all held the most between them. Reorders them. */
 void node_narrow_to_peak(struct node *node);

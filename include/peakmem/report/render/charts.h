@@ -9,6 +9,5 @@ void chart_add_nodes(struct text *out, const struct job_run *run);
 /* The heaviest nodes of two runs, on one scale. */
 void chart_add_change(struct text *out, const struct job_run *before, const struct job_run *after);
 
-/* A bar for each rank's peak, and for each run's. */
-void chart_add_ranks(struct text *out, const struct job_run *run);
-void chart_add_runs(struct text *out, const struct group *group);
+/* A bar for the peak of each run, or of each rank of the run that decides. */
+void chart_add_peaks(struct text *out, const struct group *group, bool of_ranks);

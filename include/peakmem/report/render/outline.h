@@ -1,4 +1,4 @@
-/* Which requests a report for people gives, and under which headings. */
+/* Which requests a report for people gives, under which headings and with which facts. */
 #pragma once
 
 #include "peakmem/report/merge/collection.h"
@@ -28,3 +28,7 @@ struct phrase section_extent(const struct collection *collection, const struct s
  * makes needless. */
 struct advice section_report(struct collection *collection, struct outline *outline,
                              const struct section *section, struct record *record);
+
+/* The labelled lines under a heading. Unless `shows_all`, a long list of nodes is cut. */
+void facts_add_launch(struct text *out, const struct job_run *run, bool shows_all);
+void facts_add_group(struct text *out, const struct group *group, const struct record *record);
