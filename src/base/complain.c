@@ -22,10 +22,9 @@ void complain(const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
 
-    struct text line = {0};
+    SCOPED(text) line = {0};
     text_printf(&line, "%s: ", program_name);
     escape_terminal(&line, message);
     text_add_char(&line, '\n');
     write_all(STDERR_FILENO, line.data, line.length);
-    text_free(&line);
 }

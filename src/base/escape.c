@@ -78,13 +78,12 @@ void escape_terminal_cut(struct text *out, const char *string, size_t columns)
 struct phrase escaped_phrase(const char *string, size_t columns)
 {
     struct phrase phrase;
-    struct text escaped = {0};
+    SCOPED(text) escaped = {0};
     do {
         text_truncate(&escaped, 0);
         escape_terminal_cut(&escaped, string, columns--);
     } while (escaped.length >= sizeof phrase.text);
     phrase = phrase_of("%s", text_string(&escaped));
-    text_free(&escaped);
     return phrase;
 }
 

@@ -68,21 +68,18 @@ static int add_path(const char *path)
         return S_ISREG(file.st_mode) ? 0 : ESPIPE;
     }
     /* With the dot, a link to a folder is followed at the top. */
-    struct text inside = {0};
+    SCOPED(text) inside = {0};
     text_printf(&inside, "%s/.", path);
     int status = nftw(text_string(&inside), add_entry, OPEN_FOLDERS, FTW_PHYS);
-    int cause = status < 0 ? errno : status;
-    text_free(&inside);
-    return cause;
+    return status < 0 ? errno : status;
 }
 
 struct path_size path_size(const char *path, int64_t most_entries)
 {
-    struct text scratch = {0};
+    SCOPED(text) scratch = {0};
     total = (struct path_size){0};
     entries_left = most_entries;
     int cause = add_path(path_from_home(&scratch, path));
-    text_free(&scratch);
     return cause ? (struct path_size){-cause} : total;
 }
 

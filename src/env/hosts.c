@@ -36,10 +36,8 @@ struct host_counts hosts_count(const char *list, const char *host, bool are_pair
 
 struct host_counts hosts_count_file(const char *path, const char *host)
 {
-    struct text buffer = {0};
-    struct host_counts counts = hosts_count(site_file(path, &buffer), host, false);
-    text_free(&buffer);
-    return counts;
+    SCOPED(text) buffer = {0};
+    return hosts_count(site_file(path, &buffer), host, false);
 }
 
 /* Moves past "[08-11,20]", adding to `position` the numbers before `wanted`. True if it is there.

@@ -73,16 +73,14 @@ static bool matches(environment variables, const struct launcher *launcher)
 static const char *launch_id(environment variables, const struct launcher *launcher,
                              struct record *record)
 {
-    struct text id = {0};
+    SCOPED(text) id = {0};
     for (size_t i = 0; i < COUNT_OF(launcher->id_parts); i++) {
         const char *part = environment_get(variables, launcher->id_parts[i]);
         if (part)
             text_printf(&id, "%s%s", id.length ? "." : "", part);
     }
     bool usable = id.length > 0 && id.length <= LAUNCH_ID_MAX;
-    const char *kept = usable ? record_keep(record, "%s", id.data) : NULL;
-    text_free(&id);
-    return kept;
+    return usable ? record_keep(record, "%s", id.data) : NULL;
 }
 
 void launcher_describe(environment variables, struct record *record)

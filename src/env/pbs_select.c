@@ -46,7 +46,7 @@ static void read_head(const char *path, struct text *select)
 void pbs_select_find(environment variables, struct record *record)
 {
     (void)variables;
-    struct text select = {0};
+    SCOPED(text) select = {0};
     struct procfs *procfs = procfs_own();
     struct proc_stat process = {.parent = getpid()};
     for (int depth = 0; process.parent > 1 && depth < GENERATIONS_MAX; depth++) {
@@ -59,5 +59,4 @@ void pbs_select_find(environment variables, struct record *record)
             break;
     }
     record->select = select.length > 0 ? record_keep(record, "%s", select.data) : NULL;
-    text_free(&select);
 }

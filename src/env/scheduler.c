@@ -83,7 +83,7 @@ static struct phrase ad_value(const char *ad, const char *name)
 
 static void add_htcondor(environment variables, struct record *record)
 {
-    struct text buffer = {0};
+    SCOPED(text) buffer = {0};
     const char *ad = site_file(environment_get(variables, "_CONDOR_MACHINE_AD"), &buffer);
     if (!known(record->cpus))
         record->cpus = product_of(parse_count(ad_value(ad, "Cpus").text), 1);
@@ -100,7 +100,6 @@ static void add_htcondor(environment variables, struct record *record)
         record->account = record_keep(record, "%s", ad_value(ad, "AcctGroup").text);
     record->job_start =
         (double)product_of(parse_count(ad_value(ad, "JobCurrentStartDate").text), 1);
-    text_free(&buffer);
 }
 
 struct scheduler {

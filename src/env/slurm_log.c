@@ -23,14 +23,12 @@ void slurm_log_find(pid_t task, struct slurm_log *log)
 
 void slurm_log_find_script(const struct cgroup *cgroup, struct slurm_log *log)
 {
-    struct text path = {0};
-    struct text pids = {0};
+    SCOPED(text) path = {0};
+    SCOPED(text) pids = {0};
     text_printf(&path, "%.*s/step_batch/%stask_0/cgroup.procs", (int)cgroup->job_length,
                 text_string(&cgroup->folder), cgroup->version == CGROUP_V2 ? "user/" : "");
     const char *first = file_read(AT_FDCWD, text_string(&path), &pids) == 0 ? pids.data : "";
     slurm_log_find((pid_t)take_integer(&first, INT32_MAX), log);
-    text_free(&path);
-    text_free(&pids);
 }
 
 /* "slurmstepd: error: *** JOB 5 ON node CANCELLED AT 2026-12-26T19:11:09 DUE TO TIME LIMIT ***"

@@ -45,14 +45,13 @@ void cgroup_open(struct cgroup *cgroup, const char *root, pid_t pid, const char 
 {
     *cgroup = (struct cgroup){.root_length = strlen(root)};
     text_add(&cgroup->folder, root);
-    struct text mountinfo = {0};
+    SCOPED(text) mountinfo = {0};
     struct phrase own = pid ? phrase_of("proc/%d/cgroup", pid) : phrase_of("proc/self/cgroup");
     const char *membership = read_at(cgroup, cgroup->root_length, own.text);
     if (file_read(AT_FDCWD, path_at(cgroup, cgroup->root_length, "proc/self/mountinfo"),
                   &mountinfo) == 0)
         cgroup->version =
             cgroup_locate(membership, mountinfo.data, &cgroup->folder, &cgroup->mount_length);
-    text_free(&mountinfo);
     cgroup->is_machine = cgroup->version == CGROUP_NONE;
     if (cgroup->version == CGROUP_NONE)
         return;

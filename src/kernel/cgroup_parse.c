@@ -49,11 +49,10 @@ static const char *path_below_mount(const char *line, enum cgroup_version versio
     const char *found = memmem(line, strcspn(line, "\n"), type, strlen(type));
     if (!found || (version == CGROUP_V1 && !lists_memory(skip_fields(found, 4, " \n"))))
         return NULL;
-    struct text root = {0};
+    SCOPED(text) root = {0};
     add_mount_field(&root, skip_fields(line, 3, " \n"));
     size_t length = strcmp(text_string(&root), "/") == 0 ? 0 : root.length;
     bool is_inside = strncmp(path, text_string(&root), length) == 0 && strchr("/\n", path[length]);
-    text_free(&root);
     return is_inside && !starts_with(path + length, "/..") ? path + length : NULL;
 }
 

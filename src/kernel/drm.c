@@ -129,8 +129,8 @@ struct gpu_openings drm_read(struct procfs *procfs, const char *sys_root,
                              struct gpu_readings *readings)
 {
     struct gpu_openings openings = {0};
-    struct text seen = {0};
-    struct pid_list numbers = {0};
+    SCOPED(text) seen = {0};
+    SCOPED(pid_list) numbers = {0};
     struct procfs sys;
     procfs_open(&sys, sys_root);
     for (size_t each = 0; each < pids->count; each++, numbers.count = 0) {
@@ -155,8 +155,6 @@ struct gpu_openings drm_read(struct procfs *procfs, const char *sys_root,
         procfs_numbers_in(&sys, KFD "/topology/nodes", &numbers);
     for (size_t i = 0; i < numbers.count; i++)
         add_kfd_node(&sys, numbers.pids[i], pids, readings);
-    pid_list_free(&numbers);
-    text_free(&seen);
     procfs_close(&sys);
     return openings;
 }

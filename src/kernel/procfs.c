@@ -90,11 +90,9 @@ bool procfs_shares(struct procfs *procfs, pid_t pid, pid_t thread, struct proc_s
         procfs->lacks_split_rollup = true;
     }
     /* Its own buffer, since smaps can run to megabytes. */
-    struct text smaps = {0};
-    bool walked = file_read(procfs->dir, path_of(pid, thread, "smaps").text, &smaps) == 0 &&
-                  parse_smaps(smaps.data, shares);
-    text_free(&smaps);
-    return walked;
+    SCOPED(text) smaps = {0};
+    return file_read(procfs->dir, path_of(pid, thread, "smaps").text, &smaps) == 0 &&
+           parse_smaps(smaps.data, shares);
 }
 
 bool procfs_maps(struct procfs *procfs, pid_t pid, pid_t thread, struct text *maps)

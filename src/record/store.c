@@ -18,7 +18,7 @@ static void add_file_name_part(struct text *name, const char *part)
 
 void store_init(struct store *store, const char *folder, const struct record *record)
 {
-    struct text name = {0};
+    SCOPED(text) name = {0};
     add_file_name_part(&name, timestamp_phrase(record->start).text);
     text_add_char(&name, '-');
     add_file_name_part(&name, record->host ? record->host : "");
@@ -27,7 +27,6 @@ void store_init(struct store *store, const char *folder, const struct record *re
     *store = (struct store){.folder = folder};
     text_printf(&store->path, "%s/%s.json", folder, text_string(&name));
     text_printf(&store->draft_path, "%s/.%s.draft", folder, text_string(&name));
-    text_free(&name);
 }
 
 /* The folder is made only when it is missing: on a parallel file system each call counts. */
@@ -54,14 +53,13 @@ int store_check(const struct store *store)
 
 int store_save(const struct store *store, const struct record *record)
 {
-    struct text json = {0};
+    SCOPED(text) json = {0};
     json_add_record(&json, record, true);
     int status = write_draft(store, &json);
     if (status == 0 && rename(text_string(&store->draft_path), text_string(&store->path)) != 0)
         status = -errno;
     if (status != 0)
         unlink(text_string(&store->draft_path));
-    text_free(&json);
     return status;
 }
 

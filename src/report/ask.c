@@ -216,7 +216,7 @@ static const struct record *keep_if_wanted(void *state, const struct record *rec
 /* A site's hook, installed with this program, names the folder in which it keeps records. */
 static void add_site_folder(struct text *path)
 {
-    struct text hook = {0};
+    SCOPED(text) hook = {0};
     char *program = realpath("/proc/self/exe", NULL);
     if (program)
         text_printf(path, "%.*s../share/peakmem/slurm/task-prolog.sh",
@@ -227,7 +227,6 @@ static void add_site_folder(struct text *path)
     text_truncate(path, 0);
     if (folder)
         text_printf(path, "%.*s/uid-%u", (int)strcspn(folder, "'"), folder, (unsigned)getuid());
-    text_free(&hook);
     free(program);
 }
 
@@ -235,7 +234,7 @@ static void add_site_folder(struct text *path)
 static void read_kept_records(struct asking *asking)
 {
     struct inputs *inputs = asking->inputs;
-    struct text site = {0};
+    SCOPED(text) site = {0};
     add_site_folder(&site);
     inputs->complete = keep_if_wanted;
     inputs->since = asking->earliest_start - 86400;
@@ -248,7 +247,6 @@ static void read_kept_records(struct asking *asking)
             inputs_read(inputs, folders[i]);
     }
     inputs->is_quiet = false;
-    text_free(&site);
 }
 
 static void asking_free(struct asking *asking)

@@ -79,13 +79,12 @@ static void begin_block(struct writer *writer)
 
 static void write_tiers(struct writer *writer, const struct split *split)
 {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     for (size_t tier = 0; tier < split->tiers.count; tier++) {
         struct record record;
         struct tier_view view = tier_view_of(&arena, split, tier, &record);
         write_item(writer, &record, &view);
     }
-    arena_free(&arena);
 }
 
 static bool write_array(const struct split *split, void *state)
@@ -140,7 +139,7 @@ static bool write_predictions(const struct prediction *predictions, void *state)
         has_only_files &= predictions[i].target->kind == TARGET_FILES;
     }
     writer->answers += predictions->role != PREDICTED_STEP;
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     struct split split;
     bool is_split =
         predictions->role != PREDICTED_STEP && (settings->splits || has_only_files) &&
@@ -160,7 +159,6 @@ static bool write_predictions(const struct prediction *predictions, void *state)
         if (is_split)
             split_add_mention(&split, writer->out);
     }
-    arena_free(&arena);
     return sink_drain(writer->sink);
 }
 

@@ -78,9 +78,8 @@ static bool read_target(struct arena *arena, struct target *target)
 {
     const char *text = target->text;
     struct stat file;
-    struct text scratch = {0};
+    SCOPED(text) scratch = {0};
     bool exists = stat(path_from_home(&scratch, text), &file) == 0;
-    text_free(&scratch);
     bool is_figure = parse_figure(target);
     if (is_figure && exists) {
         complain("--predict=%s is both a number and a name here: write 0%s for the number, or ./%s "

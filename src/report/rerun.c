@@ -90,7 +90,7 @@ static int64_t throttle_of(const struct script *script)
 static void add_command(struct text *out, const struct group *group, struct record *record,
                         const struct advice *advice, const struct job_run *first)
 {
-    struct text text = {0};
+    SCOPED(text) text = {0};
     struct script script = {0};
     struct phrase path = script_file_find(group->name, &text, &script);
     /* sbatch refuses one form on its command line beside another in the script. */
@@ -116,7 +116,6 @@ static void add_command(struct text *out, const struct group *group, struct reco
                                          group->name,
                                          *path.text ? path.text : "YOUR_SCRIPT"});
     text_add_char(out, '\n');
-    text_free(&text);
 }
 
 static void add_lines(struct text *out, struct collection *all, struct group *group,
@@ -140,7 +139,7 @@ static void add_lines(struct text *out, struct collection *all, struct group *gr
 /* Each group gets those of the latest array that it has a part in. */
 static void set_fields(struct collection *all, struct grouping killed)
 {
-    struct lookup arrays = {0};
+    SCOPED(lookup) arrays = {0};
     for (struct group *array = killed.groups; array < killed.groups + killed.count; array++) {
         struct record record;
         advise_rerun(all, array, &record);
@@ -158,13 +157,12 @@ static void set_fields(struct collection *all, struct grouping killed)
             }
         }
     }
-    lookup_free(&arrays);
 }
 
 void reruns_add(struct collection *all, bool shows_all)
 {
     /* The latest attempt at each task since the first kill, and each array's first kill. */
-    struct lookup attempts = {0};
+    SCOPED(lookup) attempts = {0};
     for (size_t i = 0; i < all->job_count; i++) {
         struct job_run *job = all->jobs[i];
         if (cause_of(job) && !*slot_of(&attempts, job, UNKNOWN))
@@ -174,7 +172,7 @@ void reruns_add(struct collection *all, bool shows_all)
     }
     if (attempts.count == 0)
         return;
-    struct text lines = {0};
+    SCOPED(text) lines = {0};
     for (enum cause cause = FOR_MEMORY; cause <= FOR_TIME; cause++) {
         struct grouping killed = killed_for(cause, all, &attempts);
         for (size_t i = shows_all ? 0 : (size_t)excess((int64_t)killed.count, MOST_ARRAYS);
@@ -183,6 +181,4 @@ void reruns_add(struct collection *all, bool shows_all)
     }
     all->rerun_lines = arena_intern(&all->arena, lines.data);
     set_fields(all, killed_for(FOR_MEMORY | FOR_TIME, all, &attempts));
-    text_free(&lines);
-    lookup_free(&attempts);
 }

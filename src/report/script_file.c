@@ -94,10 +94,9 @@ const char *script_file_replace(const char *path, const struct text *text)
     char *target = realpath(path, NULL);
     if (!target)
         return strerror(errno);
-    struct text draft = {0};
+    SCOPED(text) draft = {0};
     text_printf(&draft, "%.*s/.peakmem-XXXXXX", (int)(strrchr(target, '/') - target), target);
     int status = draft.failed || text->failed ? -ENOMEM : replace(target, draft.data, text);
-    text_free(&draft);
     free(target);
     return status ? strerror(-status) : NULL;
 }

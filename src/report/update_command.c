@@ -138,8 +138,8 @@ static void print_notes(struct update *update)
 bool update_script(struct text *out, struct collection *collection,
                    const struct report_settings *settings)
 {
-    struct text home = {0};
-    struct text text = {0};
+    SCOPED(text) home = {0};
+    SCOPED(text) text = {0};
     struct update update = {path_from_home(&home, settings->script_path), collection,
                             &settings->query};
     struct edited *edited = &update.edited;
@@ -169,7 +169,5 @@ bool update_script(struct text *out, struct collection *collection,
         script_add_diff(out, update.path, &update.script, &edited->text, isatty(STDOUT_FILENO));
     text_free(&edited->text);
     text_free(&edited->notes);
-    text_free(&text);
-    text_free(&home);
     return !edited->refusal;
 }

@@ -22,10 +22,9 @@ static void print(const char *log_path, const char *report)
     struct stat own;
     bool has_log = fstat(JOB_ERROR_FD, &own) == 0 && S_ISREG(own.st_mode);
     int fd = has_log ? -1 : open(log_path, O_WRONLY | O_APPEND | O_NONBLOCK | O_CLOEXEC);
-    struct text out = {0};
+    SCOPED(text) out = {0};
     text_add(&out, report);
     output_write(fd < 0 ? JOB_ERROR_FD : fd, &out, SITE_PATIENCE_S);
-    text_free(&out);
     close(fd);
 }
 
@@ -44,7 +43,7 @@ static void report_saved(void *state, const struct record *saved)
 {
     static struct record record;
     const struct site *site = state;
-    struct text out = {0};
+    SCOPED(text) out = {0};
     record_copy(&record, saved);
     if (record.state == STATE_RUNNING && job_had_oom_kill(record.job_id)) {
         record.state = STATE_SIGNALLED;
@@ -57,13 +56,12 @@ static void report_saved(void *state, const struct record *saved)
     if (!site->is_quiet)
         site_summary_add(&out, site, &record, &(struct job_view){0}, true);
     print("", text_string(&out));
-    text_free(&out);
 }
 
 void site_epilog(const struct site *site)
 {
     struct signal_state inherited;
-    struct text answer = {0};
+    SCOPED(text) answer = {0};
     signals_take_over(&inherited);
     int link = site_link_connect(environ);
     site_link_send(link, site->wait_status ? site->wait_status : "");
@@ -76,5 +74,4 @@ void site_epilog(const struct site *site)
         struct site copy = *site;
         site_folder_read(site->folder, &site->task, BATCH_RECORD, report_saved, &copy);
     }
-    text_free(&answer);
 }

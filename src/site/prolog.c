@@ -156,13 +156,11 @@ static void await_end(int task_fd)
 static int await_epilog(void)
 {
     struct pollfd caller = {watcher.listener, POLLIN};
-    struct text said = {0};
+    SCOPED(text) said = {0};
     while (watcher.epilog < 0 && watcher.listener >= 0 && poll(&caller, 1, EPILOG_PATIENCE_MS) > 0)
         watcher.epilog = site_link_accept(watcher.listener);
     site_link_receive(watcher.epilog, &said);
-    int status = (int)parse_count(said.data);
-    text_free(&said);
-    return status;
+    return (int)parse_count(said.data);
 }
 
 static void note_ending(struct outcome *outcome, int task_fd, enum slurm_stop stop)

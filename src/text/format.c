@@ -88,7 +88,7 @@ bool format_check(const char *format, const struct field_table *extra_fields)
         if (name[length] && (look_up(&RECORD_FIELDS, name, (size_t)length).field ||
                              look_up(extra_fields, name, (size_t)length).field))
             continue;
-        struct text names = {0};
+        SCOPED(text) names = {0};
         add_names(&names, extra_fields);
         add_names(&names, &RECORD_FIELDS);
         if (name[length])
@@ -96,7 +96,6 @@ bool format_check(const char *format, const struct field_table *extra_fields)
                      length < 64 ? length : 64, name, text_string(&names));
         else
             complain("%%{ has no closing brace in the format; write it as in %%{peak_mib}");
-        text_free(&names);
         return false;
     }
     return true;

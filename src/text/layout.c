@@ -46,12 +46,11 @@ void layout_entry(struct text *out, const char *label, const char *format, ...)
 
 void layout_command(struct text *out, const struct record *record, size_t columns)
 {
-    struct text command = {0};
+    SCOPED(text) command = {0};
     if (record->label)
         text_printf(&command, "[%s] ", record->label);
     join_command(&command, record->command.words, record->command.count);
     escape_terminal_cut(out, text_string(&command), columns);
-    text_free(&command);
 }
 
 void layout_rest_of_job(struct text *out, const struct record *record)
@@ -113,10 +112,9 @@ void layout_time_request(struct text *out, const struct record *record, const st
 void layout_notes(struct text *out, const struct record *record)
 {
     for (size_t i = 0; i < record->note_count; i++) {
-        struct text note = {0};
+        SCOPED(text) note = {0};
         escape_terminal(&note, record->notes[i].text);
         layout_entry(out, "note", "%s", text_string(&note));
-        text_free(&note);
     }
 }
 

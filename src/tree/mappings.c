@@ -39,7 +39,7 @@ static void take_listing(struct tracked *tracked, struct extents *listing, int64
 
 static void relist(struct mappings *mappings, struct scan *scan, struct tracked *tracked)
 {
-    struct text maps = {0};
+    SCOPED(text) maps = {0};
     struct extents listing = {0};
     bool has_credit = mappings->spent_bytes < MOST_SPENT_BYTES;
     bool is_read = has_credit && procfs_maps(scan->procfs, tracked->pid, tracked->thread, &maps) &&
@@ -59,7 +59,6 @@ static void relist(struct mappings *mappings, struct scan *scan, struct tracked 
     tracked->listed_faults = tracked->process.counters.faults;
     tracked->recheck_s =
         scan->at_s + (double)(maps.length * scan->table.count) / RECHECK_BYTES_PER_S;
-    text_free(&maps);
 }
 
 /* With enough faults, the same RSS may be of other files. */

@@ -19,7 +19,7 @@ static void follow_live_thread(struct procfs *procfs, struct tracked *tracked,
                                struct proc_stat *stat)
 {
     struct proc_stat live;
-    struct pid_list threads = {0};
+    SCOPED(pid_list) threads = {0};
     pid_t *thread = &tracked->thread;
     bool found = procfs_stat(procfs, tracked->pid, *thread, &live) && live.virtual_bytes > 0;
     if (!found)
@@ -28,7 +28,6 @@ static void follow_live_thread(struct procfs *procfs, struct tracked *tracked,
         *thread = threads.pids[i];
         found = procfs_stat(procfs, tracked->pid, *thread, &live) && live.virtual_bytes > 0;
     }
-    pid_list_free(&threads);
     if (found) {
         stat->virtual_bytes = live.virtual_bytes;
         stat->rss_pages = live.rss_pages;

@@ -28,7 +28,7 @@ static void add_process(struct procfs *procfs, pid_t pid, struct bare_work *work
 
 void bare_work_read(pid_t script, const struct pid_list *measured, struct bare_work *work)
 {
-    struct pid_list found = {0};
+    SCOPED(pid_list) found = {0};
     pid_list_add(&found, script);
     for (size_t i = 0; i < found.count && i < PROCESSES_MAX; i++) {
         pid_t pid = found.pids[i];
@@ -37,7 +37,6 @@ void bare_work_read(pid_t script, const struct pid_list *measured, struct bare_w
         add_process(procfs_own(), pid, work);
         procfs_children(procfs_own(), pid, pid, &found);
     }
-    pid_list_free(&found);
 }
 
 struct effort effort_of(int who)

@@ -18,7 +18,7 @@ void descriptors_plug_standard(void)
 
 void descriptors_release_pipes(void)
 {
-    struct pid_list fds = {0};
+    SCOPED(pid_list) fds = {0};
     /* Even without /proc. */
     pid_list_add(&fds, STDIN_FILENO);
     pid_list_add(&fds, STDOUT_FILENO);
@@ -30,18 +30,16 @@ void descriptors_release_pipes(void)
             (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode)))
             close(fd);
     }
-    pid_list_free(&fds);
 }
 
 void descriptors_close_inherited(void)
 {
-    struct pid_list fds = {0};
+    SCOPED(pid_list) fds = {0};
     procfs_numbers_in(procfs_own(), "self/fd", &fds);
     procfs_close(procfs_own());
     for (size_t i = 0; i < fds.count; i++)
         if (fds.pids[i] > STDERR_FILENO)
             close(fds.pids[i]);
-    pid_list_free(&fds);
 }
 
 int descriptors_write_last(int fd, const struct text *text)

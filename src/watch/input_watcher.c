@@ -66,7 +66,7 @@ static void take_matches(struct watcher *watcher, const char *pattern)
 {
     const char *last_part = base_name(pattern);
     size_t folder_length = (size_t)(last_part - pattern);
-    struct text path = {0};
+    SCOPED(text) path = {0};
     text_add_bytes(&path, pattern, folder_length);
     DIR *folder = opendir(folder_length ? text_string(&path) : ".");
     for (struct dirent *entry; folder && (entry = readdir(folder));) {
@@ -77,7 +77,6 @@ static void take_matches(struct watcher *watcher, const char *pattern)
     }
     if (folder)
         closedir(folder);
-    text_free(&path);
 }
 
 /* The word itself, what follows its "=", and the items of a list such as "a.fq,b.fq". */

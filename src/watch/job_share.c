@@ -66,7 +66,7 @@ static bool wraps_script(const struct slot *slot)
 
 static void find_outer(struct run *run, struct slots slots)
 {
-    struct pid_list above = {0};
+    SCOPED(pid_list) above = {0};
     size_t nearest = SIZE_MAX;
     EACH_OTHER (slot, slots) {
         if (!slot->is_open)
@@ -88,7 +88,6 @@ static void find_outer(struct run *run, struct slots slots)
             run->context.nested_in = slot->command;
         }
     }
-    pid_list_free(&above);
     slots.own->is_covered = run->job.is_covered;
 }
 
@@ -184,14 +183,13 @@ static bool descends_from_script(const struct run *run)
 static void add_bare_work(const struct run *run, int64_t own_bytes, struct usage *usage)
 {
     struct bare_work work = {run->job.inherited, .most_huge_pages = run->launch_job_huge_faults};
-    struct pid_list wrappers = {0};
+    SCOPED(pid_list) wrappers = {0};
     struct slots slots = {job_file.slots, job_file_read(run->job.fd, &job_file, 0)};
     pid_list_add(&wrappers, run->front);
     EACH_OTHER (slot, slots)
         if (slot->pid_namespace == run->job.pid_namespace && job_slot_is_held(run, slot))
             pid_list_add(&wrappers, slot->front);
     bare_work_read((pid_t)job_file.script.pid, &wrappers, &work);
-    pid_list_free(&wrappers);
 
     struct effort measured = {0};
     slots.count = job_file_read(run->job.fd, &job_file, 0);

@@ -25,8 +25,8 @@ static char **read_strings(struct procfs *procfs, pid_t pid, const char *name, s
 
 static struct heap_options read_heap_options(struct procfs *procfs, pid_t pid, enum runtime runtime)
 {
-    struct text cmdline = {0};
-    struct text environ_text = {0};
+    SCOPED(text) cmdline = {0};
+    SCOPED(text) environ_text = {0};
     char **arguments = read_strings(procfs, pid, "cmdline", &cmdline);
     char **variables = read_strings(procfs, pid, "environ", &environ_text);
     struct heap_options options = {UNKNOWN};
@@ -34,14 +34,12 @@ static struct heap_options read_heap_options(struct procfs *procfs, pid_t pid, e
         options = runtime_heap_options(runtime, arguments, variables);
     free((void *)arguments);
     free((void *)variables);
-    text_free(&cmdline);
-    text_free(&environ_text);
     return options;
 }
 
 static void examine(struct runtime_watch *watch, struct procfs *procfs, struct tracked *tracked)
 {
-    struct text maps = {0};
+    SCOPED(text) maps = {0};
     int64_t rss_bytes = counters_rss(&tracked->process.counters);
     bool is_read = procfs_maps(procfs, tracked->pid, tracked->thread, &maps);
     /* The maps of a process that is exiting are empty, and say nothing of its heap. */
@@ -59,7 +57,6 @@ static void examine(struct runtime_watch *watch, struct procfs *procfs, struct t
         watch->heap_bound_bytes =
             max_i64(watch->heap_bound_bytes, runtime_heap_bound(runtime, text_string(&maps)));
     }
-    text_free(&maps);
 }
 
 static bool is_due(const struct runtime_watch *watch, const struct tracked *tracked, double at_s)

@@ -162,11 +162,10 @@ bool setup_log(struct run *run)
     const char *pattern = run->plan->log_path;
     if (!pattern)
         return true;
-    struct text path = {0};
+    SCOPED(text) path = {0};
     log_add_path(&path, pattern, &run->context);
     bool is_shared = may_be_shared(run) && !strstr(pattern, "%r") && !strstr(pattern, "%p");
     run->log_fd = open_output(text_string(&path), is_shared);
-    text_free(&path);
     return run->log_fd >= 0;
 }
 

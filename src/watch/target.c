@@ -21,7 +21,7 @@ static struct {
 static bool read_from_any_thread(pid_t pid, const char *name, struct text *content)
 {
     struct procfs *procfs = procfs_own();
-    struct pid_list threads = {0};
+    SCOPED(pid_list) threads = {0};
     bool was_read = false;
     procfs_threads(procfs, pid, &threads);
     for (size_t i = 0; i < threads.count && content->length == 0; i++) {
@@ -30,7 +30,6 @@ static bool read_from_any_thread(pid_t pid, const char *name, struct text *conte
             was_read = true;
         }
     }
-    pid_list_free(&threads);
     return was_read;
 }
 

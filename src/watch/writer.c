@@ -96,10 +96,9 @@ static void write_header_once(struct writer *writer)
     struct run *run = writer->run;
     if (run->shared->writer.log_has_header)
         return;
-    struct text header = {0};
+    SCOPED(text) header = {0};
     text_add(&header, LOG_HEADER);
     run->shared->writer.log_has_header = share_header(run) || append(writer, &header) == 0;
-    text_free(&header);
 }
 
 static void write_row(struct writer *writer, struct row row)
@@ -108,11 +107,10 @@ static void write_row(struct writer *writer, struct row row)
     if (snapshot_total(&writer->unwritten.high) > snapshot_total(&row.high))
         row.high = writer->unwritten.high;
     int64_t gpu_bytes = max_i64(atomic_exchange(&shared->gpu.row_bytes, 0), shared->gpu.now_bytes);
-    struct text line = {0};
+    SCOPED(text) line = {0};
     log_add_row(&line, &row, writer->run->context.start, gpu_bytes ? gpu_bytes : UNKNOWN);
     bool was_written = shared->writer.log_has_header && append(writer, &line) == 0;
     writer->unwritten = was_written ? (struct row){0} : row;
-    text_free(&line);
 }
 
 static void write_closed_rows(struct writer *writer)
@@ -199,7 +197,7 @@ static void show_live(struct writer *writer, double at_s)
     record->growth_bytes_per_s = is_current ? growth_rate(&latest->summary) : UNKNOWN;
     int64_t gpu_bytes = run->shared->gpu.now_bytes;
 
-    struct text line = {0};
+    SCOPED(text) line = {0};
     live_add(&line, record, is_current ? snapshot_total(&estimate->corroborated) : UNKNOWN,
              gpu_bytes ? gpu_bytes : UNKNOWN,
              writer->on_terminal ? status_line_columns() : PLAIN_COLUMNS);
@@ -209,7 +207,6 @@ static void show_live(struct writer *writer, double at_s)
         text_add_char(&line, '\n');
         output_write(STDERR_FILENO, &line, 0);
     }
-    text_free(&line);
 }
 
 static double show_if_due(struct writer *writer, double at_s)

@@ -76,7 +76,7 @@ static void write_result(struct run *run, const struct findings *findings)
 {
     struct record record;
 
-    struct text out = {0};
+    SCOPED(text) out = {0};
     struct offer offer = findings_record(findings, &run->context, &run->plan->advice, &record);
     job_share_add(run, &record);
     add_result(&out, run, &record, &offer);
@@ -90,7 +90,6 @@ static void write_result(struct run *run, const struct findings *findings)
             complain("cannot write the report to %s: %s", run->plan->output_path,
                      strerror(-status));
     }
-    text_free(&out);
 }
 
 /* The one writer writes the last record too, so that an older one cannot land on top of it. */
@@ -178,11 +177,10 @@ static struct slurm_log script_log;
 
 void deliver_rehearse(struct run *run)
 {
-    struct text out = {0};
+    SCOPED(text) out = {0};
     if (run->context.step_id && speaks_early(run))
         slurm_log_find_script(&run->cgroup, &script_log);
     add_last_words(&out, run);
-    text_free(&out);
 }
 
 void deliver_last_words(struct run *run)

@@ -61,7 +61,7 @@ static void add_largest(struct text *out, const struct record *record)
 {
     if (record->processes < 2 || record->top_count == 0)
         return;
-    struct text programs = {0};
+    SCOPED(text) programs = {0};
     for (size_t i = 0; i < record->top_count && i < 3; i++) {
         const struct program_use *program = &record->top[i];
         if (i > 0 && program->bytes < record->peak_bytes / 100)
@@ -73,7 +73,6 @@ static void add_largest(struct text *out, const struct record *record)
         text_printf(&programs, " %s", size_phrase(program->bytes).text);
     }
     layout_entry(out, "largest", "%s", text_string(&programs));
-    text_free(&programs);
 }
 
 static void add_run(struct text *out, const struct record *record)
@@ -201,7 +200,7 @@ static void add_job(struct text *out, const struct record *record, const struct 
     if (total->commands <= 1 && !has_rest && record->nodes <= 1)
         return;
     struct phrase largest = escaped_phrase(total->largest_tool, JOB_TOOL_SIZE);
-    struct text line = {0};
+    SCOPED(text) line = {0};
     text_printf(&line, "held up to %s on this node%s", size_phrase(total->usage.need_bytes).text,
                 job->is_script ? "" : " so far");
     if (total->commands > 1 && has_rest)
@@ -215,7 +214,6 @@ static void add_job(struct text *out, const struct record *record, const struct 
     layout_entry(out, "job", "%s.%s", text_string(&line),
                  record->nodes > 1 ? " Other nodes may need more: use --record and peakmem-report."
                                    : "");
-    text_free(&line);
 }
 
 static const char *time_remark_of(const struct record *record, const struct job_view *job)

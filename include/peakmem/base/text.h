@@ -6,6 +6,9 @@
 
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 
+/* Declares a struct that its TYPE_free function frees at the end of the block. */
+#define SCOPED(type) __attribute__((cleanup(type##_free))) struct type
+
 struct text {
     char *data;
     size_t length;

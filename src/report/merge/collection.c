@@ -175,7 +175,7 @@ struct advice group_report(const struct collection *collection, const struct gro
                            struct record *record)
 {
     struct advice advice = group_advise(group, &collection->advice, record);
-    struct lookup seen = {0};
+    SCOPED(lookup) seen = {0};
     size_t most = (size_t)group->run_count;
     struct group jobs = {.runs = arena_take(&seen.arena, most, sizeof(struct job_run *))};
     bool knows_job = false;
@@ -197,6 +197,5 @@ struct advice group_report(const struct collection *collection, const struct gro
         usage_report_job(&whole.usage, record);
         advice_report_job(&whole, record);
     }
-    lookup_free(&seen);
     return advice;
 }

@@ -130,7 +130,7 @@ static const struct entry_detail *detail_of(struct entry_store *store, const str
 
 static const char *command_of(struct arena *arena, const struct record *record)
 {
-    struct text command = {0};
+    SCOPED(text) command = {0};
     join_command(&command, record->command.words, record->command.count);
     if (command.length > COMMAND_BYTES_MAX) {
         size_t length = COMMAND_BYTES_MAX;
@@ -138,9 +138,7 @@ static const char *command_of(struct arena *arena, const struct record *record)
             length--; /* back to the start of a UTF-8 character */
         text_truncate(&command, length);
     }
-    const char *kept = arena_intern(arena, text_string(&command));
-    text_free(&command);
-    return kept;
+    return arena_intern(arena, text_string(&command));
 }
 
 static const struct entry_names *names_of(struct entry_store *store, const struct record *record)

@@ -71,7 +71,7 @@ static void mark_settled(struct job_run *const *runs, size_t count)
     size_t first_kill = 0;
     while (first_kill < count && !was_killed(runs[first_kill]))
         first_kill++;
-    struct lookup lookup = {0};
+    SCOPED(lookup) lookup = {0};
     for (size_t i = count; i-- > first_kill;) {
         struct job_run *run = runs[i];
         if (was_killed(run))
@@ -87,7 +87,6 @@ static void mark_settled(struct job_run *const *runs, size_t count)
                                         max_f64(later->elapsed_s, run->elapsed_s)};
         }
     }
-    lookup_free(&lookup);
 }
 
 bool group_sets_aside(const struct group *group, const struct job_run *run)

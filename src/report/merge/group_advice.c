@@ -139,15 +139,13 @@ static void note_source(const struct group *group, struct record *record)
 
 static int64_t count_tasks(const struct group *group, const char *array_job_id)
 {
-    struct lookup tasks = {0};
+    SCOPED(lookup) tasks = {0};
     for (int64_t i = 0; i < group->run_count; i++) {
         const struct job_run *task = group->runs[i]->job ? group->runs[i]->job : group->runs[i];
         if (task->entries[0]->array_job_id == array_job_id)
             lookup_value(&tasks, &task, sizeof(struct job_run *), sizeof(bool));
     }
-    int64_t count = (int64_t)tasks.count;
-    lookup_free(&tasks);
-    return count;
+    return (int64_t)tasks.count;
 }
 
 /* Where the runs are too few to speak for the rest of their array, it keeps what it was given. */

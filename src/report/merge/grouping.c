@@ -106,32 +106,27 @@ static const char *name_of(struct arena *arena, const struct group_keys *keys,
 {
     if (keys->count == 1 && group_key_value(keys->keys[0], run))
         return group_key_value(keys->keys[0], run);
-    struct text name = {0};
+    SCOPED(text) name = {0};
     for (size_t i = 0; i < keys->count; i++) {
         const char *value = group_key_value(keys->keys[i], run);
         text_printf(&name, "%s%s", i ? "/" : "", value ? value : "unknown");
     }
-    const char *kept = arena_intern(arena, text_string(&name));
-    text_free(&name);
-    return kept;
+    return arena_intern(arena, text_string(&name));
 }
 
 /* Sets each run's group, counting from 0 at the one with the latest run. Returns how many. */
 static size_t number_groups(struct job_run *const *runs, size_t count,
                             const struct group_keys *keys, uint32_t *numbers)
 {
-    struct lookup lookup = {0};
-    struct text key = {0};
+    SCOPED(lookup) lookup = {0};
+    SCOPED(text) key = {0};
     for (size_t i = count; i-- > 0;) {
         set_key(&key, keys, runs[i]);
         uint32_t *number = lookup_value(&lookup, text_string(&key), key.length, sizeof *number);
         *number = *number ? *number : (uint32_t)lookup.count;
         numbers[i] = *number - 1;
     }
-    size_t group_count = lookup.count;
-    text_free(&key);
-    lookup_free(&lookup);
-    return group_count;
+    return lookup.count;
 }
 
 /* A script that is measured under the same name as a command inside it holds that command's memory,
@@ -170,7 +165,7 @@ static int most_wasteful_first(const void *first, const void *second)
 struct grouping grouping_of(struct arena *arena, struct job_run *const *runs, size_t count,
                             const struct group_keys *keys, const struct policy *policy)
 {
-    struct arena scratch = {0};
+    SCOPED(arena) scratch = {0};
     uint32_t *numbers = arena_take(&scratch, count, sizeof *numbers);
     struct grouping grouping = {.count = number_groups(runs, count, keys, numbers)};
     grouping.groups = arena_take(arena, grouping.count, sizeof *grouping.groups);
@@ -192,7 +187,6 @@ struct grouping grouping_of(struct arena *arena, struct job_run *const *runs, si
         group->name = name_of(arena, keys, group->runs[0]);
         group_sum_up(group, policy, values);
     }
-    arena_free(&scratch);
     if (group_keys_rank_waste(keys))
         qsort(grouping.groups, grouping.count, sizeof *grouping.groups, most_wasteful_first);
     return grouping;

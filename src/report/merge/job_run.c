@@ -59,7 +59,7 @@ struct rank_spread job_run_rank_spread(const struct job_run *run)
     struct rank_spread spread = {first, first, first->peak_bytes};
     if (run->entry_count == 1)
         return spread;
-    struct arena scratch = {0};
+    SCOPED(arena) scratch = {0};
     int64_t *peaks = arena_take(&scratch, (size_t)run->entry_count, sizeof *peaks);
     size_t measured = 0;
     for (int32_t i = 0; i < run->entry_count; i++) {
@@ -73,7 +73,6 @@ struct rank_spread job_run_rank_spread(const struct job_run *run)
             peaks[measured++] = entry->peak_bytes;
     }
     spread.median_bytes = median_of(peaks, measured);
-    arena_free(&scratch);
     return spread;
 }
 

@@ -34,7 +34,7 @@ static int by_start(const void *first, const void *second)
 /* A counting sort, since jobs are numbered without gaps. */
 static void sort_by_job(struct entry **entries, size_t count, size_t last_job)
 {
-    struct arena scratch = {0};
+    SCOPED(arena) scratch = {0};
     uint32_t *places = arena_take(&scratch, last_job + 2, sizeof *places);
     struct entry **unsorted = arena_take(&scratch, count, sizeof(struct entry *));
     memcpy(unsorted, entries, count * sizeof(struct entry *));
@@ -44,7 +44,6 @@ static void sort_by_job(struct entry **entries, size_t count, size_t last_job)
         places[job] += places[job - 1];
     for (size_t i = 0; i < count; i++)
         entries[places[unsorted[i]->job]++] = unsorted[i];
-    arena_free(&scratch);
 }
 
 static bool may_be_one_users(const struct entry *a, const struct entry *b)

@@ -192,7 +192,7 @@ static void mark_nested(struct entry *const *entries, size_t count)
         has_any |= known(entries[i]->detail->nested_in);
     if (!has_any)
         return;
-    struct lookup lookup = {0};
+    SCOPED(lookup) lookup = {0};
     struct entry **sorted = arena_take(&lookup.arena, count, sizeof(struct entry *));
     memcpy(sorted, entries, count * sizeof(struct entry *));
     qsort(sorted, count, sizeof(struct entry *), by_start);
@@ -206,7 +206,6 @@ static void mark_nested(struct entry *const *entries, size_t count)
         const struct entry **holder = holder_of(&lookup, entry, entry->detail->pid);
         *holder = *holder && entry_end(*holder) > entry_end(entry) ? *holder : entry;
     }
-    lookup_free(&lookup);
 }
 
 size_t launches_sort(struct arena *arena, struct entry **entries, size_t count)

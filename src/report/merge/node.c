@@ -252,7 +252,7 @@ static size_t add_steps(struct step *steps, const struct entry *entry)
 
 static double fullest_moment(const struct node *node)
 {
-    struct arena scratch = {0};
+    SCOPED(arena) scratch = {0};
     size_t capacity = 0;
     EACH_ENTRY (entry, node)
         capacity += (*entry)->detail->buckets + 2;
@@ -269,7 +269,6 @@ static double fullest_moment(const struct node *node)
         moment = total_bytes > high_bytes ? steps[i].at : moment;
         high_bytes = max_f64(high_bytes, total_bytes);
     }
-    arena_free(&scratch);
     return moment;
 }
 

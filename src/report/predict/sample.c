@@ -47,7 +47,7 @@ static bool has_finished(const struct job_run *run)
 /* Keeps the runs that are laid out as most finished ones are, and of equals as the latest. */
 static size_t keep_usual_layout(struct sized_run *runs, size_t count)
 {
-    struct lookup votes = {0};
+    SCOPED(lookup) votes = {0};
     struct layout usual = {0};
     int64_t most_votes = 0;
     for (const struct sized_run *run = runs; run < runs + count; run++) {
@@ -56,7 +56,6 @@ static size_t keep_usual_layout(struct sized_run *runs, size_t count)
         usual = *own >= most_votes ? run->layout : usual;
         most_votes = max_i64(most_votes, *own);
     }
-    lookup_free(&votes);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
         if (memcmp(&runs[i].layout, &usual, sizeof usual) == 0)
@@ -182,7 +181,7 @@ struct sample *sample_take(struct arena *arena, const struct group *group,
 
 struct formula sample_formula(const struct group *group, enum figure figure)
 {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     struct sizing sizing = sizing_of(&arena, group, group);
     sizing.fixed_count = 0;
     const struct sample *sample = sample_take(&arena, group, &sizing, SIZE_IN_BYTES);
@@ -192,6 +191,5 @@ struct formula sample_formula(const struct group *group, enum figure figure)
         struct formula part = fit_formula(&sample->fits[FIGURE_COUNT + i]);
         formula = formula_at(&part, far_size) > formula_at(&formula, far_size) ? part : formula;
     }
-    arena_free(&arena);
     return formula;
 }

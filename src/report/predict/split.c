@@ -151,7 +151,7 @@ static bool split_array(struct arena *arena, const struct job_run **runs, size_t
 void splits_for_each(const struct collection *collection, bool only_latest, split_taker take,
                      void *state)
 {
-    struct arena all = {0};
+    SCOPED(arena) all = {0};
     const struct job_run **runs = arena_take(&all, collection->job_count, sizeof(struct job_run *));
     size_t count = 0;
     for (size_t i = collection->job_count; i-- > 0;) {
@@ -164,13 +164,11 @@ void splits_for_each(const struct collection *collection, bool only_latest, spli
     for (size_t first = 0, end = 0; first < count && goes_on; first = end) {
         while (end < count && array_of(runs[end]) == array_of(runs[first]))
             end++;
-        struct arena arena = {0};
+        SCOPED(arena) arena = {0};
         struct split split;
         goes_on = !split_array(&arena, runs + first, end - first, &collection->advice, &split) ||
                   take(&split, state);
-        arena_free(&arena);
     }
-    arena_free(&all);
 }
 
 bool split_predictions(struct arena *arena, const struct prediction *predictions,

@@ -82,7 +82,7 @@ struct job_steps job_steps_of(const struct collection *collection)
     for (size_t i = 0; i < collection->job_count; i++)
         job = collection->jobs[i]->command_count > 1 ? collection->jobs[i] : job;
     struct job_steps steps = {0};
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     double lead_start = INFINITY;
     for (size_t i = 0; i < collection->group_count && steps.count < PARTS_MAX; i++) {
         const struct group *group = &collection->groups[i];
@@ -96,7 +96,6 @@ struct job_steps job_steps_of(const struct collection *collection)
             lead_start = run->start;
         }
     }
-    arena_free(&arena);
     bool is_job = steps.lead && steps.count > 1 && steps.count < PARTS_MAX &&
                   ((job && steps.lead->runs[0]->job != job) || take_turns(&steps));
     return is_job ? steps : (struct job_steps){0};

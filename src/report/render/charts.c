@@ -171,7 +171,7 @@ void chart_add_nodes(struct text *out, const struct job_run *run)
     struct frame frame = open_frame(out, TALL, with_limit(high_bytes, heaviest->limit_bytes),
                                     "Memory over time on each node");
     add_time_axis(out, max_f64(run->elapsed_s, 1e-3));
-    struct text rows = {0};
+    SCOPED(text) rows = {0};
     add_bands(out, &rows, run);
     /* With too many nodes to draw, every so many stand for the rest. The heaviest comes on top. */
     int64_t stride = divide_up(run->node_count, MOST_LINES);
@@ -180,7 +180,6 @@ void chart_add_nodes(struct text *out, const struct job_run *run)
     close_frame(out, &frame, heaviest->limit_bytes);
     text_printf(out, "<div style=\"margin:0 %.2f%% 0 %.2f%%\">\n%s</div></div>\n",
                 100.0 * RIGHT / WIDTH, 100.0 * LEFT / WIDTH, text_string(&rows));
-    text_free(&rows);
 }
 
 void chart_add_change(struct text *out, const struct job_run *before, const struct job_run *after)

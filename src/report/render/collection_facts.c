@@ -19,13 +19,12 @@ enum { MOST_NODES = 8, MOST_RANGES = 40, MOST_OUTLIERS = 5, HOST_COLUMNS = 64 };
 static void add_ids(struct text *out, const char *label, const char *noun, const int64_t *ids,
                     size_t listed, size_t count, const char *ending)
 {
-    struct text ranges = {0};
+    SCOPED(text) ranges = {0};
     size_t shown = ranges_add(&ranges, ids, listed, ", ", MOST_RANGES);
     if (shown < count)
         text_printf(&ranges, " and %zu more", count - shown);
     layout_entry(out, label, "%s%s %s%s", noun, ids[0] < ids[listed - 1] ? "s" : "",
                  text_string(&ranges), ending);
-    text_free(&ranges);
 }
 
 static const char *ending_words(const struct entry *failed)
@@ -58,7 +57,7 @@ static int by_ending_then_id(const void *first, const void *second)
  */
 static size_t add_failed(struct text *out, const struct job_run *launch, const struct group *group)
 {
-    struct arena scratch = {0};
+    SCOPED(arena) scratch = {0};
     size_t most = (size_t)(launch ? launch->entry_count : group->run_count);
     const struct entry **failed = arena_take(&scratch, most, sizeof(struct entry *));
     size_t count = 0;
@@ -79,7 +78,6 @@ static size_t add_failed(struct text *out, const struct job_run *launch, const s
         add_ids(out, first ? "" : "failed", launch ? "rank" : "array task", ids + first,
                 end - first, end - first, ending.text);
     }
-    arena_free(&scratch);
     return count;
 }
 
@@ -181,7 +179,7 @@ static void add_held_by(struct text *out, const struct job_run *job)
 static void add_part_spreads(struct text *out, const struct group *group,
                              const struct record *record)
 {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     struct part_spreads spreads = part_spreads_of(&arena, group);
     size_t shown = spreads.count > PART_ROWS ? PART_ROWS - 1 : spreads.count;
     for (size_t i = 0; i < shown && shown > 1; i++) {
@@ -197,7 +195,6 @@ static void add_part_spreads(struct text *out, const struct group *group,
     if (shown < spreads.count)
         layout_entry(out, "", "and %zu more, up to %s; --by=part shows them", spreads.count - shown,
                      size_phrase(spreads.list[shown].max_bytes).text);
-    arena_free(&arena);
     layout_stopped_part(out, record);
 }
 

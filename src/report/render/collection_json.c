@@ -89,14 +89,13 @@ static void add_group(struct sink *sink, const struct collection *collection,
             text_printf(out, "%s%" PRId64, listed++ ? "," : "", task);
     }
     text_add(out, "],\"part_spreads\":[");
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     struct part_spreads spreads = part_spreads_of(&arena, group);
     for (size_t i = 0; i < spreads.count; i++) {
         text_add(out, i ? ",{" : "{");
         json_add_fields(out, &PART_SPREAD_FIELDS, &spreads.list[i]);
         text_add_char(out, '}');
     }
-    arena_free(&arena);
     text_add(out, "],\"runs\":[");
     for (int64_t i = 0; i < group->run_count && sink_drain(sink); i++) {
         text_add(out, i ? ",{" : "{");

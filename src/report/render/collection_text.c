@@ -75,11 +75,10 @@ static void add_ranking(struct text *out, struct collection *collection, bool sh
 {
     struct table ranking = waste_table_of(collection, shows_all ? SIZE_MAX : MOST_ROWS);
     table_add_text(out, &ranking);
-    struct text total = {0};
+    SCOPED(text) total = {0};
     waste_add_total(&total, collection);
     text_add_char(out, '\n');
     layout_entry(out, "in all", "%s", text_string(&total));
-    text_free(&total);
     layout_entry(out, "note", "%s", WASTE_LEGEND);
 
     add_sections(out, collection, shows_all ? SIZE_MAX : MOST_RANKED_SECTIONS);

@@ -199,7 +199,7 @@ bool config_add(struct text *out, const struct collection *collection)
         complain("--config needs --syntax=nextflow or --syntax=snakemake");
         return false;
     }
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     struct resources *all = arena_take(&arena, collection->group_count, sizeof *all);
     for (size_t i = 0; i < collection->group_count; i++) {
         const struct group *group = &collection->groups[i];
@@ -214,6 +214,5 @@ bool config_add(struct text *out, const struct collection *collection)
     engine->add(out, all, collection->group_count);
     add_limitations(out, engine, collection);
     add_saving(out, engine->comment, collection, all);
-    arena_free(&arena);
     return true;
 }

@@ -10,7 +10,7 @@
  * its code, since Groovy reads one before a "u" even in a comment. */
 static void add_selector(struct text *out, const char *name)
 {
-    struct text printable = {0};
+    SCOPED(text) printable = {0};
     escape_terminal(&printable, name);
     text_add_char(out, '\'');
     for (const char *at = text_string(&printable); *at; at++) {
@@ -20,7 +20,6 @@ static void add_selector(struct text *out, const char *name)
             text_printf(out, "%s%c", strchr("!$()*+.?[]^{|}", *at) ? "\\\\" : "", *at);
     }
     text_add_char(out, '\'');
-    text_free(&printable);
 }
 
 static void add_process(struct text *out, const struct resources *resources)

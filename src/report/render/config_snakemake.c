@@ -37,13 +37,12 @@ static bool can_be_rule(const char *name)
 /* An item of a YAML list, which every version passes on as an option's value. */
 static void add_entry(struct text *out, const char *name, const char *key, const char *value)
 {
-    struct text entry = {0};
+    SCOPED(text) entry = {0};
     escape_terminal(&entry, name);
     text_printf(&entry, "%s=%s", key, value);
     text_add(out, can_be_rule(name) ? "  - " : "  # - ");
     escape_json(out, text_string(&entry));
     text_add_char(out, '\n');
-    text_free(&entry);
 }
 
 /* Rounded up, to three significant digits. */

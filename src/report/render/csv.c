@@ -11,7 +11,7 @@ static const char NEEDS_QUOTES[] = ",;\t\"\r\n{>\033\xc2\xe2";
 
 static void add_users_text(struct text *out, const char *string, bool is_for_terminal)
 {
-    struct text escaped = {0};
+    SCOPED(text) escaped = {0};
     if (is_for_terminal)
         escape_terminal(&escaped, string);
     string = is_for_terminal ? text_string(&escaped) : string;
@@ -25,7 +25,6 @@ static void add_users_text(struct text *out, const char *string, bool is_for_ter
     }
     text_add(out, string);
     text_add(out, quote);
-    text_free(&escaped);
 }
 
 static void add_row(struct text *out, const struct record *record, bool is_for_terminal)
@@ -36,10 +35,9 @@ static void add_row(struct text *out, const struct record *record, bool is_for_t
         if (column)
             text_add_char(out, ',');
         if (field->type == FIELD_WORDS) {
-            struct text line = {0};
+            SCOPED(text) line = {0};
             join_command(&line, record->command.words, record->command.count);
             add_users_text(out, text_string(&line), is_for_terminal);
-            text_free(&line);
         } else if (field->type == FIELD_STRING) {
             add_users_text(out, field_text(field, record, &scratch), is_for_terminal);
         } else {

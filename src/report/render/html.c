@@ -70,7 +70,7 @@ static void add_directives(struct text *out, const struct record *record,
                            const struct advice *advice)
 {
     struct directives directives = syntax_write(record, advice);
-    struct text lines = {0};
+    SCOPED(text) lines = {0};
     text_printf(&lines, "%s\n%s\n%s", directives.memory.line.text, directives.cpus.line.text,
                 directives.time.line.text);
     add_lines(out, "paste", &lines);
@@ -83,7 +83,6 @@ static void add_directives(struct text *out, const struct record *record,
     if (directives.assumption)
         text_printf(&lines, " (%s)", directives.assumption);
     html_printf(out, "<p class=\"faint\">%s</p>\n", text_string(&lines));
-    text_free(&lines);
 }
 
 static void add_request(struct text *out, struct collection *collection, struct outline *outline,
@@ -161,10 +160,9 @@ static void end_page(struct text *out, struct collection *collection, bool shows
 
 static void add_ranking(struct text *out, const struct collection *collection, bool shows_all)
 {
-    struct text total = {0};
+    SCOPED(text) total = {0};
     waste_add_total(&total, collection);
     html_printf(out, "<h2>Reserved and left unused</h2>\n<p>%s</p>\n", text_string(&total));
-    text_free(&total);
     struct table table = waste_table_of(collection, shows_all ? SIZE_MAX : MOST_ROWS);
     table_add_html(out, &table);
     html_printf(out, "<p class=\"faint\">%s</p>\n", WASTE_LEGEND);

@@ -218,8 +218,7 @@ void prediction_add_charts(struct text *out, const struct prediction *prediction
 
 void prediction_add_group_charts(struct text *out, const struct group *group)
 {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     struct query largest_run = {&(struct target){"1x", TARGET_MULTIPLE, 1}, 1};
     prediction_add_charts(out, predictions_of(&arena, group, NULL, &largest_run), 0);
-    arena_free(&arena);
 }

@@ -168,7 +168,7 @@ void prediction_add_text(struct text *out, const struct prediction *predictions,
                          const struct query *query, const struct policy *options)
 {
     enum prediction_role role = predictions->role;
-    struct arena said = {0};
+    SCOPED(arena) said = {0};
     for (size_t i = 0; i < query->count; i++) {
         const struct prediction *prediction = &predictions[i];
         if (i == 0 || (role != PREDICTED_JOB && prediction->sample != prediction[-1].sample))
@@ -188,5 +188,4 @@ void prediction_add_text(struct text *out, const struct prediction *predictions,
         notes_drop_repeated(&record, &said);
         layout_notes(out, &record);
     }
-    arena_free(&said);
 }

@@ -102,12 +102,11 @@ static void pick_notable(const struct collection *collection, size_t most_rows, 
     struct job_run *const *runs = collection->runs;
     size_t count = collection->run_count;
     size_t quarter = most_rows / 4;
-    struct arena scratch = {0};
+    SCOPED(arena) scratch = {0};
     int64_t *peaks = arena_take(&scratch, count, sizeof *peaks);
     for (size_t i = 0; i < count; i++)
         peaks[i] = runs[i]->nodes[0].peak_bytes;
     int64_t heavy_bytes = nth_smallest(peaks, count, count - quarter);
-    arena_free(&scratch);
     size_t rows = 0;
     for (enum reason reason = DECIDES; reason <= IS_LATE; reason++) {
         const size_t up_to[] = {quarter, 2 * quarter, rows + quarter, most_rows};

@@ -31,13 +31,12 @@ struct tier_view tier_view_of(struct arena *arena, const struct split *split, si
             ids[count++] = split->tasks[i].id;
     struct tier_view view = {split->name, submit_list_tasks(arena, ids, count), (int64_t)count,
                              .saved_percent = 100 * split->tiers.saved_share};
-    struct text text = {0};
+    SCOPED(text) text = {0};
     split_report_tier(split, tier, record);
     if (submit_takes_list(record->syntax))
         submit_add(&text, &(struct submission){
                               record->syntax, view.tasks, UNKNOWN, {record->directive}, ""});
     view.submit = text.length > 0 ? arena_intern(arena, text.data) : NULL;
-    text_free(&text);
     return view;
 }
 
@@ -53,7 +52,7 @@ void split_add_heading(struct text *out, const struct split *split)
 /* A line to paste is never wrapped. */
 static bool add_tier(struct text *out, const struct split *split, size_t tier)
 {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     struct record record;
     struct tier_view view = tier_view_of(&arena, split, tier, &record);
     layout_label(out, tier ? "" : "split");
@@ -64,7 +63,6 @@ static bool add_tier(struct text *out, const struct split *split, size_t tier)
         layout_label(out, "");
         text_printf(out, "%s\n", record.directive);
     }
-    arena_free(&arena);
     return view.submit != NULL;
 }
 

@@ -87,12 +87,10 @@ size_t ranges_add(struct text *out, const int64_t *ids, size_t count, const char
 
 const char *submit_list_tasks(struct arena *arena, int64_t *ids, size_t count)
 {
-    struct text text = {0};
+    SCOPED(text) text = {0};
     qsort(ids, count, sizeof *ids, by_value);
     ranges_add(&text, ids, count, ",", count);
-    const char *list = arena_intern(arena, text_string(&text));
-    text_free(&text);
-    return list;
+    return arena_intern(arena, text_string(&text));
 }
 
 bool is_plain_word(const char *word)

@@ -22,7 +22,7 @@ static struct phrase cell_at(const struct table *table, size_t row, size_t colum
 void table_add_text(struct text *out, const struct table *table)
 {
     size_t widths[TABLE_COLUMNS_MAX] = {0};
-    struct text cells = {0};
+    SCOPED(text) cells = {0};
     for (size_t row = 0; row <= table->row_count; row++) {
         for (size_t column = 0; column < table->column_count; column++) {
             struct phrase cell = cell_at(table, row, column);
@@ -44,7 +44,6 @@ void table_add_text(struct text *out, const struct table *table)
         }
         text_add_char(out, '\n');
     }
-    text_free(&cells);
     if (*table->cut.text)
         text_printf(out, "(%s; --all shows every one)\n", table->cut.text);
 }

@@ -24,11 +24,10 @@ static int64_t count_lines(struct span text)
 static void add_line(struct text *out, char sign, struct span line, bool for_terminal)
 {
     bool is_ended = line.end[-1] == '\n';
-    struct text shown = {0};
+    SCOPED(text) shown = {0};
     text_printf(&shown, "%c%.*s", sign, (int)span_length(line) - is_ended, line.start);
     (for_terminal ? escape_terminal : text_add)(out, text_string(&shown));
     text_add(out, is_ended ? "\n" : "\n\\ No newline at end of file\n");
-    text_free(&shown);
 }
 
 /* Lines change where they stand, and new ones come only at the end of the block. */

@@ -101,7 +101,7 @@ static void hide_substitutions(struct text *line)
 struct script_work script_work_of(struct span text)
 {
     struct script_work work = {0};
-    struct text joined = {0};
+    SCOPED(text) joined = {0};
     int64_t loops = 0;
     for (struct script_line line = {.rest = text}; script_next_line(&line);) {
         if (!line.is_command)
@@ -116,6 +116,5 @@ struct script_work script_work_of(struct span text)
             add_command(&work, command.words, &loops);
         text_truncate(&joined, 0);
     }
-    text_free(&joined);
     return work;
 }

@@ -19,7 +19,7 @@ enum { COMPLAINT_BYTES_MAX = 1000 };
 
 int program_place(const char *name)
 {
-    struct text path = {0};
+    SCOPED(text) path = {0};
     int place = UNKNOWN;
     const char *folder = getenv("PATH");
     for (int each = 0; folder && !known(place); each++) {
@@ -29,7 +29,6 @@ int program_place(const char *name)
         place = access(text_string(&path), X_OK) == 0 ? each : UNKNOWN;
         folder = folder[length] ? folder + length + 1 : NULL;
     }
-    text_free(&path);
     return place;
 }
 
@@ -60,7 +59,7 @@ static int open_scratch(void)
 /* Returns 0 or an errno. */
 static int start(const char *const *words, int output, int errors, pid_t *pid)
 {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -71,7 +70,6 @@ static int start(const char *const *words, int output, int errors, pid_t *pid)
     int error = posix_spawnp(pid, words[0], &actions, NULL, (char *const *)words,
                              plain_environment(&arena));
     posix_spawn_file_actions_destroy(&actions);
-    arena_free(&arena);
     return error;
 }
 

@@ -216,8 +216,8 @@ static struct fullest fullest_of(struct arena *arena, struct load *loads, size_t
 static struct fullest launched_by(const struct sacct_job *job, const struct record *record,
                                   size_t launched)
 {
-    struct lookup lists = {0};
-    struct lookup hosts = {0};
+    SCOPED(lookup) lists = {0};
+    SCOPED(lookup) hosts = {0};
     struct load *loads = arena_take(&lists.arena, launched, sizeof *loads);
     const char *names = text_string(&job->host_lists);
     bool knows_first = node_set_of(&lists, &hosts, names + job->script_hosts).count > 0;
@@ -243,8 +243,6 @@ static struct fullest launched_by(const struct sacct_job *job, const struct reco
         count = keep_those_at_once(loads, count, record->elapsed_s);
     struct fullest most = fullest_of(&lists.arena, loads, count, hosts.count, record);
     most.first_bytes = spares_first ? 0 : knows_first ? most.first_bytes : most.any_bytes;
-    lookup_free(&lists);
-    lookup_free(&hosts);
     return most;
 }
 
