@@ -1,10 +1,6 @@
 #include "peakmem/advice/advise.h"
-
-#include <inttypes.h>
-
 #include "peakmem/advice/heap.h"
 #include "peakmem/advice/notes.h"
-#include "peakmem/advice/syntax.h"
 
 static const char *size_text(const struct advice *advice, struct record *record)
 {

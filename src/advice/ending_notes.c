@@ -1,10 +1,4 @@
 #include "peakmem/advice/notes.h"
-
-#include <inttypes.h>
-#include <signal.h>
-
-#include "peakmem/base/duration.h"
-#include "peakmem/base/size.h"
 #include "peakmem/job/ending.h"
 #include "peakmem/job/need.h"
 

@@ -1,7 +1,5 @@
 #include "peakmem/advice/growth.h"
-
 #include "peakmem/advice/request.h"
-#include "peakmem/base/size.h"
 #include "peakmem/job/need.h"
 
 /* The run is cut into parts, and the later half of them is judged. */

@@ -1,13 +1,9 @@
 #include "peakmem/advice/heap.h"
-
-#include "peakmem/base/size.h"
-#include "peakmem/base/words.h"
 #include "peakmem/env/runtime.h"
 #include "peakmem/job/ending.h"
 #include "peakmem/job/need.h"
 
-/* Even the meanest default heap, a quarter of the limit, is ample for a runtime below this share.
- */
+/* Below this share, even the meanest default heap, a quarter of the limit, is ample. */
 static const double REAL_SHARE = 1.0 / 8;
 
 /* The least that a runtime holds beside its heap: its own code, and the collector's tables. So the

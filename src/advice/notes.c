@@ -1,13 +1,6 @@
 #include "peakmem/advice/notes.h"
-
-#include <inttypes.h>
-#include <string.h>
-
 #include "peakmem/advice/growth.h"
 #include "peakmem/advice/heap.h"
-#include "peakmem/base/duration.h"
-#include "peakmem/base/size.h"
-#include "peakmem/base/words.h"
 #include "peakmem/job/need.h"
 
 /* Counters lag, so a little more than the limit needs no explaining. */
@@ -37,9 +30,9 @@ static void note_coverage(struct record *record)
              "every node can write to.");
     if (record->unread_processes > 0)
         NOTE(record, "unreadable",
-             "%" PRId64 " process%s could not be read, so the real peak may be higher: allow for "
-             "what set-uid programs hold.",
-             record->unread_processes, plural(record->unread_processes, "es"));
+             "%s could not be read, so the real peak may be higher: allow for what set-uid "
+             "programs hold.",
+             counted(record->unread_processes, "process").text);
 }
 
 /* Says why there is no line, where work that nobody measured may need more than it would ask. */
@@ -90,13 +83,11 @@ static void note_outside(struct record *record, const struct advice *offered)
              "figure, use srun peakmem ./model");
         return;
     }
-    static const char *const SUBMITTERS[] = {"sbatch", "qsub", "bsub", "condor_submit", NULL};
-    static const char *const CONTAINERS[] = {"docker", "kubectl", NULL};
     struct phrase remedy = phrase_of("%s%s peakmem --record=DIR ./model", via,
                                      strcmp(via, "pbsdsh") == 0 ? " --" : "");
-    if (find_word(via, SUBMITTERS))
+    if (is_listed(via, "sbatch qsub bsub condor_submit"))
         remedy = phrase_of("peakmem ./model in the job script");
-    else if (find_word(via, CONTAINERS))
+    else if (is_listed(via, "docker kubectl"))
         remedy = phrase_of("peakmem ./model in the container");
     else if (strcmp(via, "ssh") == 0)
         remedy = phrase_of("ssh HOST peakmem ./model");

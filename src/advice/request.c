@@ -147,8 +147,7 @@ static int64_t time_for(const struct usage *usage, const struct policy *policy)
         return had_s > 0 ? request_time_s(2 * had_s, &NO_MARGIN) : UNKNOWN;
     }
     int64_t time_s = request_time_s(elapsed_s, policy);
-    /* Its other commands took their full time, and the one that failed may take all that is left.
-     */
+    /* Its other commands took their full time, and the one that failed may take the rest. */
     if ((usage->flags & (UNFINISHED | USAGE_UNTIMED | USAGE_SUCCEEDED)) ==
         (USAGE_FAILED | USAGE_SUCCEEDED))
         return max_i64(time_s, divide_up(usage->time_limit_s, 60) * 60);
@@ -173,8 +172,7 @@ static float busy_cpus_of(const struct usage *usage)
     return (float)usage->busiest_millicpus / 1000;
 }
 
-/* A guess or the present limit is above what was measured, and each process gets its part of that.
- */
+/* A guess or the present limit is above what was measured, and each process gets its part. */
 static int64_t process_bytes_of(const struct advice *advice)
 {
     const struct usage *usage = &advice->usage;

@@ -1,11 +1,5 @@
 #include "peakmem/advice/notes.h"
-
-#include <inttypes.h>
-#include <string.h>
-
 #include "peakmem/advice/split_job.h"
-#include "peakmem/base/size.h"
-#include "peakmem/base/words.h"
 #include "peakmem/job/need.h"
 #include "peakmem/record/tool.h"
 

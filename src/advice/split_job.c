@@ -1,9 +1,5 @@
 #include "peakmem/advice/split_job.h"
 
-#include <inttypes.h>
-
-#include "peakmem/base/escape.h"
-
 static const double WORTH_SAVING_SHARE = 0.5;
 static const double WORTH_SAVING_BYTE_S = 8.0 * (double)GIB * 3600;
 
@@ -52,8 +48,7 @@ static struct stretch stretch_above(const struct record *record, const struct ad
                                     const struct part *lightest)
 {
     struct stretch stretch = {lightest, 0, lightest->start_s, lightest->end_s};
-    for (const struct part *part = record->parts; part < record->parts + record->part_count;
-         part++) {
+    EACH (part, record->parts, record->part_count) {
         if (part->ceiling_bytes < lightest->ceiling_bytes)
             continue;
         stretch.parts++;
@@ -76,13 +71,11 @@ static struct phrase request_phrase(int64_t bytes)
 
 void split_job_add_note(struct record *record, const struct advice *offered)
 {
-    /* The request must be the script's own doing, and no part's size unknown for being elsewhere.
-     */
+    /* The request must be the script's own doing, and no part's work be elsewhere. */
     if (record->outside_via || record->peak_bytes < offered->usage.need_bytes / 2)
         return;
     struct stretch best = {0};
-    for (const struct part *part = record->parts; part < record->parts + record->part_count;
-         part++) {
+    EACH (part, record->parts, record->part_count) {
         if (part->ceiling_bytes < record->peak_bytes / 10)
             continue;
         struct stretch stretch = stretch_above(record, offered, part);

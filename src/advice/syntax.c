@@ -1,14 +1,5 @@
 #include "peakmem/advice/syntax.h"
 
-#include <ctype.h>
-#include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "peakmem/base/number.h"
-#include "peakmem/base/words.h"
-
 enum time_style { DAYS_HMS, HMS, HM, MINUTES };
 
 /* In a pattern, @s is the size, @w the whole job's size, @c the CPUs, @n the nodes and @t the

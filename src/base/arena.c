@@ -1,10 +1,5 @@
 #include "peakmem/base/arena.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "peakmem/base/complain.h"
-
 enum {
     FIRST_BLOCK_BYTES = 1 << 10,
     BLOCK_BYTES = 1 << 20,

@@ -1,6 +1,4 @@
-#include "peakmem/base/array.h"
-
-#include <stdlib.h>
+#include "peakmem/base/base.h"
 
 enum { FIRST_CAPACITY = 16 };
 

@@ -1,6 +1,4 @@
-#include "peakmem/base/clock.h"
-
-#include "peakmem/base/quantity.h"
+#include "peakmem/base/base.h"
 
 double clock_seconds(clockid_t clock)
 {

@@ -1,11 +1,4 @@
-#include "peakmem/base/complain.h"
-
-#include <stdarg.h>
-#include <stdio.h>
-#include <unistd.h>
-
-#include "peakmem/base/escape.h"
-#include "peakmem/base/file.h"
+#include "peakmem/base/base.h"
 
 static const char *program_name = "peakmem";
 

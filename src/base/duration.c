@@ -1,10 +1,4 @@
-#include "peakmem/base/duration.h"
-
-#include <inttypes.h>
-#include <string.h>
-#include <time.h>
-
-#include "peakmem/base/number.h"
+#include "peakmem/base/base.h"
 
 double parse_seconds(const char *string)
 {

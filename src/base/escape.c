@@ -1,8 +1,4 @@
-#include "peakmem/base/escape.h"
-
-#include <stdarg.h>
-#include <stdint.h>
-#include <string.h>
+#include "peakmem/base/base.h"
 
 static bool is_continuation(char byte)
 {

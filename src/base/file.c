@@ -1,12 +1,4 @@
-#include "peakmem/base/file.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include "peakmem/base/base.h"
 
 enum { READ_BYTES = 4000 };
 

@@ -1,22 +1,12 @@
-#include "peakmem/base/number.h"
-
-#include <string.h>
-#include <strings.h>
-
-#include "peakmem/base/words.h"
-
-static bool is_digit(char character)
-{
-    return character >= '0' && character <= '9';
-}
+#include "peakmem/base/base.h"
 
 int64_t take_integer(const char **cursor, int64_t largest)
 {
     const char *at = *cursor;
     while (*at == ' ' || *at == '\t')
         at++;
-    int64_t value = is_digit(*at) ? 0 : UNKNOWN;
-    for (; is_digit(*at); at++)
+    int64_t value = starts_with_digit(at) ? 0 : UNKNOWN;
+    for (; starts_with_digit(at); at++)
         if (known(value))
             value = value > (largest - (*at - '0')) / 10 ? UNKNOWN : value * 10 + (*at - '0');
     *cursor = at;
@@ -26,11 +16,12 @@ int64_t take_integer(const char **cursor, int64_t largest)
 double take_decimal(const char **cursor)
 {
     const char *at = *cursor + strspn(*cursor, BLANKS);
-    double value = at[0] == '.' && is_digit(at[1]) ? 0 : (double)take_integer(&at, QUANTITY_MAX);
+    double value =
+        at[0] == '.' && starts_with_digit(at + 1) ? 0 : (double)take_integer(&at, QUANTITY_MAX);
     if (value >= 0 && *at == '.') {
         double digits = 0;
         double divisor = 1;
-        for (at++; is_digit(*at); at++) {
+        for (at++; starts_with_digit(at); at++) {
             if (divisor < 1e15) {
                 digits = digits * 10 + (*at - '0');
                 divisor *= 10;

@@ -1,13 +1,6 @@
-#include "peakmem/base/output.h"
-
-#include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
-#include <string.h>
-#include <unistd.h>
 
-#include "peakmem/base/number.h"
-#include "peakmem/base/words.h"
+#include "peakmem/base/base.h"
 
 bool descriptor_is_inherited(int fd)
 {

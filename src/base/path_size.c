@@ -1,13 +1,6 @@
 #include "peakmem/base/path_size.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <ftw.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-
-#include "peakmem/base/words.h"
 
 #define SPELLED(number) #number
 #define SPELLED_VALUE(macro) SPELLED(macro)

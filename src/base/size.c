@@ -1,11 +1,4 @@
-#include "peakmem/base/size.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-#include "peakmem/base/number.h"
-#include "peakmem/base/text.h"
-#include "peakmem/base/words.h"
+#include "peakmem/base/base.h"
 
 static const struct {
     char letter;

@@ -1,9 +1,4 @@
-#include "peakmem/base/text.h"
-
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include "peakmem/base/base.h"
 
 enum { FIRST_CAPACITY = 256 };
 
@@ -97,4 +92,15 @@ struct phrase phrase_of(const char *format, ...)
     vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
     va_end(arguments);
     return phrase;
+}
+
+struct phrase phrase_until(const char *string, const char *stops)
+{
+    return phrase_of("%.*s", (int)strcspn(string, stops), string);
+}
+
+struct phrase counted(int64_t count, const char *noun)
+{
+    const char *ending = ends_with(noun, "s") ? "es" : "s";
+    return phrase_of("%" PRId64 " %s%s", count, noun, count == 1 ? "" : ending);
 }

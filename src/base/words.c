@@ -1,7 +1,4 @@
-#include "peakmem/base/words.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "peakmem/base/base.h"
 
 bool starts_with(const char *string, const char *prefix)
 {
@@ -46,11 +43,6 @@ const char *next_line(const char *line)
 {
     const char *end = strchr(line, '\n');
     return end && end[1] ? end + 1 : NULL;
-}
-
-const char *plural(int64_t count, const char *ending)
-{
-    return count == 1 ? "" : ending;
 }
 
 int compare_strings(const char *a, const char *b)

@@ -1,12 +1,5 @@
 #include "peakmem/env/environment.h"
 
-#include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
-
-#include "peakmem/base/file.h"
-#include "peakmem/base/number.h"
-
 const char *environment_get(environment variables, const char *name)
 {
     if (!name)

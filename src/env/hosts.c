@@ -1,10 +1,5 @@
 #include "peakmem/env/hosts.h"
 
-#include <string.h>
-
-#include "peakmem/base/number.h"
-#include "peakmem/base/words.h"
-
 static bool is_this_host(const char *name, const char *host)
 {
     size_t length = strcspn(name, ".:," BLANKS);
@@ -40,8 +35,7 @@ struct host_counts hosts_count_file(const char *path, const char *host)
     return hosts_count(site_file(path, &buffer), host, false);
 }
 
-/* Moves past "[08-11,20]", adding to `position` the numbers before `wanted`. True if it is there.
- */
+/* Moves past "[08-11,20]", adding to `position` the numbers before `wanted`. True if found. */
 static bool find_in_ranges(const char **cursor, int64_t wanted, int64_t *position)
 {
     do {

@@ -1,8 +1,4 @@
 #include "peakmem/env/launcher.h"
-
-#include <string.h>
-
-#include "peakmem/base/words.h"
 #include "peakmem/env/slurm_step.h"
 
 enum { LAUNCH_ID_MAX = 200 };
@@ -85,8 +81,7 @@ static const char *launch_id(environment variables, const struct launcher *launc
 
 void launcher_describe(environment variables, struct record *record)
 {
-    for (size_t i = 0; i < COUNT_OF(LAUNCHERS); i++) {
-        const struct launcher *launcher = &LAUNCHERS[i];
+    EACH_IN (launcher, LAUNCHERS) {
         if (matches(variables, launcher)) {
             record->rank = environment_count(variables, launcher->rank, 0);
             record->ranks = environment_count(variables, launcher->size, record->rank + 1);

@@ -1,8 +1,4 @@
 #include "peakmem/env/outside.h"
-
-#include <string.h>
-
-#include "peakmem/base/words.h"
 #include "peakmem/env/hosts.h"
 #include "peakmem/record/command.h"
 
@@ -10,7 +6,6 @@ static const char *const LAUNCHERS[] = {"srun",      "aprun",   "jsrun", "ibrun"
                                         "pbs_tmrsh", "blaunch", "lsrun", "qrsh",  NULL};
 static const char *const SENDERS[] = {"sbatch", "qsub", "bsub", "condor_submit", "ssh", NULL};
 static const char *const CONTAINER_CLIENTS[] = {"docker", "kubectl", NULL};
-static const char *const CONTAINER_VERBS[] = {"run", "exec", "start", "build", "compose", NULL};
 
 static const char *const FLUX_COMMANDS[] = {"flux run",        "flux mini", "flux submit",
                                             "flux bulksubmit", "flux exec", "flux batch",
@@ -20,8 +15,7 @@ static const char *const FLUX_COMMANDS[] = {"flux run",        "flux mini", "flu
 static const char *mpi_launcher(const char *name)
 {
     static const char *const NAMES[] = {"mpiexec", "mpirun", NULL};
-    return name[0] == 'm' ? find_word(phrase_of("%.*s", (int)strcspn(name, "._"), name).text, NAMES)
-                          : NULL;
+    return name[0] == 'm' ? find_word(phrase_until(name, "._").text, NAMES) : NULL;
 }
 
 static bool has_others(struct host_counts counts)
@@ -34,8 +28,7 @@ static bool is_in_daemons_folder(const char *path)
     return path && (strstr(path, "/pals/") || strstr(path, "/parastation/"));
 }
 
-/* The mpiexec of Cray PALS and of ParaStation asks a daemon to start the ranks, even on one node.
- */
+/* Cray PALS's and ParaStation's mpiexec asks a daemon to start the ranks, even on one node. */
 static bool has_mpi_daemon(environment variables)
 {
     for (environment entry = variables; *entry; entry++)
@@ -60,8 +53,6 @@ bool outside_job_spans_nodes(environment variables, const char *host)
 /* `words` are mpiexec's and its program's, and end in NULL. */
 static bool spans_nodes(environment variables, const char *const *words, const char *host)
 {
-    static const char *const LISTS[] = {"H", "host", "hosts", NULL};
-    static const char *const FILES[] = {"hostfile", "machinefile", NULL};
     bool in_own_options = true; /* after them, -f is more likely the program's */
     for (size_t i = 1; words[i]; i++) {
         const char *option = words[i] + strspn(words[i], "-");
@@ -69,12 +60,12 @@ static bool spans_nodes(environment variables, const char *const *words, const c
             in_own_options = in_own_options && words[i - 1][0] == '-';
             continue;
         }
-        size_t length = strcspn(option, "=");
-        struct phrase name = phrase_of("%.*s", (int)length, option);
-        const char *value = option[length] ? option + length + 1 : words[i + 1];
-        if (value && find_word(name.text, LISTS))
+        struct phrase name = phrase_until(option, "=");
+        const char *value = strchr(option, '=') ? text_after(option, "=") : words[i + 1];
+        if (value && is_listed(name.text, "H host hosts"))
             return has_others(hosts_count(value, host, false));
-        if (find_word(name.text, FILES) || (in_own_options && strcmp(name.text, "f") == 0))
+        if (is_listed(name.text,
+                      in_own_options ? "hostfile machinefile f" : "hostfile machinefile"))
             return has_others(hosts_count_file(value, host));
     }
     return job_spans_nodes(variables, host);
@@ -93,7 +84,7 @@ static const char *outside_words(environment variables, const char *const *words
         return verb ? find_word(phrase_of("flux %s", verb).text, FLUX_COMMANDS) : NULL;
     }
     for (size_t i = 1; find_word(name, CONTAINER_CLIENTS) && words[i]; i++)
-        if (find_word(words[i], CONTAINER_VERBS))
+        if (is_listed(words[i], "run exec start build compose"))
             return find_word(name, CONTAINER_CLIENTS);
     const char *launcher = find_word(name, LAUNCHERS);
     return launcher ? launcher : find_word(name, SENDERS);

@@ -1,11 +1,4 @@
 #include "peakmem/env/pbs_select.h"
-
-#include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "peakmem/base/words.h"
 #include "peakmem/kernel/procfs.h"
 
 enum { HEAD_BYTES = 16384, GENERATIONS_MAX = 64 };

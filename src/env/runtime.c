@@ -1,12 +1,5 @@
 #include "peakmem/env/runtime.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "peakmem/base/size.h"
-#include "peakmem/base/words.h"
-
 static const struct runtime_facts RUNTIMES[] = {
     [RUNTIME_JVM] = {"Java",
                      {"/libjvm.so"},
@@ -78,7 +71,7 @@ static int64_t size_at(const char *value, const struct runtime_facts *facts)
     char *end = NULL;
     int64_t units = strtoll(value, &end, facts->is_hexadecimal ? 16 : 10);
     if (*end && !strchr(SEPARATORS, *end))
-        return parse_size(phrase_of("%.*s", (int)strcspn(value, SEPARATORS), value).text);
+        return parse_size(phrase_until(value, SEPARATORS).text);
     bool is_valid = units > 0 && units <= QUANTITY_MAX / facts->bare_unit_bytes;
     return is_valid ? units * facts->bare_unit_bytes : UNKNOWN;
 }

@@ -1,16 +1,7 @@
 #include "peakmem/env/scheduler.h"
 
-#include <ctype.h>
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
-#include "peakmem/base/number.h"
-#include "peakmem/base/size.h"
-#include "peakmem/base/words.h"
 #include "peakmem/env/hosts.h"
 #include "peakmem/env/pbs_select.h"
 #include "peakmem/env/slurm_job.h"
@@ -21,8 +12,8 @@ enum { JOB_ID_MAX = 128 };
 static int64_t lsf_reserved_bytes(environment variables, struct record *record)
 {
     const char *request = environment_get(variables, "LSB_EFFECTIVE_RSRCREQ");
-    const char *usage = request ? strstr(request, "rusage[") : NULL;
-    const char *amount = usage ? usage + strlen("rusage[") : "";
+    const char *amount = request ? text_after(request, "rusage[") : NULL;
+    amount = amount ? amount : "";
     while (*amount && *amount != ']' &&
            !(starts_with(amount, "mem=") && strchr("[:, ", amount[-1])))
         amount++;
@@ -194,8 +185,7 @@ static const struct scheduler SCHEDULERS[] = {
 static const struct scheduler *find_scheduler(environment variables)
 {
     const char *self_named = environment_get(variables, "BATCH_SYSTEM");
-    for (const struct scheduler *each = SCHEDULERS; each < SCHEDULERS + COUNT_OF(SCHEDULERS);
-         each++) {
+    EACH_IN (each, SCHEDULERS) {
         bool is_marked = !each->marks[0] || environment_get(variables, each->marks[0]) ||
                          environment_get(variables, each->marks[1]) ||
                          (self_named && rest_is(self_named, each->name));
@@ -209,7 +199,7 @@ static const struct scheduler *find_scheduler(environment variables)
 static const char *job_id_in(environment variables, const char *name)
 {
     const char *id = environment_get(variables, name);
-    if (!id || !isdigit((unsigned char)*id) || strlen(id) > JOB_ID_MAX)
+    if (!id || !starts_with_digit(id) || strlen(id) > JOB_ID_MAX)
         return NULL;
     for (const char *at = id; *at; at++)
         if (!isalnum((unsigned char)*at) && !strchr("._-[]+@", *at))

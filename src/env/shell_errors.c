@@ -1,9 +1,5 @@
 #include "peakmem/env/shell_errors.h"
 
-#include <string.h>
-
-#include "peakmem/base/words.h"
-
 /* Errors in other files, such as a login profile, are common and mostly harmless. */
 static bool is_measured_script(const char *name, struct word_list measured)
 {

@@ -1,10 +1,4 @@
 #include "peakmem/env/slurm_job.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-#include "peakmem/base/number.h"
-#include "peakmem/base/words.h"
 #include "peakmem/env/hosts.h"
 
 /* A job with no time limit is given an end a year away. */

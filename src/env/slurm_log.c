@@ -1,13 +1,5 @@
 #include "peakmem/env/slurm_log.h"
 
-#include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "peakmem/base/file.h"
-#include "peakmem/base/number.h"
-
 /* Room for what a job prints as it is stopped. */
 enum { STRETCH_BYTES = 256 * 1024 };
 

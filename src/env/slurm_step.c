@@ -1,10 +1,4 @@
 #include "peakmem/env/slurm_step.h"
-
-#include <ctype.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "peakmem/base/words.h"
 #include "peakmem/env/hosts.h"
 #include "peakmem/kernel/procfs.h"
 

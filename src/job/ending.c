@@ -1,8 +1,4 @@
 #include "peakmem/job/ending.h"
-
-#include <signal.h>
-
-#include "peakmem/base/words.h"
 #include "peakmem/job/need.h"
 
 /* The last sample before a kill may be a tenth behind. */

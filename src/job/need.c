@@ -1,7 +1,5 @@
 #include "peakmem/job/need.h"
 
-#include "peakmem/base/words.h"
-
 bool limit_was_asked_for(const struct record *record)
 {
     return known(record->limit_bytes) &&

@@ -1,12 +1,7 @@
 #include "peakmem/job/slots.h"
 
-#include <stdio.h>
-
 /* A high just before a command exits shows only once it has been reaped. */
 static const double HIGH_SHOWS_WITHIN_S = 0.1;
-
-#define EACH_SLOT(slot, slots)                                                                     \
-    for (struct slot * (slot) = (slots).items; (slot) < (slots).items + (slots).count; (slot)++)
 
 /* Slots come from a file, which may have been damaged. */
 static int64_t sane(int64_t figure)
@@ -30,7 +25,7 @@ static void add_total(struct job_total *total, const struct job_total *part)
 struct job_view slots_view(struct slots slots)
 {
     struct job_view view = {.is_known = true, .origin_ms = sane(slots.own->origin_ms)};
-    EACH_SLOT (slot, slots)
+    EACH (slot, slots.items, slots.count)
         add_total(&view.total, &slot->total);
     return view;
 }
@@ -40,7 +35,7 @@ void slots_begin(struct slots slots, double start)
 {
     int64_t start_ms = (int64_t)(start * 1000);
     int64_t origin_ms = start_ms - slots_view(slots).total.usage.measured_ms;
-    EACH_SLOT (slot, slots)
+    EACH (slot, slots.items, slots.count)
         if (slot != slots.own && slot->is_open)
             origin_ms = slot->origin_ms;
     /* The last holder was killed, and never told how its command ended. */
@@ -67,7 +62,7 @@ void slots_hold(struct slots slots, struct holding now, struct holding high, dou
     own->looked = at;
     struct holding sum = own->high;
 
-    EACH_SLOT (slot, slots) {
+    EACH (slot, slots.items, slots.count) {
         const struct holding *other = slot->high_seen > since ? &slot->high : &slot->now;
         if (slot == slots.own || other->nonfile_bytes <= 0)
             continue;

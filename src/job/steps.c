@@ -1,9 +1,5 @@
 #include "peakmem/job/steps.h"
 
-#include <stdio.h>
-
-#include "peakmem/base/number.h"
-
 static const double ROUNDING = 1e-6;
 
 void steps_add(struct step_totals *totals, const struct record *step)

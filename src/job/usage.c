@@ -1,9 +1,4 @@
 #include "peakmem/job/usage.h"
-
-#include <signal.h>
-#include <string.h>
-
-#include "peakmem/base/words.h"
 #include "peakmem/job/ending.h"
 #include "peakmem/job/need.h"
 
@@ -46,7 +41,6 @@ static int64_t doubts_of(const struct record *record)
                        was_swapping(record),
                    USAGE_UNTIMED) |
            flag_if(has_wide_ceiling(record), USAGE_HAS_RANGE) |
-
            flag_if(!is_one_task || record->nodes > 1 || record->ranks > 1 || record->partly_via,
                    USAGE_SEVERAL_TASKS) |
            flag_if(record->left_growing == 1, USAGE_LEFT_GROWING) |
@@ -148,17 +142,12 @@ void usage_add(struct usage *total, const struct usage *part)
     memcpy(total, highs, sizeof highs);
 }
 
-static int64_t or_unknown(int64_t figure)
-{
-    return figure > 0 ? figure : UNKNOWN;
-}
-
 void usage_report_job(const struct usage *job, struct record *record)
 {
-    record->job_need_bytes = or_unknown(job->need_bytes);
-    record->job_nonfile_bytes = or_unknown(job->nonfile_bytes);
-    record->job_virtual_bytes = or_unknown(job->virtual_bytes);
-    record->job_unmeasured_bytes = or_unknown(job->unmeasured_bytes);
+    record->job_need_bytes = positive_or_unknown(job->need_bytes);
+    record->job_nonfile_bytes = positive_or_unknown(job->nonfile_bytes);
+    record->job_virtual_bytes = positive_or_unknown(job->virtual_bytes);
+    record->job_unmeasured_bytes = positive_or_unknown(job->unmeasured_bytes);
     record->job_measured_s = (double)job->measured_ms / 1000;
     record->job_busiest_cpus =
         job->busiest_millicpus ? (double)job->busiest_millicpus / 1000 : UNKNOWN;

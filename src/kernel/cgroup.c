@@ -1,12 +1,4 @@
 #include "peakmem/kernel/cgroup.h"
-
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "peakmem/base/file.h"
 #include "peakmem/kernel/keyed.h"
 
 /* `level` is how much of the folder to use: less of it names an ancestor. */

@@ -1,10 +1,4 @@
 #include "peakmem/kernel/cgroup_parse.h"
-
-#include <ctype.h>
-#include <string.h>
-
-#include "peakmem/base/number.h"
-#include "peakmem/base/words.h"
 #include "peakmem/kernel/keyed.h"
 
 const struct cgroup_stats CGROUP_STATS_UNKNOWN = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN,

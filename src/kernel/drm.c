@@ -1,12 +1,7 @@
 #include "peakmem/kernel/drm.h"
 
 #include <dirent.h>
-#include <inttypes.h>
-#include <string.h>
-#include <unistd.h>
 
-#include "peakmem/base/file.h"
-#include "peakmem/base/words.h"
 #include "peakmem/kernel/keyed.h"
 
 /* AMD's compute driver, which ROCm allocates through. */

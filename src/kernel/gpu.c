@@ -1,8 +1,5 @@
 #include "peakmem/kernel/gpu.h"
 
-#include <stdio.h>
-#include <string.h>
-
 struct gpu_reading *gpu_readings_at(struct gpu_readings *readings, const char *id, const char *name)
 {
     for (size_t i = 0; i < readings->count; i++)
@@ -23,8 +20,7 @@ _Static_assert((int)GPU_READINGS_MAX <= (int)GPUS_MAX, "the record has room for 
 int64_t gpu_peaks_observe(struct gpu_peaks *peaks, const struct gpu_readings *readings)
 {
     int64_t fullest_bytes = UNKNOWN;
-    for (size_t i = 0; i < readings->count; i++) {
-        const struct gpu_reading *now = &readings->devices[i];
+    EACH (now, readings->devices, readings->count) {
         struct gpu_reading *high = gpu_readings_at(&peaks->highs, now->id, now->name);
         fullest_bytes = max_i64(fullest_bytes, now->job_bytes);
         if (!high)
@@ -43,8 +39,7 @@ void gpu_peaks_report(const struct gpu_peaks *peaks, struct record *record)
     record->gpu_fault = peaks->fault;
     for (size_t i = 0; i < highs->count; i++)
         record->gpu_peak_bytes = max_i64(record->gpu_peak_bytes, highs->devices[i].job_bytes);
-    for (size_t i = 0; i < highs->count; i++) {
-        const struct gpu_reading *high = &highs->devices[i];
+    EACH (high, highs->devices, highs->count) {
         /* Once the driver has named our processes anywhere, the others' devices are not ours. */
         if (!high->is_surely_used && known(record->gpu_peak_bytes))
             continue;

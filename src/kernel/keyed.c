@@ -1,10 +1,5 @@
 #include "peakmem/kernel/keyed.h"
 
-#include <string.h>
-
-#include "peakmem/base/number.h"
-#include "peakmem/base/words.h"
-
 int64_t keyed_value(const char *rest)
 {
     int64_t amount = take_integer(&rest, QUANTITY_MAX);
@@ -21,7 +16,7 @@ void keyed_parse_line(const char *line, const struct key *keys, size_t count)
     size_t length = 0;
     while (line[length] > ' ' && line[length] != ':')
         length++;
-    for (const struct key *key = keys; key < keys + count; key++) {
+    EACH (key, keys, count) {
         if (key->name[0] == line[0] && strncmp(key->name, line, length) == 0 &&
             key->name[length] == '\0') {
             *key->value = keyed_value(line + length + (line[length] == ':'));

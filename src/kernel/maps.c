@@ -1,11 +1,5 @@
 #include "peakmem/kernel/maps.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "peakmem/base/array.h"
-#include "peakmem/base/words.h"
-
 struct mapping {
     struct extent extent;
     bool is_code;

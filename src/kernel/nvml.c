@@ -1,8 +1,6 @@
 #include "peakmem/kernel/nvml.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { NVML_SUCCESS = 0, NVML_INSUFFICIENT_SIZE = 7, NVML_TEXT_SIZE = 96 };
 enum { COMPUTE_LIST, GRAPHICS_LIST, MPS_LIST, LIST_COUNT };
@@ -219,8 +217,7 @@ bool nvml_read(const struct pid_list *pids, bool pids_may_differ, struct gpu_rea
     /* Less than any process's context takes. */
     static const int64_t IDLE_BYTES = 64 * MIB;
     bool answered = false;
-    for (struct device *device = nvml.devices; device < nvml.devices + nvml.device_count;
-         device++) {
+    EACH (device, nvml.devices, nvml.device_count) {
         struct census census = take_census(device->handle, pids);
         if (census.listed && !census.has_ours && !pids_may_differ) {
             answered = true;

@@ -1,10 +1,4 @@
 #include "peakmem/kernel/proc_parse.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-#include "peakmem/base/number.h"
-#include "peakmem/base/words.h"
 #include "peakmem/kernel/keyed.h"
 
 /* The fields of stat are numbered as in proc(5). Those from startcode on are addresses. */
@@ -86,11 +80,6 @@ struct mapping {
 
 static const struct mapping NO_MAPPING = {
     .anon_pss = UNKNOWN, .shmem_pss = UNKNOWN, .swap_pss = UNKNOWN};
-
-static void add_bounded(int64_t *total, int64_t bytes)
-{
-    *total = min_i64(*total + or_zero(bytes), QUANTITY_MAX);
-}
 
 static void add_mapping(struct proc_shares *shares, const struct mapping *mapping)
 {

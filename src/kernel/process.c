@@ -1,10 +1,7 @@
 #include "peakmem/kernel/process.h"
 
-#include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
 
 /* Older headers lack it. The number is the same on every architecture that runs clusters. */
 #ifndef SYS_pidfd_open

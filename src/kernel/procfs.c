@@ -1,17 +1,6 @@
 #include "peakmem/kernel/procfs.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "peakmem/base/array.h"
-#include "peakmem/base/file.h"
-#include "peakmem/base/number.h"
-#include "peakmem/base/words.h"
 
 /* PROC_PID_INIT_INO in the kernel's include/linux/proc_ns.h. */
 static const ino_t FIRST_PID_NAMESPACE = 0xEFFFFFFCU;
@@ -160,12 +149,17 @@ void pid_list_parse(struct pid_list *list, const char *text)
         pid_list_add(list, (pid_t)pid);
 }
 
+size_t pid_list_place(const struct pid_list *list, pid_t pid)
+{
+    size_t place = 0;
+    while (place < list->count && list->pids[place] != pid)
+        place++;
+    return place;
+}
+
 bool pid_list_has(const struct pid_list *list, pid_t pid)
 {
-    for (size_t i = 0; i < list->count; i++)
-        if (list->pids[i] == pid)
-            return true;
-    return false;
+    return pid_list_place(list, pid) < list->count;
 }
 
 void pid_list_free(struct pid_list *list)

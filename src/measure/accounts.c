@@ -18,7 +18,7 @@ static int64_t huge_faults_of(const struct member *member, int64_t page_bytes)
 void fault_sizes_update(struct fault_sizes *sizes, const struct members *members,
                         int64_t huge_faults)
 {
-    EACH_MEMBER (member, members)
+    EACH (member, members->list, members->count)
         sizes->explained += huge_faults_of(member, sizes->page_bytes);
     sizes->tree_uses_huge_pages = sizes->tree_uses_huge_pages || sizes->explained > 0;
     sizes->unexplained = 0;
@@ -85,7 +85,7 @@ static void pool_share_all(struct account *account)
 
 static void note_forks(struct members *members)
 {
-    EACH_MEMBER (member, members) {
+    EACH (member, members->list, members->count) {
         struct member *parent = is_joining(member) ? member_fork_parent(members, member) : NULL;
         if (!parent)
             continue;
@@ -99,7 +99,7 @@ static void note_forks(struct members *members)
 static int64_t count_losses(struct members *members)
 {
     int64_t fall_bytes = 0;
-    EACH_MEMBER (member, members) {
+    EACH (member, members->list, members->count) {
         for (enum kind kind = 0; kind < KIND_COUNT && member->is_counted; kind++) {
             int64_t was_bytes = member->was.held_bytes[kind];
             int64_t now_bytes = member_kept_bytes(member, kind);
@@ -227,7 +227,7 @@ struct interval accounts_update(struct members *members, const struct bounds *be
     struct update update = {members, before, sizes, tick->mapped_data.bytes, has_unknown_past};
     note_forks(members);
     update.interval.throughout_bytes = kinds_total(before->certain_bytes) - count_losses(members);
-    EACH_MEMBER (member, members) {
+    EACH (member, members->list, members->count) {
         member->spike_bytes = 0;
         if (member->is_counted)
             count_growth(&update, member);

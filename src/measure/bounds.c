@@ -47,7 +47,7 @@ struct bounds bounds_of(const struct members *members, struct mapped_data mapped
         bounds.certain_bytes[pool->kind] += pool->certain_bytes;
         bounds.ceiling_bytes[pool->kind] += pool->ceiling_bytes;
     }
-    EACH_MEMBER (member, members) {
+    EACH (member, members->list, members->count) {
         bounds.faults += counters_all_faults(&member->was);
         virtual_high_bytes = max_i64(virtual_high_bytes, member->was.virtual_high_bytes);
         if (member->is_counted)

@@ -1,7 +1,5 @@
 #include "peakmem/measure/exited.h"
 
-#include <string.h>
-
 enum { ANY_NUMBER = INT32_MAX };
 
 struct exits {
@@ -33,7 +31,7 @@ static void note_listed(struct exits *exits, const struct member *member)
 static struct exits find_exits(const struct members *members, const struct bounds *before)
 {
     struct exits exits = {.members = before->holders, .gone_faults = before->faults};
-    EACH_MEMBER (member, members) {
+    EACH (member, members->list, members->count) {
         if (member->now->id)
             note_listed(&exits, member);
         if (member->is_counted && member->now->counters.has_memory)

@@ -1,13 +1,10 @@
 #include "peakmem/measure/lazy_free.h"
 
-#include <stdlib.h>
-
 /* Less than this may be the lag of the cgroup's counts, and changes no request. */
 static const int64_t LEAST_BYTES = 16 * MIB;
 
 /* Writing freed pages again shows in no counter but CPU time. So that asks for a walk, less often
- * the more of it walks have found harmless. If the run ends with much unchecked, all pages count.
- */
+ * the more of it walks have found harmless. If much is unchecked at the end, all pages count. */
 static bool needs_check(const struct lazy_free *lazy)
 {
     return lazy->unchecked_cpu_s > clamp_f64(lazy->checked_cpu_s / 4, 0.002, 1);

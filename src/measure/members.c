@@ -1,15 +1,10 @@
 #include "peakmem/measure/members.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "peakmem/base/array.h"
-
 void members_match(struct members *members, const struct tick *tick)
 {
     static const struct process GONE = {0};
     size_t next = 0;
-    EACH_MEMBER (member, members) {
+    EACH (member, members->list, members->count) {
         bool is_listed = next < tick->process_count && tick->processes[next]->id == member->id;
         member->now = is_listed ? tick->processes[next++] : &GONE;
     }
@@ -27,7 +22,7 @@ void members_match(struct members *members, const struct tick *tick)
 void members_advance(struct members *members)
 {
     size_t kept = 0;
-    EACH_MEMBER (member, members) {
+    EACH (member, members->list, members->count) {
         member->was = member->now->counters;
         member->mapped_files = member->now->mapped_files;
         memcpy(member->name, member->now->name, sizeof member->name);
@@ -85,7 +80,7 @@ static void pool_settle(struct pool *pool)
 
 void members_settle(struct members *members)
 {
-    EACH_MEMBER (member, members)
+    EACH (member, members->list, members->count)
         for (enum kind kind = 0; kind < KIND_COUNT && member->is_counted; kind++)
             pool_count(&member->accounts[kind], member->was.held_bytes[kind]);
     for (struct pool **link = &members->pools, *pool; (pool = *link);) {

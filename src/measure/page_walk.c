@@ -126,7 +126,7 @@ struct walk_totals page_walk_apply(struct members *members)
     struct walk_totals totals = {0};
     for (struct pool *pool = members->pools; pool; pool = pool->next)
         pool->walk = (struct pool_walk){0};
-    EACH_MEMBER (member, members) {
+    EACH (member, members->list, members->count) {
         if (!member->is_counted)
             count_newcomer(members, member);
         for (enum kind kind = 0; kind < KIND_COUNT && member->is_counted; kind++)
@@ -139,7 +139,7 @@ struct walk_totals page_walk_apply(struct members *members)
         if (pool->kind == KIND_SHMEM || pool->kind == KIND_FILE)
             totals.share_bytes += pool->walk.proportional_bytes;
     }
-    EACH_MEMBER (member, members)
+    EACH (member, members->list, members->count)
         for (enum kind kind = 0; kind < KIND_COUNT && member->is_counted; kind++)
             rewrite_account(member, kind);
     members_settle(members);

@@ -1,13 +1,7 @@
 /* From what was seen of a script's parts to the record's. */
-#include "peakmem/measure/parts.h"
-
-#include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 
-#include "peakmem/base/array.h"
-#include "peakmem/base/words.h"
+#include "peakmem/measure/parts.h"
 
 /* Their status is an answer, or their failure leaves the work to be done all the same. */
 #define MAY_FAIL                                                                                   \

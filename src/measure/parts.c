@@ -1,9 +1,5 @@
 #include "peakmem/measure/parts.h"
 
-#include <string.h>
-
-#include "peakmem/base/array.h"
-
 static const double TOLERATED_DOUBT = 0.03;
 
 static int64_t peak_of(const struct part_tally *tally)
@@ -15,7 +11,7 @@ static int64_t peak_of(const struct part_tally *tally)
 static struct part_tally *tally_for(struct parts *parts, const struct run_name *name, double at_s)
 {
     struct part_tally *lightest = NULL;
-    for (struct part_tally *tally = parts->list; tally < parts->list + parts->count; tally++) {
+    EACH (tally, parts->list, parts->count) {
         if (strcmp(tally->name.tool, name->tool) == 0)
             return tally;
         if (!tally->live_runs && !tally->has_failed &&
@@ -105,7 +101,7 @@ void parts_tick(struct parts *parts, struct live_runs *runs, const struct member
                 const struct estimate *estimate, bool has_walk)
 {
     struct whole_tree tree = whole_tree_of(members, estimate, parts->tree_bytes, has_walk);
-    EACH_MEMBER (member, members) {
+    EACH (member, members->list, members->count) {
         if (member->now->part_run == 0)
             continue;
         struct live_run *run = &runs->list[member->now->part_run - 1];

@@ -5,7 +5,7 @@ struct whole_tree whole_tree_of(const struct members *members, const struct esti
 {
     struct whole_tree tree = {.estimate = estimate, .has_walk = has_walk};
     struct subset all = {0};
-    EACH_MEMBER (member, members)
+    EACH (member, members->list, members->count)
         subset_add(&all, member);
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         int64_t borne_bytes = estimate->corroborated.bytes[kind] - all.sums.certain_bytes[kind];

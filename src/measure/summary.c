@@ -1,7 +1,5 @@
 #include "peakmem/measure/summary.h"
 
-#include <inttypes.h>
-
 /* A walk that finds this much of the most that has been mapped speaks for the peak, and one that
  * finds this much more starts afresh. */
 static const double NEAR_MOST_MAPPED = 0.9;
@@ -46,8 +44,7 @@ static void plot(struct timeline *timeline, const struct estimate *estimate, int
 }
 
 /* ru_maxrss, which comes with the last tick, tells how high a process went but not when. Timelines
- * get added up, so that height is also drawn at the exit that is the likeliest to have hidden it.
- */
+ * get added up, so that height is also drawn at the exit likeliest to have hidden it. */
 static void note_exit(struct summary *summary, const struct estimate *estimate)
 {
     const struct estimate *before = &summary->estimate;

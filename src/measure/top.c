@@ -1,10 +1,5 @@
 #include "peakmem/measure/estimate.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "peakmem/base/array.h"
-
 enum { NAMES_MAX = 48 };
 
 struct group {
@@ -18,7 +13,7 @@ struct group {
 static void add(struct group *groups, size_t *count, struct group one)
 {
     struct group *smallest = groups;
-    for (struct group *group = groups; group < groups + *count; group++) {
+    EACH (group, groups, *count) {
         if (strcmp(group->name, one.name) == 0) {
             group->processes++;
             group->certain_bytes += one.certain_bytes;
@@ -50,14 +45,13 @@ struct top top_of(const struct members *members, const struct exited_process *ex
         all.certain_bytes = exited->counted_bytes;
         add(groups, &count, (struct group){exited->name, 1, all.certain_bytes, 0});
     }
-    EACH_MEMBER (member, members) {
+    EACH (member, members->list, members->count) {
         if (!member->is_counted)
             continue;
         struct group one = {member->name, 1,
                             member->was.page_table_bytes + member_counted_bytes(member),
                             member->spike_bytes};
-        for (const struct account *each = member->accounts; each < member->accounts + KIND_COUNT;
-             each++)
+        EACH (each, member->accounts, KIND_COUNT)
             one.doubt_bytes += excess(each->exclusive_bytes, each->counted_bytes);
         all.certain_bytes += one.certain_bytes;
         all.doubt_bytes += one.doubt_bytes;

@@ -1,11 +1,5 @@
 #include "peakmem/record/command.h"
 
-#include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "peakmem/base/words.h"
-
 #define SEPARATORS ";|&()`\n"
 
 struct prefix {
@@ -124,7 +118,7 @@ bool command_take(const char **line, struct simple_command *command)
 static bool is_amount(const char *word)
 {
     const char *rest = word + strspn(word, "0123456789.,:-");
-    return isdigit((unsigned char)*word) &&
+    return starts_with_digit(word) &&
            (!*rest || *rest == 'x' || (strchr("smhdKMGT", *rest) && !rest[1]));
 }
 
@@ -144,7 +138,7 @@ static const struct prefix *prefix_at(const char *const *words, bool launchers)
     const char *name = base_name(*words);
     /* mpiexec.hydra and mpirun.openmpi too. */
     size_t length = starts_with(name, "mpi") ? strcspn(name, ".") : strlen(name);
-    for (const struct prefix *prefix = PREFIXES; prefix < PREFIXES + COUNT_OF(PREFIXES); prefix++)
+    EACH_IN (prefix, PREFIXES)
         if (is_listed_part(name, length, prefix->names) && (launchers || !prefix->is_launcher) &&
             (!prefix->verbs || (words[1] && is_listed(words[1], prefix->verbs))))
             return prefix;

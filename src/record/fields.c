@@ -1,11 +1,5 @@
 #include "peakmem/record/fields.h"
 
-#include <inttypes.h>
-#include <math.h>
-#include <string.h>
-
-#include "peakmem/base/duration.h"
-
 _Static_assert(sizeof(enum state) == sizeof(unsigned), "choices are reached as unsigned");
 
 #define OWN(member, type) FIELD_OF(struct record, member, FIELD_##type)
@@ -80,7 +74,7 @@ const struct field_table SAVED_FIELDS = {FIELDS, COUNT_OF(FIELDS)};
 
 const struct field *field_find(const struct field_table *table, const char *name, size_t length)
 {
-    for (const struct field *field = table->fields; field < table->fields + table->count; field++)
+    EACH (field, table->fields, table->count)
         if (field->name_length == length && memcmp(field->name, name, length) == 0)
             return field;
     return NULL;

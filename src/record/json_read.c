@@ -1,12 +1,5 @@
 #include "peakmem/record/json_read.h"
 
-#include <inttypes.h>
-#include <string.h>
-
-#include "peakmem/base/array.h"
-#include "peakmem/base/duration.h"
-#include "peakmem/base/number.h"
-
 /* Three centuries, which keeps every sum of times in range. */
 static const double LONGEST_S = 1e10;
 

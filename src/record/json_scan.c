@@ -1,11 +1,5 @@
 #include "peakmem/record/json_scan.h"
 
-#include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "peakmem/base/words.h"
-
 enum { REPLACEMENT = 0xfffd, EXACT_DIGITS = 15 };
 
 bool json_fail(struct json *json, const char *fault)
@@ -96,7 +90,7 @@ bool json_number(struct json *json, double *number)
     }
     char *end = NULL;
     const char *digits = json->at + (*json->at == '-');
-    if (!isdigit((unsigned char)*digits) || (digits[1] | 0x20) == 'x')
+    if (!starts_with_digit(digits) || (digits[1] | 0x20) == 'x')
         return json_fail(json, "a value is missing");
     *number = strtod(json->at, &end);
     json->at = end;

@@ -1,10 +1,5 @@
 #include "peakmem/record/json_write.h"
 
-#include <inttypes.h>
-#include <string.h>
-
-#include "peakmem/base/escape.h"
-
 static void add_scalar(struct text *out, const struct field *field, const void *object)
 {
     struct phrase scratch;
@@ -22,32 +17,40 @@ static void add_scalar(struct text *out, const struct field *field, const void *
 static void add_array(struct text *out, const struct field *field, const void *object)
 {
     const void *value = value_at(object, field->offset);
+    const struct object_list *list = field->list;
     const char *word =
         field->type == FIELD_PACKED ? ((const struct packed_words *)value)->first : "";
-    const size_t *count =
-        field->type == FIELD_OBJECTS ? value_at(object, field->list->count_offset) : value;
     text_add_char(out, '[');
-    for (size_t i = 0; i < *count; i++) {
+    if (list)
+        json_add_objects(out, &list->table, value,
+                         *(const size_t *)value_at(object, list->count_offset), list->item_size);
+    for (size_t i = 0; !list && i < *(const size_t *)value; i++) {
         text_add(out, i ? "," : "");
         if (field->type == FIELD_SERIES) {
             text_printf(out, "%" PRId64, ((const struct series *)value)->bytes[i]);
         } else if (field->type == FIELD_WORDS) {
             escape_json(out, ((const struct word_list *)value)->words[i]);
-        } else if (field->type == FIELD_PACKED) {
+        } else {
             escape_json(out, word);
             word += strlen(word) + 1;
-        } else {
-            text_add_char(out, '{');
-            json_add_fields(out, &field->list->table, value_at(value, i * field->list->item_size));
-            text_add_char(out, '}');
         }
     }
     text_add_char(out, ']');
 }
 
+void json_add_objects(struct text *out, const struct field_table *table, const void *items,
+                      size_t count, size_t item_size)
+{
+    for (size_t i = 0; i < count; i++) {
+        text_add(out, i ? ",{" : "{");
+        json_add_fields(out, table, value_at(items, i * item_size));
+        text_add_char(out, '}');
+    }
+}
+
 void json_add_fields(struct text *out, const struct field_table *table, const void *object)
 {
-    for (const struct field *field = table->fields; field < table->fields + table->count; field++) {
+    EACH (field, table->fields, table->count) {
         text_add(out, field > table->fields ? ",\"" : "\"");
         text_add(out, field->name);
         text_add(out, "\":");
@@ -64,7 +67,6 @@ void json_add_value(struct text *out, const char *name, enum field_type type, co
 
 void json_add_record(struct text *out, const struct record *record, bool with_timeline)
 {
-    text_add_char(out, '{');
-    json_add_fields(out, with_timeline ? &SAVED_FIELDS : &RECORD_FIELDS, record);
-    text_add(out, "}\n");
+    json_add_objects(out, with_timeline ? &SAVED_FIELDS : &RECORD_FIELDS, record, 1, 0);
+    text_add_char(out, '\n');
 }

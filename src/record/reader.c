@@ -1,11 +1,5 @@
 #include "peakmem/record/reader.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "peakmem/base/words.h"
-
 /* A token that the buffer's end cuts short makes the scan stop within this many bytes of it. */
 enum { LONGEST_TOKEN_BYTES = 16 };
 

@@ -1,10 +1,4 @@
 #include "peakmem/record/record.h"
-
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "peakmem/base/words.h"
 #include "peakmem/record/command.h"
 
 void record_init(struct record *record)

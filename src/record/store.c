@@ -1,12 +1,4 @@
 #include "peakmem/record/store.h"
-
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "peakmem/base/duration.h"
-#include "peakmem/base/file.h"
 #include "peakmem/record/json_write.h"
 
 static void add_file_name_part(struct text *name, const char *part)
@@ -34,8 +26,7 @@ static int write_draft(const struct store *store, const struct text *content)
 {
     const char *draft = text_string(&store->draft_path);
     int status = file_create(draft, content);
-    /* Left by a writer that was killed, or put there by someone else who can write to the folder.
-     */
+    /* Left by a writer that was killed, or by someone else who can write to the folder. */
     if (status == -EEXIST && unlink(draft) == 0)
         status = file_create(draft, content);
     if (status != -ENOENT)

@@ -1,9 +1,5 @@
 #include "peakmem/record/stream.h"
 
-#include <errno.h>
-#include <string.h>
-#include <unistd.h>
-
 enum { CHUNK_BYTES = 256 * 1024 };
 
 void stream_open(struct stream *stream, int fd)

@@ -1,9 +1,4 @@
 #include "peakmem/record/tool.h"
-
-#include <ctype.h>
-#include <string.h>
-
-#include "peakmem/base/words.h"
 #include "peakmem/record/command.h"
 
 /* The kernel cuts a process's name to this. */
@@ -90,7 +85,7 @@ static const char *subcommand_of(const char *const *words)
 static bool is_spooled_script(const char *name, const struct record *record)
 {
     return strcmp(name, "slurm_script") == 0 ||
-           (record->job_id && isdigit((unsigned char)*name) && strstr(name, record->job_id));
+           (record->job_id && starts_with_digit(name) && strstr(name, record->job_id));
 }
 
 static struct phrase name_of(const char *const *words, const struct record *record)
@@ -160,8 +155,7 @@ struct phrase tool_of_words(const char *const *words)
 {
     /* A program that has rewritten its arguments may have joined them. */
     if (!words[1] && !strchr("/.", **words))
-        return phrase_of("%s",
-                         base_name(phrase_of("%.*s", (int)strcspn(*words, " :"), *words).text));
+        return phrase_of("%s", base_name(phrase_until(*words, " :").text));
     const char *const *script = past_interpreter(words);
     const char *const *launched = command_past_prefixes(script, true);
     return name_of(launched != script && *launched ? launched : words, NULL);

@@ -1,13 +1,5 @@
 #include "peakmem/report/arguments.h"
-
-#include <unistd.h>
-
-#include "peakmem/base/clock.h"
-#include "peakmem/base/complain.h"
-#include "peakmem/base/number.h"
-#include "peakmem/base/words.h"
 #include "peakmem/report/ask.h"
-#include "peakmem/report/inputs.h"
 #include "peakmem/report/merge/comparison.h"
 #include "peakmem/report/period.h"
 #include "peakmem/report/predict_command.h"
@@ -69,12 +61,6 @@ static const char *take_format(const char *value, void *member)
     return NULL;
 }
 
-static const char *take_path(const char *value, void *member)
-{
-    *(const char **)member = value;
-    return NULL;
-}
-
 static const char *take_tolerance(const char *value, void *member)
 {
     double percent = *(double *)member = parse_percent(value);
@@ -92,9 +78,9 @@ static const struct option_spec SPECS[] = {
     {0, "predict", "WHAT", "the request for a file, 40G, 2.5e6 or 50x; repeatable", take_target,
      AT(query)},
     {0, "split", NULL, "sort an array's tasks into up to three requests", option_flag, AT(splits)},
-    {0, "update", "SCRIPT", "write the request into that job script", take_path, AT(script_path)},
+    {0, "update", "SCRIPT", "write the request into that job script", option_text, AT(script_path)},
     {0, "dry-run", NULL, "only show what --update would change", option_flag, AT(is_dry_run)},
-    {0, "baseline", "PATH", "compare with these earlier runs; exit 3 if a peak grew", take_path,
+    {0, "baseline", "PATH", "compare with these earlier runs; exit 3 if a peak grew", option_text,
      AT(baseline_path)},
     {0, "tolerance", "PCT", "the growth that --baseline allows (default 10)", take_tolerance,
      AT(tolerance_percent)},

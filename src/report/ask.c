@@ -1,16 +1,4 @@
 #include "peakmem/report/ask.h"
-
-#include <ctype.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
-#include <unistd.h>
-
-#include "peakmem/base/complain.h"
-#include "peakmem/base/file.h"
-#include "peakmem/base/words.h"
-#include "peakmem/report/sources/cell.h"
 #include "peakmem/report/sources/program.h"
 #include "peakmem/report/sources/slurm.h"
 
@@ -145,7 +133,7 @@ static bool ask_pbs(struct asking *asking, const char *id)
 /* "7.2" is a task of an array. */
 static bool ask_grid_engine(struct asking *asking, const char *id)
 {
-    struct phrase job = phrase_of("%.*s", (int)strcspn(id, "."), id);
+    struct phrase job = phrase_until(id, ".");
     const char *task = text_after(id, ".");
     bool has_answer = read_answer(
         asking, (const char *[]){"qacct", "-j", job.text, task ? "-t" : NULL, task, NULL});
@@ -172,8 +160,7 @@ static const struct scheduler *scheduler_for(const char *ids)
     if (getenv("SGE_ROOT") && known(program_place("qacct")))
         return &SCHEDULERS[1];
     const struct scheduler *first = NULL;
-    for (const struct scheduler *each = SCHEDULERS; each < SCHEDULERS + COUNT_OF(SCHEDULERS);
-         each++)
+    EACH_IN (each, SCHEDULERS)
         if (known(program_place(each->program)) &&
             (!first || program_place(each->program) < program_place(first->program)))
             first = each;
@@ -265,7 +252,7 @@ void ask_for_jobs(struct inputs *inputs, const char *ids)
     for (const char *id = ids; id; id = text_after(id, ",")) {
         *is_wanted(&asking, id, id_length(id)) = true;
         if (scheduler && !scheduler->takes_lists)
-            ask_and_explain(&asking, scheduler, phrase_of("%.*s", (int)strcspn(id, ","), id).text);
+            ask_and_explain(&asking, scheduler, phrase_until(id, ",").text);
     }
     if (!scheduler || scheduler->takes_lists)
         ask_and_explain(&asking, scheduler, ids);

@@ -1,20 +1,8 @@
 #include "peakmem/report/inputs.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-#include <time.h>
-#include <unistd.h>
 
-#include "peakmem/base/complain.h"
-#include "peakmem/base/words.h"
 #include "peakmem/report/owner.h"
-#include "peakmem/report/sources/cell.h"
 
 /* One wrong column spoils every row, and a million messages would say no more than these. */
 enum { NAMED_FAULTS_MAX = 20 };
@@ -214,9 +202,8 @@ static void read_folder(struct inputs *inputs, DIR *folder, int depth)
     }
     text_truncate(&inputs->path, length);
     if (private_folders > 0)
-        skip(
-            inputs, "only root can read other users' records",
-            phrase_of(" %" PRId64 " folder%s", private_folders, plural(private_folders, "s")).text);
+        skip(inputs, "only root can read other users' records",
+             phrase_of(" %s", counted(private_folders, "folder").text).text);
     inputs->owner_decides = was_decided_above;
     closedir(folder);
 }

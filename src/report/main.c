@@ -1,14 +1,4 @@
-#include <errno.h>
-#include <inttypes.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "peakmem/base/complain.h"
-#include "peakmem/base/output.h"
-#include "peakmem/base/words.h"
-#include "peakmem/report/arguments.h"
 #include "peakmem/report/ask.h"
-#include "peakmem/report/inputs.h"
 #include "peakmem/report/predict_command.h"
 #include "peakmem/report/render/comparison_table.h"
 #include "peakmem/report/render/forms.h"
@@ -102,8 +92,8 @@ static bool read_inputs(struct collection *collection, const struct report_setti
         return false;
     }
     if (collection->undated > 0)
-        complain("left out %" PRId64 " run%s without a start, which --since and --until need",
-                 collection->undated, plural(collection->undated, "s"));
+        complain("left out %s without a start, which --since and --until need",
+                 counted(collection->undated, "run").text);
     if (collection->entry_count > 0)
         return true;
     if ((settings->wants_own_jobs || settings->job_ids.data) && inputs.skipped > 0)

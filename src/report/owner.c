@@ -1,12 +1,6 @@
 #include "peakmem/report/owner.h"
 
-#include <fcntl.h>
 #include <pwd.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "peakmem/base/text.h"
 
 /* make install leaves this. The mode alone would also mark all that lies below /tmp. */
 static const char SITE_MARK[] = ".peakmem-site";

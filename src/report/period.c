@@ -1,12 +1,5 @@
 #include "peakmem/report/period.h"
 
-#include <string.h>
-#include <time.h>
-
-#include "peakmem/base/duration.h"
-#include "peakmem/base/number.h"
-#include "peakmem/base/words.h"
-
 static double age_s(const char *string)
 {
     static const struct {

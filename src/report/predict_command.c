@@ -1,10 +1,4 @@
 #include "peakmem/report/predict_command.h"
-
-#include <inttypes.h>
-#include <string.h>
-
-#include "peakmem/base/complain.h"
-#include "peakmem/base/words.h"
 #include "peakmem/record/json_write.h"
 #include "peakmem/report/render/prediction_text.h"
 #include "peakmem/report/render/split_text.h"

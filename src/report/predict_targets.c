@@ -1,16 +1,6 @@
 /* What --predict is given: a number, a size, a multiple, or files and folders. */
-#include "peakmem/report/predict_command.h"
-
-#include <ctype.h>
-#include <errno.h>
-#include <string.h>
-#include <sys/stat.h>
-
-#include "peakmem/base/array.h"
-#include "peakmem/base/complain.h"
-#include "peakmem/base/number.h"
 #include "peakmem/base/path_size.h"
-#include "peakmem/base/words.h"
+#include "peakmem/report/predict_command.h"
 
 static bool parse_figure(struct target *target)
 {
@@ -29,7 +19,7 @@ static bool parse_figure(struct target *target)
 static bool is_grouped_number(const char *text)
 {
     size_t length = strspn(text, "0123456789.,_' ");
-    return isdigit((unsigned char)*text) && strcspn(text, ",_' ") + 1 < length &&
+    return starts_with_digit(text) && strcspn(text, ",_' ") + 1 < length &&
            strspn(text + length, "kKmMgGtTiIbBxX") == strlen(text + length);
 }
 

@@ -1,14 +1,5 @@
 #include "peakmem/report/rerun.h"
-
-#include <inttypes.h>
-#include <string.h>
-
 #include "peakmem/advice/notes.h"
-#include "peakmem/advice/syntax.h"
-#include "peakmem/base/escape.h"
-#include "peakmem/base/number.h"
-#include "peakmem/base/size.h"
-#include "peakmem/base/words.h"
 #include "peakmem/report/render/submit.h"
 #include "peakmem/report/script_file.h"
 #include "peakmem/text/layout.h"
@@ -47,8 +38,7 @@ static struct grouping killed_for(unsigned causes, struct collection *all, struc
 {
     struct job_run **killed = arena_take(&all->arena, latest->count, sizeof(struct job_run *));
     size_t count = 0;
-    for (size_t i = 0; i < all->job_count; i++) {
-        struct job_run *job = all->jobs[i];
+    EACH_OF (job, all->jobs, all->job_count) {
         if (cause_of(job) & causes && *slot_of(latest, job, task_of(job)) == job)
             killed[count++] = job;
     }
@@ -124,9 +114,8 @@ static void add_lines(struct text *out, struct collection *all, struct group *gr
     struct record record;
     struct advice advice = advise_rerun(all, group, &record);
     bool for_memory = cause_of(group->runs[0]) == FOR_MEMORY;
-    layout_entry(out, "rerun", "%" PRId64 " task%s of %s ran out of %s:", group->run_count,
-                 plural(group->run_count, "s"), escaped_phrase(group->name, NAME_COLUMNS).text,
-                 for_memory ? "memory" : "time");
+    layout_entry(out, "rerun", "%s of %s ran out of %s:", counted(group->run_count, "task").text,
+                 escaped_phrase(group->name, NAME_COLUMNS).text, for_memory ? "memory" : "time");
     if (for_memory ? group->rerun_request != NULL : known(group->rerun_request_s))
         add_command(out, group, &record, &advice, *slot_of(attempts, group->runs[0], UNKNOWN));
     else if (for_memory && record.request)
@@ -140,12 +129,12 @@ static void add_lines(struct text *out, struct collection *all, struct group *gr
 static void set_fields(struct collection *all, struct grouping killed)
 {
     SCOPED(lookup) arrays = {0};
-    for (struct group *array = killed.groups; array < killed.groups + killed.count; array++) {
+    EACH (array, killed.groups, killed.count) {
         struct record record;
         advise_rerun(all, array, &record);
         *slot_of(&arrays, array->runs[0], UNKNOWN) = array;
     }
-    for (struct group *group = all->groups; group < all->groups + all->group_count; group++) {
+    EACH (group, all->groups, all->group_count) {
         for (int64_t i = group->run_count; i-- > 0 && !group->rerun_tasks;) {
             const struct job_run *job = group->runs[i]->job ? group->runs[i]->job : group->runs[i];
             const struct group *array =
@@ -163,8 +152,7 @@ void reruns_add(struct collection *all, bool shows_all)
 {
     /* The latest attempt at each task since the first kill, and each array's first kill. */
     SCOPED(lookup) attempts = {0};
-    for (size_t i = 0; i < all->job_count; i++) {
-        struct job_run *job = all->jobs[i];
+    EACH_OF (job, all->jobs, all->job_count) {
         if (cause_of(job) && !*slot_of(&attempts, job, UNKNOWN))
             *slot_of(&attempts, job, UNKNOWN) = job;
         if (attempts.count > 0 && known(task_of(job)))

@@ -1,17 +1,8 @@
 #include "peakmem/report/script_file.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <sys/xattr.h>
-#include <unistd.h>
 
-#include "peakmem/base/file.h"
-#include "peakmem/base/words.h"
 #include "peakmem/report/render/submit.h"
 
 const char *script_file_read(const char *path, struct text *text)

@@ -1,13 +1,5 @@
 #include "peakmem/report/update_command.h"
-
-#include <inttypes.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "peakmem/advice/syntax.h"
-#include "peakmem/base/complain.h"
 #include "peakmem/base/path_size.h"
-#include "peakmem/base/words.h"
 #include "peakmem/env/runtime.h"
 #include "peakmem/report/script/edit.h"
 #include "peakmem/report/script_file.h"

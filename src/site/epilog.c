@@ -1,12 +1,4 @@
 /* Slurm runs this outside the task's cgroup, so it outlives a kill of all that is in there. */
-#include <fcntl.h>
-#include <signal.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "peakmem/base/clock.h"
-#include "peakmem/base/output.h"
 #include "peakmem/kernel/cgroup.h"
 #include "peakmem/site/hooks.h"
 #include "peakmem/site/link.h"

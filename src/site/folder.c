@@ -1,17 +1,8 @@
 #include "peakmem/site/folder.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include "peakmem/base/clock.h"
-#include "peakmem/base/duration.h"
-#include "peakmem/base/words.h"
 #include "peakmem/record/reader.h"
 #include "peakmem/record/store.h"
 #include "peakmem/watch/signals.h"

@@ -1,13 +1,9 @@
 /* Installed as task-prolog and task-epilog: runs the script of its own name plus ".sh". Slurm gives
  * a hook the job's environment and fails the task if the hook fails. So this is linked statically,
  * where LD_PRELOAD cannot reach it, and always exits 0. */
-#include <limits.h>
-#include <string.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include "peakmem/base/quantity.h"
-#include "peakmem/base/words.h"
+#include "peakmem/base/base.h"
 
 /* What the loader, the C library or a shell would act on. */
 static bool is_harmful(const char *variable)

@@ -1,11 +1,8 @@
 #include "peakmem/site/link.h"
 
 #include <poll.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <unistd.h>
 
 enum { FLAGS = SOCK_NONBLOCK | SOCK_CLOEXEC, BACKLOG = 8 };
 

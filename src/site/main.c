@@ -1,9 +1,4 @@
 /* Run by the task-prolog and task-epilog that peakmem-site(7) describes, and by nobody else. */
-#include <string.h>
-#include <unistd.h>
-
-#include "peakmem/base/complain.h"
-#include "peakmem/base/number.h"
 #include "peakmem/env/slurm_step.h"
 #include "peakmem/site/hooks.h"
 #include "peakmem/text/options.h"

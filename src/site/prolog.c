@@ -1,18 +1,10 @@
 /* The watcher of one Slurm task: a front like that of --pid, which prints nothing itself. It hands
  * the epilog the path of the job's output, a newline, and the report. */
-#include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include "peakmem/base/clock.h"
-#include "peakmem/base/number.h"
-#include "peakmem/base/words.h"
 #include "peakmem/env/shell_errors.h"
 #include "peakmem/kernel/process.h"
 #include "peakmem/record/tool.h"
@@ -129,9 +121,7 @@ static void take_signals(int signals)
     while (read(signals, &info, sizeof info) > 0)
         if (info.ssi_signo == SIGCONT)
             run_note_continued(&watcher.run);
-    int status = 0;
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;)
-        helper_changed(&watcher.run, pid, status);
+    helpers_reap(&watcher.run);
 }
 
 /* Until the observer has seen the task end, or the epilog has come to say so. */
@@ -185,12 +175,7 @@ static void note_ending(struct outcome *outcome, int task_fd, enum slurm_stop st
 static bool save_last_record(void)
 {
     struct run *run = &watcher.run;
-    run->shared->front.final = watcher.findings;
-    run->shared->front.is_final = true;
-    if (run->shared->helpers[HELPER_WRITER])
-        shared_state_wake(run->shared, HELPER_WRITER);
-    else
-        helper_start(run, HELPER_WRITER);
+    helper_hand_to_writer(run, &watcher.findings);
     double patience_s = job_slot_folder_hangs(run) ? SECOND_CHANCE_S : SITE_PATIENCE_S;
     bool is_saved = helper_await(run, HELPER_WRITER, monotonic_s() + patience_s);
     job_slot_note_folder(run, !is_saved);

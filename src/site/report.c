@@ -1,11 +1,5 @@
 #include "peakmem/site/report.h"
-
-#include <inttypes.h>
-
 #include "peakmem/advice/advise.h"
-#include "peakmem/base/duration.h"
-#include "peakmem/base/escape.h"
-#include "peakmem/base/size.h"
 #include "peakmem/text/layout.h"
 #include "peakmem/text/part_table.h"
 

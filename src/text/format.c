@@ -1,14 +1,4 @@
 #include "peakmem/text/format.h"
-
-#include <inttypes.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "peakmem/base/complain.h"
-#include "peakmem/base/duration.h"
-#include "peakmem/base/escape.h"
-#include "peakmem/base/words.h"
-#include "peakmem/record/fields.h"
 #include "peakmem/text/layout.h"
 
 const char GNU_DEFAULT_FORMAT[] =

@@ -1,13 +1,4 @@
 #include "peakmem/text/layout.h"
-
-#include <inttypes.h>
-#include <signal.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "peakmem/base/escape.h"
-#include "peakmem/base/size.h"
 #include "peakmem/job/need.h"
 
 enum { PAGE_COLUMNS = 80, LABEL_COLUMNS = 11, DIRECTIVE_COLUMNS = 26 };

@@ -1,11 +1,5 @@
 #include "peakmem/text/live.h"
 
-#include <inttypes.h>
-#include <string.h>
-
-#include "peakmem/base/duration.h"
-#include "peakmem/base/size.h"
-
 enum { BAR_COLUMNS = 16 };
 
 /* Present use as #, and from there to the peak as =. */

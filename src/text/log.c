@@ -1,8 +1,5 @@
 #include "peakmem/text/log.h"
 
-#include <inttypes.h>
-#include <string.h>
-
 const char LOG_HEADER[] = "elapsed_s,memory_bytes,anon_bytes,shmem_bytes,file_bytes,swap_bytes,"
                           "hugetlb_bytes,page_table_bytes,processes,cpu_percent,gpu_bytes,"
                           "unix_time_s,kernel_bytes\n";

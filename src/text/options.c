@@ -1,14 +1,6 @@
 #include "peakmem/text/options.h"
 
 #include <getopt.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "peakmem/advice/request.h"
-#include "peakmem/base/complain.h"
-#include "peakmem/base/number.h"
-#include "peakmem/base/words.h"
 
 /* getopt_long's key for the first option without a letter. */
 enum { FIRST_LONG_KEY = 256 };
@@ -37,8 +29,7 @@ int options_parse(const struct option_table *table, int argc, char **argv, void 
     char letters[2 * OPTIONS_MAX + 3] = "+:";
     size_t long_count = 0;
     size_t length = strlen(letters);
-    for (const struct option_spec *spec = table->specs; spec < table->specs + table->count;
-         spec++) {
+    EACH (spec, table->specs, table->count) {
         if (spec->name)
             longs[long_count++] =
                 (struct option){spec->name, spec->argument != NULL, NULL, key_of(table, spec)};
@@ -79,8 +70,7 @@ static int finish_printing(void)
 int options_print_help(const struct option_table *table, const char *before, const char *after)
 {
     printf("%s\n", before);
-    for (const struct option_spec *spec = table->specs; spec < table->specs + table->count;
-         spec++) {
+    EACH (spec, table->specs, table->count) {
         struct phrase usage = phrase_of("    ");
         if (spec->letter)
             usage = phrase_of("-%c%s", spec->letter, spec->name ? ", " : "");
@@ -105,6 +95,12 @@ const char *option_flag(const char *value, void *member)
 {
     (void)value;
     *(bool *)member = true;
+    return NULL;
+}
+
+const char *option_text(const char *value, void *member)
+{
+    *(const char **)member = value;
     return NULL;
 }
 

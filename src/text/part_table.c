@@ -1,14 +1,4 @@
 #include "peakmem/text/part_table.h"
-
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "peakmem/base/array.h"
-#include "peakmem/base/duration.h"
-#include "peakmem/base/escape.h"
-#include "peakmem/base/size.h"
-#include "peakmem/base/words.h"
 #include "peakmem/text/layout.h"
 
 static const int64_t SMALL_BYTES = 16 * MIB;
@@ -105,8 +95,7 @@ static void add_row(struct text *out, const char *label, const struct part *part
 
 static void add_rows(struct text *out, const struct part **parts, size_t shown, size_t count)
 {
-    struct phrase others =
-        phrase_of("%zu other%s", count - shown, plural((int64_t)(count - shown), "s"));
+    struct phrase others = counted((int64_t)(count - shown), "other");
     int name_columns = shown < count ? width_of(others.text) : 0;
     int time_columns = 0;
     for (size_t i = 0; i < shown; i++) {
@@ -128,7 +117,7 @@ void layout_stopped_part(struct text *out, const struct record *record)
 {
     bool is_memory = record_ran_out(record);
     const struct part *found = NULL;
-    for (const struct part *part = record->parts; part < record->parts + record->part_count; part++)
+    EACH (part, record->parts, record->part_count)
         if ((is_memory ? part->at_peak : part->running) > 0 &&
             (!found || part->together_bytes > found->together_bytes))
             found = part;

@@ -1,16 +1,11 @@
 #include "peakmem/tree/cgroup_watch.h"
-
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "peakmem/kernel/process.h"
 
 /* The cgroup's list of processes is checked at each reading, or if it is long, this often. */
 enum { SHORT_LIST = 64 };
 static const double LONG_LIST_S = 1;
 
-/* An ancestor that runs, as a shell does on a signal, and changes less than this is still waiting.
- */
+/* An ancestor that runs, as a shell does on a signal, but changes less than this is waiting. */
 static const int64_t MOVED_BYTES = MIB;
 
 static const double WHILE_ACTIVE_S = 0.25;

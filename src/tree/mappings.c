@@ -105,12 +105,11 @@ static struct mapped_data data_of(struct table *table)
 {
     struct extents all = {0};
     bool is_whole = true;
-    EACH_TRACKED (tracked, table)
+    EACH (tracked, table->list, table->count)
         for (size_t i = 0; i < tracked->extents.count; i++)
             is_whole = extents_add(&all, tracked->extents.list[i]) && is_whole;
     struct mapped_data data = {.bytes = is_whole ? extents_merge(&all) : QUANTITY_MAX};
-    for (size_t i = 0; i < all.count; i++) {
-        const struct extent *extent = &all.list[i];
+    EACH (extent, all.list, all.count) {
         int64_t bytes = extent->to_bytes - extent->from_bytes;
         if (bytes >= scale(data.bytes, LEAST_SHARE_OF_ID))
             data.id = mix(
@@ -128,7 +127,7 @@ void mappings_update(struct mappings *mappings, struct scan *scan)
     mappings->spent_at_s = scan->at_s;
     mappings->due_s = 0;
     bool has_changed = false;
-    EACH_TRACKED (tracked, &scan->table)
+    EACH (tracked, scan->table.list, scan->table.count)
         has_changed = update_one(mappings, scan, tracked) || has_changed;
     if (has_changed)
         mappings->data = data_of(&scan->table);

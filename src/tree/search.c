@@ -1,12 +1,7 @@
 /* Finds the tree's new processes: at each tick by trying the pids given out since the last, and
  * about once a second by asking the kernel for the children of those that have run. */
-#include "peakmem/tree/tree.h"
-
-#include <stdlib.h>
-#include <unistd.h>
-
-#include "peakmem/base/array.h"
 #include "peakmem/kernel/process.h"
+#include "peakmem/tree/tree.h"
 
 static const double RECONCILE_S = 1;
 static const double RECONCILE_AT_REST_EXTRA_S = 3;
@@ -85,8 +80,7 @@ static size_t list_children(struct search *search, struct scan *scan)
     if (scan->lineage.reaper)
         ask_for_children(search, scan, scan->lineage.reaper, false);
     /* By position: new processes join the end, and are asked in their turn. */
-    for (size_t i = 0; i < table->count; i++) {
-        struct tracked *tracked = &table->list[i];
+    EACH (tracked, table->list, table->count) {
         if (tracked->is_gone || !tracked->may_have_forked)
             continue;
         tracked->may_have_forked = false;
@@ -180,6 +174,6 @@ void search_run(struct search *search, struct scan *scan, bool has_skipped)
 void search_everywhere(struct search *search, struct scan *scan)
 {
     search->due_s = 0;
-    EACH_TRACKED (tracked, &scan->table)
+    EACH (tracked, scan->table.list, scan->table.count)
         tracked->may_have_forked = true;
 }

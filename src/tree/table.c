@@ -1,8 +1,5 @@
 #include "peakmem/tree/table.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 static void index_one(struct table *table, size_t position)
 {
     struct tracked *tracked = &table->list[position];
@@ -56,7 +53,7 @@ struct tracked *table_find(const struct table *table, pid_t pid)
 void table_drop_gone(struct table *table)
 {
     size_t kept = 0;
-    EACH_TRACKED (tracked, table) {
+    EACH (tracked, table->list, table->count) {
         if (tracked->is_gone)
             extents_free(&tracked->extents);
         else if (tracked != &table->list[kept++])
@@ -70,7 +67,7 @@ void table_drop_gone(struct table *table)
 
 void table_free(struct table *table)
 {
-    EACH_TRACKED (tracked, table)
+    EACH (tracked, table->list, table->count)
         extents_free(&tracked->extents);
     free(table->list);
     free(table->processes);

@@ -1,7 +1,4 @@
 #include "peakmem/tree/tree.h"
-
-#include <stdlib.h>
-
 #include "peakmem/kernel/process.h"
 
 /* At 12 ms per GiB of page walk, a process stalls for at most 0.1 s, and we for at most 0.8 s. */
@@ -103,7 +100,7 @@ static bool parents_have_reaped(struct scan *scan, bool *lost_orphan)
 {
     const struct tracked *asked = NULL;
     bool has_news = false;
-    EACH_TRACKED (tracked, &scan->table) {
+    EACH (tracked, scan->table.list, scan->table.count) {
         if (!tracked->is_gone)
             continue;
         struct tracked *parent = table_find(&scan->table, tracked->stat.parent);
@@ -135,7 +132,7 @@ static void read_reapers(struct tree *tree)
     if (!has_news)
         return;
     /* One that was reaped meanwhile must not count both as alive and among the reaped. */
-    EACH_TRACKED (tracked, &scan->table)
+    EACH (tracked, scan->table.list, scan->table.count)
         if (!tracked->is_gone && !known(process_cpu_ns(tracked->pid)))
             scan_sample(scan, tracked, false);
 }
@@ -152,7 +149,7 @@ static void refresh(struct tree *tree, double at_s)
     search_run(&tree->search, scan, has_skipped);
     /* Readings from different moments must not be added up. */
     if (scan->activity.changed && has_skipped) {
-        EACH_TRACKED (tracked, &scan->table)
+        EACH (tracked, scan->table.list, scan->table.count)
             if (!tracked->is_gone && is_asleep(scan, tracked))
                 scan_visit(scan, tracked);
     }
@@ -166,7 +163,7 @@ static void refresh(struct tree *tree, double at_s)
 static void forget_walk(struct tree *tree)
 {
     if (tree->shares)
-        EACH_TRACKED (tracked, &tree->scan.table)
+        EACH (tracked, tree->scan.table.list, tree->scan.table.count)
             tracked->process.shares = NULL;
     free(tree->shares);
     tree->shares = NULL;
@@ -206,7 +203,7 @@ void tree_walk(struct tree *tree)
 {
     struct table *table = &tree->scan.table;
     int64_t tree_bytes = 0;
-    EACH_TRACKED (tracked, table)
+    EACH (tracked, table->list, table->count)
         if (may_be_walked(&tracked->process.counters))
             tree_bytes += counters_rss(&tracked->process.counters);
     forget_walk(tree);

@@ -1,11 +1,5 @@
 #include "peakmem/watch/ancestors.h"
 
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "peakmem/base/clock.h"
-
 void ancestors_list(pid_t pid, struct pid_list *list)
 {
     struct proc_stat stat;

@@ -1,9 +1,4 @@
 #include "peakmem/watch/descriptors.h"
-
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "peakmem/kernel/procfs.h"
 #include "peakmem/watch/signals.h"
 

@@ -1,9 +1,7 @@
 #include "peakmem/watch/exit_wait.h"
 
 #include <poll.h>
-#include <unistd.h>
 
-#include "peakmem/base/clock.h"
 #include "peakmem/kernel/process.h"
 
 /* The job script leads our process group. The front sees it go only if it is the front's parent. */

@@ -3,7 +3,6 @@
 #include <sys/wait.h>
 
 #include "peakmem/advice/growth.h"
-#include "peakmem/base/clock.h"
 #include "peakmem/job/ending.h"
 #include "peakmem/record/tool.h"
 

@@ -1,7 +1,4 @@
 /* The helper that asks GPU drivers, any of which may hang or crash and take only this with it. */
-#include <unistd.h>
-
-#include "peakmem/base/clock.h"
 #include "peakmem/kernel/drm.h"
 #include "peakmem/kernel/nvml.h"
 #include "peakmem/watch/helper.h"

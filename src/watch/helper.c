@@ -1,13 +1,9 @@
 #include "peakmem/watch/helper.h"
 
-#include <stdio.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include "peakmem/base/clock.h"
 #include "peakmem/kernel/drm.h"
 #include "peakmem/watch/input_watcher.h"
 #include "peakmem/watch/signals.h"
@@ -96,6 +92,25 @@ bool helper_changed(struct run *run, pid_t pid, int wait_status)
         return true;
     }
     return false;
+}
+
+void helpers_reap(struct run *run)
+{
+    int status = 0;
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;)
+        helper_changed(run, pid, status);
+}
+
+void helper_hand_to_writer(struct run *run, const struct findings *findings)
+{
+    run->shared->front.final = *findings;
+    run->shared->front.is_final = true;
+    if (run->helper_states[HELPER_WRITER].is_stopped)
+        helper_end(run, HELPER_WRITER, 0);
+    if (run->shared->helpers[HELPER_WRITER])
+        shared_state_wake(run->shared, HELPER_WRITER);
+    else
+        helper_start(run, HELPER_WRITER);
 }
 
 void helper_kill(struct run *run, enum helper helper)

@@ -1,8 +1,5 @@
 #include "peakmem/watch/input_sum.h"
 
-#include <errno.h>
-#include <string.h>
-
 void input_sum_add(struct input_sum *sum, const char *name, struct path_size size)
 {
     if (size.bytes < 0)

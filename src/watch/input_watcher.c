@@ -1,17 +1,8 @@
 #include "peakmem/watch/input_watcher.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fnmatch.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "peakmem/base/array.h"
-#include "peakmem/base/clock.h"
-#include "peakmem/base/words.h"
 #include "peakmem/record/command.h"
 #include "peakmem/watch/descriptors.h"
 #include "peakmem/watch/helper.h"
@@ -149,7 +140,7 @@ static void find_files(struct watcher *watcher)
  * its input. */
 static void leave_out_written(struct watcher *watcher, bool walks_folders)
 {
-    for (struct named_file *file = watcher->files; file < watcher->files + watcher->count; file++) {
+    EACH (file, watcher->files, watcher->count) {
         if (file->is_left_out || (S_ISDIR(file->identity.st_mode) && !walks_folders))
             continue;
         struct path_size now = path_size(file->name, NAMED_FOLDER_ENTRIES_MAX);

@@ -1,17 +1,6 @@
 #include "peakmem/watch/job_file.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "peakmem/base/array.h"
-#include "peakmem/base/words.h"
 
 /* Changes with struct job_file, so that two releases in one job do not misread each other. */
 #define SUFFIX ".job2"

@@ -1,11 +1,7 @@
 #include "peakmem/watch/job_share.h"
 
 #include <poll.h>
-#include <stdio.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
-#include "peakmem/base/clock.h"
 #include "peakmem/record/tool.h"
 #include "peakmem/watch/ancestors.h"
 #include "peakmem/watch/bare_work.h"
@@ -50,14 +46,6 @@ static void find_script(struct run *run)
         run->context.job_start = (double)script->start_ms / 1000;
 }
 
-static size_t place_in(const struct pid_list *list, pid_t pid)
-{
-    size_t place = 0;
-    while (place < list->count && list->pids[place] != pid)
-        place++;
-    return place;
-}
-
 static bool wraps_script(const struct slot *slot)
 {
     return slot->pid_namespace == job_file.script.pid_namespace &&
@@ -74,8 +62,8 @@ static void find_outer(struct run *run, struct slots slots)
         if (above.count == 0)
             ancestors_list(topmost_pid(run), &above);
         /* An orphan has passed from the command to its front. */
-        size_t place = place_in(&above, slot->command);
-        place = place < above.count ? place : place_in(&above, slot->front);
+        size_t place = pid_list_place(&above, slot->command);
+        place = place < above.count ? place : pid_list_place(&above, slot->front);
         bool is_above = place < above.count && slot->pid_namespace == run->job.pid_namespace;
         bool covers = is_above || (run->context.step_id && wraps_script(slot));
         /* Of two that watch one process, the first to come counts it. */

@@ -1,14 +1,4 @@
 #include "peakmem/watch/job_slot.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <signal.h>
-#include <stdio.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "peakmem/env/scheduler.h"
 #include "peakmem/watch/bare_work.h"
 

@@ -1,7 +1,4 @@
 #include "peakmem/watch/kill_above.h"
-
-#include <signal.h>
-
 #include "peakmem/kernel/process.h"
 
 bool kill_above_is_crossed(const struct kill_above *kill_above, int64_t held_bytes)
@@ -26,7 +23,7 @@ bool kill_above_enforce(struct kill_above *kill_above, struct tree *tree, int64_
         tree->scan.at_s - kill_above->crossed_at_s >= KILL_ABOVE_GRACE_S ||
         (kill_above->warned.count && held_bytes > kill_above->limit_bytes + overrun_bytes);
     bool any_left = false;
-    EACH_TRACKED (tracked, &tree->scan.table) {
+    EACH (tracked, tree->scan.table.list, tree->scan.table.count) {
         if (!tracked_is_alive(tracked) || !tracked->is_read || tracked->may_be_stranger)
             continue;
         any_left = true;

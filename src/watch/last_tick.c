@@ -1,10 +1,8 @@
 #include "peakmem/watch/last_tick.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <sys/wait.h>
 
-#include "peakmem/base/clock.h"
 #include "peakmem/tree/tree.h"
 #include "peakmem/watch/helper.h"
 
@@ -26,7 +24,7 @@ static struct leftovers read_leftovers(struct tree *tree, double at_s, double en
 {
     struct leftovers left = {0};
     tree_read(tree, at_s);
-    EACH_TRACKED (tracked, &tree->scan.table) {
+    EACH (tracked, tree->scan.table.list, tree->scan.table.count) {
         const struct counters *counters = &tracked->process.counters;
         double started_s = (double)tracked->stat.start_ticks * tree->scan.procfs->tick_s;
         left.living += tracked_is_alive(tracked);

@@ -1,8 +1,6 @@
 /* The helper that does all the sampling, and posts its latest summary for the others. */
 #include <poll.h>
-#include <unistd.h>
 
-#include "peakmem/base/clock.h"
 #include "peakmem/measure/pace.h"
 #include "peakmem/watch/exit_wait.h"
 #include "peakmem/watch/helper.h"
@@ -35,7 +33,7 @@ static void post_members(struct observer *observer)
 {
     static struct pid_table table;
     table.count = 0;
-    EACH_TRACKED (tracked, &observer->tree.scan.table)
+    EACH (tracked, observer->tree.scan.table.list, observer->tree.scan.table.count)
         if (table.count < MEMBER_PIDS_MAX)
             table.pids[table.count++] = tracked->pid;
     POST(observer->run->shared->observer.members, &table);

@@ -1,11 +1,4 @@
 #include "peakmem/watch/part_watch.h"
-
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "peakmem/base/words.h"
 #include "peakmem/kernel/process.h"
 #include "peakmem/record/command.h"
 #include "peakmem/record/tool.h"
@@ -66,8 +59,7 @@ static void start_run(struct part_watch *watch, const struct scan *scan, struct 
             tracked->process.id, tracked->pid, fd, fd, watch->runs.list[run - 1].part, scan->at_s};
 }
 
-/* Its first process has become another program. A small run only led up to that, as Rscript does.
- */
+/* Its first process is now another program. A small run only led up to that, as Rscript does. */
 static void leave_run(struct part_watch *watch, struct process *process)
 {
     const struct live_run *run = &watch->runs.list[process->part_run - 1];
@@ -117,8 +109,7 @@ static size_t note_ends(struct parts_seen *seen, const struct scan *scan, int *e
 {
     size_t kept = 0;
     size_t count = 0;
-    for (const struct part_head *head = seen->heads; head < seen->heads + seen->head_count;
-         head++) {
+    EACH (head, seen->heads, seen->head_count) {
         const struct tracked *tracked = table_find(&scan->table, head->pid);
         if (tracked && tracked->process.id == head->id) {
             seen->heads[kept++] = *head;
@@ -179,8 +170,7 @@ void part_watch_fetch(const struct run *run, struct parts_seen *seen, bool is_ov
         unsigned posts = run->shared->observer.parts.posts;
         if (!FETCH(run->shared->observer.parts, seen) || !is_over)
             return;
-        for (const struct part_head *head = seen->heads; head < seen->heads + seen->head_count;
-             head++) {
+        EACH (head, seen->heads, seen->head_count) {
             int observer = run->shared->helpers[HELPER_OBSERVER];
             int fd =
                 open(phrase_of("/proc/%d/fd/%d", observer, head->fd).text, O_RDONLY | O_CLOEXEC);

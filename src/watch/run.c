@@ -1,9 +1,4 @@
 #include "peakmem/watch/run.h"
-
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "peakmem/base/clock.h"
 #include "peakmem/env/shell_errors.h"
 #include "peakmem/watch/helper.h"
 #include "peakmem/watch/input_watcher.h"

@@ -1,11 +1,6 @@
 #include "peakmem/watch/runtime_watch.h"
 
-#include <stdlib.h>
-
-#include "peakmem/base/words.h"
-
-/* Each of these runtimes has threads of its own, and holds more than this before it does any work.
- */
+/* Each of these runtimes has several threads, and holds more than this before any work. */
 static const int64_t SMALLEST_RUNTIME_BYTES = 24 * MIB;
 
 /* Reading a process's maps costs as much as tens of ticks. */
@@ -71,7 +66,7 @@ static bool is_due(const struct runtime_watch *watch, const struct tracked *trac
 
 void runtime_watch_update(struct runtime_watch *watch, const struct scan *scan)
 {
-    EACH_TRACKED (tracked, &scan->table) {
+    EACH (tracked, scan->table.list, scan->table.count) {
         const struct counters *counters = &tracked->process.counters;
         int64_t high_bytes = max_i64(counters->rss_high_bytes, counters_rss(counters));
         watch->largest_process_bytes = max_i64(watch->largest_process_bytes, high_bytes);

@@ -1,18 +1,10 @@
 #include "peakmem/watch/setup.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
-#include "peakmem/base/clock.h"
-#include "peakmem/base/complain.h"
 #include "peakmem/env/launcher.h"
-#include "peakmem/env/outside.h"
 #include "peakmem/env/scheduler.h"
 #include "peakmem/env/slurm_job.h"
 #include "peakmem/text/format.h"

@@ -1,10 +1,7 @@
 #include "peakmem/watch/shared_state.h"
 
-#include <signal.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 /* linux/futex.h is not among musl's headers. */
 enum { FUTEX_WAIT_SHARED = 0, FUTEX_WAKE_SHARED = 1 };

@@ -1,12 +1,7 @@
 #include "peakmem/watch/signals.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <unistd.h>
-
-#include "peakmem/base/clock.h"
 
 /* sigfillset leaves out signals that musl keeps for threads, but others send as SIGRTMIN. */
 static sigset_t every_signal(void)

@@ -1,11 +1,6 @@
 #include "peakmem/watch/status_line.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
-
-#include "peakmem/base/output.h"
 
 #define SAVE_CURSOR "\0337"
 #define RESTORE_CURSOR "\0338"

@@ -1,11 +1,7 @@
 #include "peakmem/watch/target.h"
 
-#include <errno.h>
 #include <poll.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "peakmem/base/words.h"
 #include "peakmem/kernel/process.h"
 
 enum { EXEC_PATIENCE_MS = 200 };

@@ -1,19 +1,11 @@
 /* The helper that writes the record, the log and the live line, so that a slow disk or reader
  * holds up neither the job nor the sampling. */
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "peakmem/advice/growth.h"
-#include "peakmem/base/complain.h"
-#include "peakmem/base/output.h"
 #include "peakmem/text/live.h"
 #include "peakmem/text/log.h"
 #include "peakmem/watch/helper.h"
-#include "peakmem/watch/run.h"
 #include "peakmem/watch/signals.h"
 #include "peakmem/watch/status_line.h"
 #include "peakmem/watch/target.h"
@@ -21,8 +13,7 @@
 /* By then the first sample is in. */
 static const double FIRST_SAVE_S = 0.03;
 
-/* The observer wakes us when the peak rises by a percent; smaller rises are looked for this often.
- */
+/* The observer wakes us when the peak rises by a percent; we look for less this often. */
 static const double LOOK_S = 10;
 
 static const double READER_PATIENCE_S = 0.05;

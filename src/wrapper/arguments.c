@@ -1,12 +1,4 @@
 #include "peakmem/wrapper/arguments.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-
-#include "peakmem/base/complain.h"
-#include "peakmem/base/duration.h"
-#include "peakmem/base/number.h"
-#include "peakmem/base/size.h"
 #include "peakmem/text/format.h"
 #include "peakmem/text/options.h"
 
@@ -21,15 +13,9 @@ struct settings {
     bool wants_version;
 };
 
-static const char *take_text(const char *value, void *member)
-{
-    *(const char **)member = value;
-    return NULL;
-}
-
 static const char *take_path(const char *value, void *member)
 {
-    return *value ? take_text(value, member) : "a name, which cannot be empty";
+    return *value ? option_text(value, member) : "a name, which cannot be empty";
 }
 
 static const char *take_size(const char *value, void *member)
@@ -99,7 +85,7 @@ static const struct option_spec SPECS[] = {
     {'p', "p", NULL, NULL, take_format},
 
     {'h', NULL, NULL, "the same as --help", option_flag, AT(wants_help)},
-    {'c', NULL, "LINE", "measure a whole shell line, such as 'a | b'", take_text, AT(shell_line)},
+    {'c', NULL, "LINE", "measure a whole shell line, such as 'a | b'", option_text, AT(shell_line)},
     {0, "json", NULL, "print the record as one line of JSON", NULL, AT(plan.output), OUTPUT_JSON},
     {0, "margin", "PCT", "request at least PCT above the need (default 15)", option_margin,
      AT(plan.advice.margin_percent)},
@@ -108,7 +94,7 @@ static const struct option_spec SPECS[] = {
     {0, "cpus", "N", "the CPUs that the job was given on this node", take_count, AT(plan.cpus)},
     {0, "allocated", "SIZE", "the memory that the job was given on this node", take_size,
      AT(plan.allocated_bytes)},
-    {0, "label", "TEXT", "a name for the run", take_text, AT(plan.label)},
+    {0, "label", "TEXT", "a name for the run", option_text, AT(plan.label)},
     {0, "input", "PATH", "count this file or folder as the input; repeatable", take_input,
      AT(plan.input_paths)},
     {0, "size", "N", "the input's size as any number: 2.5e6 rows, or 40G", take_input_size},

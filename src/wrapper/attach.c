@@ -1,7 +1,6 @@
 /* The front for --pid: it starts nothing, forwards nothing, and learns no exit status. */
 #include <sys/wait.h>
 
-#include "peakmem/base/complain.h"
 #include "peakmem/watch/ancestors.h"
 #include "peakmem/watch/helper.h"
 #include "peakmem/watch/input_watcher.h"
@@ -32,9 +31,7 @@ static void await_end(struct run *run)
             return;
         if (number == SIGCONT)
             run_note_continued(run);
-        int status = 0;
-        for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;)
-            helper_changed(run, pid, status);
+        helpers_reap(run);
     }
 }
 

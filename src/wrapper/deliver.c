@@ -1,16 +1,5 @@
 #include "peakmem/wrapper/deliver.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "peakmem/advice/growth.h"
-#include "peakmem/base/clock.h"
-#include "peakmem/base/complain.h"
-#include "peakmem/base/duration.h"
-#include "peakmem/base/size.h"
 #include "peakmem/env/slurm_log.h"
 #include "peakmem/record/json_write.h"
 #include "peakmem/text/format.h"
@@ -92,18 +81,9 @@ static void write_result(struct run *run, const struct findings *findings)
     }
 }
 
-/* The one writer writes the last record too, so that an older one cannot land on top of it. */
 static void hand_to_writer(struct run *run, const struct findings *findings)
 {
-    struct shared_state *shared = run->shared;
-    shared->front.final = *findings;
-    shared->front.is_final = true;
-    if (run->helper_states[HELPER_WRITER].is_stopped)
-        helper_end(run, HELPER_WRITER, 0);
-    if (shared->helpers[HELPER_WRITER])
-        shared_state_wake(shared, HELPER_WRITER);
-    else
-        helper_start(run, HELPER_WRITER);
+    helper_hand_to_writer(run, findings);
     if (run->helper_states[HELPER_WRITER].could_not_start)
         writer_main(run);
     /* The report never waits for a record: after an OOM, Slurm's SIGKILL may be on its way. */

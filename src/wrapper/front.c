@@ -1,12 +1,8 @@
 #include "peakmem/wrapper/front.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include "peakmem/base/clock.h"
 #include "peakmem/watch/ancestors.h"
 #include "peakmem/watch/descriptors.h"
 #include "peakmem/watch/helper.h"
@@ -282,8 +278,7 @@ int front_run(const struct plan *plan)
         reap(&front);
     }
 
-    /* The witness takes a moment to die, so a look made meanwhile adds nothing to the run's time.
-     */
+    /* The witness takes a moment to die, so a look made meanwhile costs no time. */
     helper_kill(&front.run, HELPER_WITNESS);
     if (front.cgroup_at_s != NEVER_S)
         job_share_find_outer_by_name(&front.run, NEAR_GENERATIONS);

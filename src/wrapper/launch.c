@@ -1,20 +1,13 @@
 #include "peakmem/wrapper/launch.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <sched.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include "peakmem/base/clock.h"
-#include "peakmem/base/complain.h"
 #include "peakmem/watch/descriptors.h"
 #include "peakmem/watch/helper.h"
-#include "peakmem/watch/run.h"
-#include "peakmem/watch/signals.h"
 
 /* The witness sits in our process group and notes each signal that reaches it. Nobody knows its
  * pid, so those are the ones sent to the whole group. It waits on nothing but the front. */

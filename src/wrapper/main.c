@@ -1,11 +1,6 @@
-#include <stdlib.h>
-#include <string.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
-#include <unistd.h>
 
-#include "peakmem/base/complain.h"
-#include "peakmem/base/words.h"
 #include "peakmem/text/options.h"
 #include "peakmem/wrapper/arguments.h"
 #include "peakmem/wrapper/front.h"

@@ -1,13 +1,4 @@
 #include "peakmem/wrapper/memusage.h"
-
-#include <ctype.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "peakmem/base/escape.h"
 #include "peakmem/env/environment.h"
 #include "peakmem/kernel/procfs.h"
 #include "peakmem/wrapper/arguments.h"
@@ -87,7 +78,7 @@ static bool is_assignment(const char *word)
     const char *at = word;
     while (isalnum((unsigned char)*at) || *at == '_')
         at++;
-    return *at == '=' && at > word && !isdigit((unsigned char)*word);
+    return *at == '=' && at > word && !starts_with_digit(word);
 }
 
 /* The original joins its words and hands them to a shell. Here one word is a shell line, and

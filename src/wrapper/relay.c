@@ -1,9 +1,4 @@
 #include "peakmem/wrapper/relay.h"
-
-#include <string.h>
-#include <unistd.h>
-
-#include "peakmem/base/clock.h"
 #include "peakmem/watch/signals.h"
 
 /* The witness (launch.c) notes each signal sent to our whole group as a sighting, and the command
@@ -128,7 +123,7 @@ static void ask_about_those_due(struct relay *relay, struct shared_state *shared
 {
     unsigned question = shared->front.questions + 1;
     bool any = false;
-    for (struct held_signal *held = relay->queue; held < relay->queue + relay->count; held++) {
+    EACH (held, relay->queue, relay->count) {
         if (!held->question && monotonic_s() - held->at_s >= GRACE_S) {
             held->question = question;
             any = true;

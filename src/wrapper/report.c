@@ -1,13 +1,4 @@
 #include "peakmem/wrapper/report.h"
-
-#include <inttypes.h>
-#include <strings.h>
-
-#include "peakmem/advice/advise.h"
-#include "peakmem/base/duration.h"
-#include "peakmem/base/escape.h"
-#include "peakmem/base/size.h"
-#include "peakmem/base/words.h"
 #include "peakmem/job/ending.h"
 #include "peakmem/job/need.h"
 #include "peakmem/text/layout.h"
@@ -47,8 +38,7 @@ static void add_peak(struct text *out, const struct record *record, bool has_blo
         when = phrase_of("%s%s at %s", when.text, *when.text ? "," : "",
                          clock_phrase(record->peak_at_s).text);
     if (known(record->processes))
-        processes = phrase_of(", %" PRId64 " process%s", record->processes,
-                              plural(record->processes, "es"));
+        processes = phrase_of(", %s", counted(record->processes, "process").text);
     else if (known(record->peak_bytes))
         processes = phrase_of(", the largest process");
     if (has_blocks && record->timeline.count >= FEWEST_SPARK_BUCKETS)
@@ -80,9 +70,9 @@ static void add_run(struct text *out, const struct record *record)
     struct phrase busy = {""};
     if (record->user_s >= 0 && record->elapsed_s > 0) {
         double cores = (record->user_s + record->system_s) / record->elapsed_s;
-        busy = known(record->cpus) ? phrase_of("%.1f of %" PRId64 " CPU%s busy, ", cores,
-                                               record->cpus, plural(record->cpus, "s"))
-                                   : phrase_of("%.1f CPUs busy, ", cores);
+        busy = known(record->cpus)
+                   ? phrase_of("%.1f of %s busy, ", cores, counted(record->cpus, "CPU").text)
+                   : phrase_of("%.1f CPUs busy, ", cores);
     }
     layout_entry(out, "run", "%s %s, %s%s", elapsed_phrase(record->elapsed_s).text,
                  record->coverage == COVERAGE_ATTACHED ? "watched" : "elapsed", busy.text,

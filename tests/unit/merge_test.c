@@ -13,8 +13,8 @@ TEST(a_run_needs_what_its_heaviest_node_needs)
     }
     const char *text = merged();
     assert_int_equal(collection.run_count, 1);
-    assert_contains(text,
-                    "700 MiB the largest, rank 0 100 MiB the median 100 MiB the smallest, rank 1");
+    assert_contains(text, "700 MiB the largest, rank 0 on head 100 MiB the median");
+    assert_contains(text, "100 MiB the smallest, rank 1");
     assert_contains(text, "1000 MiB head, 4 ranks: the heaviest 400 MiB n2, 4 ranks");
     assert_contains(text, "#SBATCH --mem=1200M");
 }

@@ -140,7 +140,8 @@ TEST(only_the_part_that_was_killed_is_doubled_and_none_after_it_is_trusted)
     merged();
     assert_int_equal(request_of("fetch").basis, BASIS_MEASURED);
     assert_mib(request_of("<fit>").bytes, 2000, 2100);
-    assert_int_equal(request_of("plot").bytes, UNKNOWN);
+    assert_int_equal(request_of("plot").basis, BASIS_LOWER_BOUND);
+    assert_mib(request_of("plot").bytes, 1000, 1000);
 }
 
 TEST(the_page_names_parts_as_text_where_they_ran)
@@ -155,7 +156,7 @@ TEST(the_page_names_parts_as_text_where_they_ran)
     text_free(&page);
     assert_int_equal(count_of(html, "class=\"band\""), 3);
     assert_contains(html, "margin-left:30.0%;width:30.0%");
-    assert_contains(html, "&lt;fit&gt;");
+    assert_contains(html, "&#60;fit&#62;");
     assert_lacks(html, "<fit>");
 }
 

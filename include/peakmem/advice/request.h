@@ -62,8 +62,7 @@ int64_t request_units(const struct advice *advice, enum scope scope, int64_t par
 /* The roundest size from the margin to 5 points more above the need; never below the smallest. */
 int64_t request_size(int64_t need_bytes, const struct policy *policy);
 
-/* With the margin, in whole minutes, and at least five. From 1:56 on, :56 to :59 become the hour.
- */
+/* With the margin, in whole minutes, at least five. From 1:56 on, :56 to :59 become the hour. */
 int64_t request_time_s(double elapsed_s, const struct policy *policy);
 
 /* As many CPUs as keep up with that much work. */

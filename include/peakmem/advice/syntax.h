@@ -3,8 +3,7 @@
 
 #include "peakmem/advice/request.h"
 
-/* Nextflow has Slurm stop a task 30 to 90 s before its limit, and stages files within that limit.
- */
+/* Nextflow has Slurm stop a task 30 to 90 s before its limit, and stages files within it. */
 enum { NEXTFLOW_EXTRA_S = 180 };
 
 struct syntax;

@@ -1,9 +1,7 @@
 /* Many small things that all live until the same moment. Start one as {0}. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "peakmem/base/base.h"
 
 struct arena {
     struct arena_block *blocks;

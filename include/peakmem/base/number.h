@@ -9,8 +9,7 @@ int64_t take_integer(const char **cursor, int64_t largest);
 /* The same for "2", "2.5" or ".5". */
 double take_decimal(const char **cursor);
 
-/* A whole string that is one integer up to INT32_MAX, blanks aside. UNKNOWN otherwise or for NULL.
- */
+/* A string that is one integer up to INT32_MAX, blanks aside. UNKNOWN otherwise or for NULL. */
 int64_t parse_count(const char *string);
 
 /* "20" or "20%". UNKNOWN otherwise. */

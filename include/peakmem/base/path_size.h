@@ -2,8 +2,7 @@
  * are both counted here, so that they compare. */
 #pragma once
 
-#include "peakmem/base/quantity.h"
-#include "peakmem/base/text.h"
+#include "peakmem/base/base.h"
 
 /* Each entry is a request to a cluster's one metadata server, which everyone shares. */
 #define FOLDER_ENTRIES_MAX 100000

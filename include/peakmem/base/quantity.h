@@ -43,6 +43,17 @@ static inline int64_t or_zero(int64_t quantity)
     return max_i64(quantity, 0);
 }
 
+static inline int64_t positive_or_unknown(int64_t quantity)
+{
+    return quantity > 0 ? quantity : UNKNOWN;
+}
+
+/* Nonsense in many parts must not overflow their sum. */
+static inline void add_bounded(int64_t *total, int64_t part)
+{
+    *total = min_i64(*total + or_zero(part), QUANTITY_MAX);
+}
+
 /* How far `a` exceeds `b`, or 0. */
 static inline int64_t excess(int64_t a, int64_t b)
 {

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 
@@ -35,3 +36,9 @@ struct phrase {
 };
 
 PRINTF_LIKE(1) struct phrase phrase_of(const char *format, ...);
+
+/* The string up to the first of the `stops`. */
+struct phrase phrase_until(const char *string, const char *stops);
+
+/* "1 run", "3 runs", "2 processes". */
+struct phrase counted(int64_t count, const char *noun);

@@ -1,8 +1,7 @@
 /* An environment, ours or another process's: NAME=value strings, ending in NULL. */
 #pragma once
 
-#include "peakmem/base/quantity.h"
-#include "peakmem/base/text.h"
+#include "peakmem/base/base.h"
 
 typedef char *const *environment;
 

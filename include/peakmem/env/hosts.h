@@ -14,8 +14,7 @@ struct host_counts {
 struct host_counts hosts_count(const char *list, const char *host, bool are_pairs);
 struct host_counts hosts_count_file(const char *path, const char *host);
 
-/* Where a name comes in one of Slurm's lists, such as "a[08-11,20],b7", from 0. Either may be NULL.
- */
+/* Where a name comes in a list of Slurm's such as "a[08-11,20],b7", from 0. Either may be NULL. */
 int64_t hosts_position_of(const char *list, const char *name);
 
 /* The count for the node at `position` in a list such as "72(x2),36", which may be NULL. An UNKNOWN

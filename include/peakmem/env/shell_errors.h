@@ -2,7 +2,6 @@
  * where that goes to a file, as in a batch job, nobody may be reading it. */
 #pragma once
 
-#include "peakmem/base/text.h"
 #include "peakmem/env/slurm_log.h"
 #include "peakmem/record/record.h"
 

@@ -1,9 +1,6 @@
 /* A batch job's standard error, the only place where Slurm says that it stopped the job. */
 #pragma once
 
-#include <limits.h>
-#include <sys/types.h>
-
 #include "peakmem/env/environment.h"
 #include "peakmem/kernel/cgroup.h"
 

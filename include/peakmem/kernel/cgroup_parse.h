@@ -1,8 +1,7 @@
 /* Pure parsers for finding a memory cgroup and reading what it holds. */
 #pragma once
 
-#include "peakmem/base/quantity.h"
-#include "peakmem/base/text.h"
+#include "peakmem/base/base.h"
 
 enum cgroup_version { CGROUP_NONE, CGROUP_V1, CGROUP_V2 };
 

@@ -1,7 +1,7 @@
 /* Lines of "key value", "Key:  value kB" or "key: value MiB", as procfs and cgroups print them. */
 #pragma once
 
-#include "peakmem/base/quantity.h"
+#include "peakmem/base/base.h"
 
 struct key {
     const char *name; /* matched whole, without its colon */

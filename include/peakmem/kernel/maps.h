@@ -1,7 +1,7 @@
 /* Which stretches of which files a process maps, from /proc/PID/maps. Pure. */
 #pragma once
 
-#include "peakmem/base/quantity.h"
+#include "peakmem/base/base.h"
 
 /* Shared memory of every sort is a file here too. */
 struct extent {

@@ -1,9 +1,7 @@
 /* Pure parsers for a process's files in /proc. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "peakmem/base/quantity.h"
+#include "peakmem/base/base.h"
 
 enum { PROCESS_NAME_SIZE = 16 };
 

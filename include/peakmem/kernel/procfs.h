@@ -1,7 +1,6 @@
 /* Reads /proc, or a copy of it. A process may vanish at any time: that is an ordinary false. */
 #pragma once
 
-#include "peakmem/base/text.h"
 #include "peakmem/kernel/proc_parse.h"
 
 struct procfs {
@@ -56,4 +55,5 @@ bool procfs_in_pid_namespace(const struct procfs *procfs);
 void pid_list_add(struct pid_list *list, pid_t pid);
 void pid_list_parse(struct pid_list *list, const char *text);
 bool pid_list_has(const struct pid_list *list, pid_t pid);
+size_t pid_list_place(const struct pid_list *list, pid_t pid); /* its count, if absent */
 void pid_list_free(struct pid_list *list);

@@ -1,7 +1,7 @@
 /* The most CPUs that a tree kept busy for a sustained stretch. Pure. */
 #pragma once
 
-#include "peakmem/base/quantity.h"
+#include "peakmem/base/base.h"
 
 enum { STRETCH_LENGTHS = 5 };
 

@@ -26,8 +26,7 @@ struct pool {
     int64_t spare_bytes;
     int64_t common_bytes;
 
-    /* What processes have let go since the last members_settle, and how much of that was exclusive.
-     */
+    /* What processes have let go since the last members_settle, and its exclusive part. */
     int64_t dropped_bytes;
     int64_t dropped_exclusive_bytes;
 
@@ -82,10 +81,6 @@ struct members {
     struct pool *pools;                  /* a list of them all */
     struct pool *tree_pools[KIND_COUNT]; /* those that are not anonymous */
 };
-
-#define EACH_MEMBER(each, members)                                                                 \
-    for (struct member * (each) = (members)->list;                                                 \
-         (each) && (each) < (members)->list + (members)->count; (each)++)
 
 /* Points each member at its process in the tick, and adds the new ones. */
 void members_match(struct members *members, const struct tick *tick);

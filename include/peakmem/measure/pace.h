@@ -1,7 +1,7 @@
 /* When to look next, and when a page walk is worth its cost. Pure. */
 #pragma once
 
-#include "peakmem/base/quantity.h"
+#include "peakmem/base/base.h"
 
 struct pace_input {
     double at_s;

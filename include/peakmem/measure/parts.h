@@ -2,7 +2,6 @@
  * a part is all the runs of one tool. Pure. */
 #pragma once
 
-#include "peakmem/base/text.h"
 #include "peakmem/measure/subset.h"
 
 /* One look at a process that is smaller than this may have found it still starting. */

@@ -1,8 +1,7 @@
 /* Takes a command apart as far as naming it needs. Word lists here end in NULL. */
 #pragma once
 
-#include "peakmem/base/quantity.h"
-#include "peakmem/base/text.h"
+#include "peakmem/base/base.h"
 
 enum { COMMAND_WORDS_MAX = 64 };
 

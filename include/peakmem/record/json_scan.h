@@ -1,7 +1,7 @@
 /* JSON's tokens, read from a terminated buffer that is never changed. */
 #pragma once
 
-#include "peakmem/base/quantity.h"
+#include "peakmem/base/base.h"
 
 enum { JSON_DEPTH_MAX = 32 };
 

@@ -2,8 +2,6 @@
  * man/peakmem.5 defines each field. Numbers are UNKNOWN, strings NULL and choices 0 until known. */
 #pragma once
 
-#include "peakmem/base/quantity.h"
-#include "peakmem/base/text.h"
 #include "peakmem/record/timeline.h"
 
 #define PEAKMEM_VERSION "1.1.0"

@@ -1,8 +1,7 @@
 /* A file read once from start to end, in bounded memory, with its lines counted. */
 #pragma once
 
-#include "peakmem/base/quantity.h"
-#include "peakmem/base/text.h"
+#include "peakmem/base/base.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -22,8 +21,7 @@ struct stream {
 void stream_open(struct stream *stream, int fd);
 void stream_free(struct stream *stream);
 
-/* Moves the unread bytes, and at least doubles them so that retries stay linear. False at the end.
- */
+/* Moves and at least doubles the unread bytes, so that retries stay linear. False at the end. */
 bool stream_fetch_more(struct stream *stream);
 
 /* The number of the line that the stream is at. */

@@ -1,7 +1,7 @@
 /* Memory over time in fixed space: equal buckets, each holding its highest value. */
 #pragma once
 
-#include "peakmem/base/quantity.h"
+#include "peakmem/base/base.h"
 
 enum { TIMELINE_BUCKETS = 256 };
 

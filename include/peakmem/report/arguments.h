@@ -1,7 +1,6 @@
 /* peakmem-report's command line. */
 #pragma once
 
-#include "peakmem/report/merge/grouping.h"
 #include "peakmem/report/predict/prediction.h"
 
 enum report_form { FORM_TEXT, FORM_JSON, FORM_FORMAT, FORM_CSV, FORM_CONFIG };

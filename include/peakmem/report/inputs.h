@@ -1,9 +1,6 @@
 /* Reads what peakmem-report is given into a collection, naming all that it has to skip. */
 #pragma once
 
-#include <sys/stat.h>
-
-#include "peakmem/record/reader.h"
 #include "peakmem/report/merge/collection.h"
 #include "peakmem/report/sources/history.h"
 

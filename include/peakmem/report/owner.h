@@ -1,9 +1,7 @@
 /* Where all users write, a record belongs to its file's owner, whatever it says itself. */
 #pragma once
 
-#include <sys/stat.h>
-
-#include "peakmem/base/quantity.h"
+#include "peakmem/base/base.h"
 
 /* Whether the open folder is a site's, or another in which everyone may leave files. */
 bool owner_decides_in(int folder);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "peakmem/report/arguments.h"
-#include "peakmem/report/merge/collection.h"
 
 /* Adds the diff to `out`. False, with the script unchanged, after saying why. */
 bool update_script(struct text *out, struct collection *collection,

@@ -32,8 +32,8 @@ int options_parse(const struct option_table *table, int argc, char **argv, void 
 int options_print_help(const struct option_table *table, const char *before, const char *after);
 int options_print_version(const char *program);
 
-/* For a bool, a double and a `const struct syntax *`. */
-option_taker option_flag, option_margin, option_syntax;
+/* For a bool, a string, a double and a `const struct syntax *`. */
+option_taker option_flag, option_text, option_margin, option_syntax;
 
 /* With PEAKMEM_SYNTAX read. A bad one is passed over, in silence unless `warns`. */
 struct policy options_default_advice(bool warns);

@@ -1,7 +1,6 @@
 /* The rows that say which of a script's commands needed the memory. */
 #pragma once
 
-#include "peakmem/base/text.h"
 #include "peakmem/record/record.h"
 
 enum { PART_ROWS = 5, PART_TOOL_COLUMNS = 24 };

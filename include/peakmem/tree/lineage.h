@@ -1,9 +1,7 @@
 /* Which processes are the tree. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "peakmem/base/quantity.h"
+#include "peakmem/base/base.h"
 
 enum { HELPERS_MAX = 6 };
 

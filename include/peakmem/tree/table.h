@@ -44,10 +44,6 @@ struct table {
     int64_t last_id;
 };
 
-#define EACH_TRACKED(each, table)                                                                  \
-    for (struct tracked * (each) = (table)->list;                                                  \
-         (each) && (each) < (table)->list + (table)->count; (each)++)
-
 /* May move the others. NULL when memory runs out. */
 struct tracked *table_add(struct table *table, pid_t pid);
 

@@ -1,7 +1,7 @@
 /* Our descriptors never reach the command, and the command's are not held open by us. */
 #pragma once
 
-#include "peakmem/base/output.h"
+#include "peakmem/base/base.h"
 
 /* Plugs any of 0, 1 and 2 that is closed, so that no file of ours takes its place. */
 void descriptors_plug_standard(void);

@@ -19,6 +19,13 @@ void helper_finish_start(const struct run *run, enum helper helper);
 /* Notes a status from wait. False if that pid is no helper's. */
 bool helper_changed(struct run *run, pid_t pid, int wait_status);
 
+/* Takes every status that there is, for a front whose only children are its helpers. */
+void helpers_reap(struct run *run);
+
+/* Gives the writer the last findings, and wakes or starts it. It writes the last record too, so
+ * that an older one cannot land on top of that. */
+void helper_hand_to_writer(struct run *run, const struct findings *findings);
+
 /* A helper that is killed is gone within this long, unless it is starved of CPU or stuck. */
 #define HELPER_DEATH_WAIT_S 0.05
 void helper_kill(struct run *run, enum helper helper);

@@ -23,5 +23,5 @@ bool job_slot_is_held(const struct run *run, const struct slot *slot);
 bool job_slot_is_in_use(const struct run *run, const struct slot *slot);
 
 #define EACH_OTHER(slot, slots)                                                                    \
-    for (struct slot * (slot) = (slots).items; (slot) < (slots).items + (slots).count; (slot)++)   \
+    EACH (slot, (slots).items, (slots).count)                                                      \
         if ((slot) != (slots).own)

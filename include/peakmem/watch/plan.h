@@ -1,10 +1,7 @@
 /* What the user asked for. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "peakmem/advice/request.h"
-#include "peakmem/base/size.h"
 
 enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 

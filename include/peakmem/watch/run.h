@@ -1,13 +1,7 @@
 /* One run, as the front sets it up. Each helper is a fork, and so has a copy. */
 #pragma once
 
-#include <signal.h>
-
-#include "peakmem/env/environment.h"
-#include "peakmem/job/slots.h"
-#include "peakmem/kernel/cgroup.h"
 #include "peakmem/record/store.h"
-#include "peakmem/tree/lineage.h"
 #include "peakmem/watch/plan.h"
 #include "peakmem/watch/shared_state.h"
 

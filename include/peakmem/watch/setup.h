@@ -1,7 +1,6 @@
 /* All that happens before the command starts. Here a mistake is fatal; later nothing is. */
 #pragma once
 
-#include "peakmem/env/environment.h"
 #include "peakmem/watch/run.h"
 
 /* Describes the job that `variables` tell of. */

@@ -5,7 +5,6 @@
 #include <stdatomic.h>
 
 #include "peakmem/watch/findings.h"
-#include "peakmem/watch/input_sum.h"
 
 enum { SIGHTINGS = 1024, ROWS = 256, MEMBER_PIDS_MAX = 4096 };
 

@@ -1,9 +1,7 @@
 /* Each of our processes blocks every signal and takes them as events. */
 #pragma once
 
-#include <signal.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "peakmem/base/base.h"
 
 /* What the command must get back. */
 struct signal_state {
@@ -15,8 +13,7 @@ struct signal_state {
 void signals_take_over(struct signal_state *inherited);
 void signals_hand_back(const struct signal_state *inherited);
 
-/* The next signal, or 0 after `timeout_s`. A negative time-out waits for ever. `info` may be NULL.
- */
+/* The next signal, or 0 after `timeout_s` unless that is negative. `info` may be NULL. */
 int signals_wait(siginfo_t *info, double timeout_s);
 int signals_wait_for(int signal_number, double timeout_s);
 

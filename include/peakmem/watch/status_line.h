@@ -1,7 +1,7 @@
 /* One line at the foot of a terminal. The rest scrolls above it, so the two never mix. */
 #pragma once
 
-#include "peakmem/base/text.h"
+#include "peakmem/base/base.h"
 
 /* Start one as {0}. */
 struct status_line {

@@ -1,8 +1,6 @@
 #include "peakmem/report/merge/collection.h"
 #include "peakmem/report/merge/parts.h"
 
-#include <string.h>
-
 /* An array's task goes by the array's id, since listings often lack the task's own. */
 static uint32_t job_number_of(struct collection *collection, const struct record *record)
 {
@@ -61,8 +59,7 @@ void collection_close(struct collection *collection)
     if (collection->job_dates.count == 0)
         return;
     size_t kept = 0;
-    for (size_t i = 0; i < collection->entry_count; i++) {
-        struct entry *entry = collection->entries[i];
+    EACH_OF (entry, collection->entries, collection->entry_count) {
         if (entry->job_id && entry_is_own(entry) && entry->start > 0 &&
             entry->detail->job_start < 0) {
             const struct job_dates *dates = dates_of(collection, entry->job_id);

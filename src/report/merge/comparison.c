@@ -1,11 +1,5 @@
 #include "peakmem/report/merge/comparison.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "peakmem/base/words.h"
-
 const char *const VERDICTS[] = {NULL,      "only before", "only after", "smaller", "same",
                                 "unknown", "grew",        "killed",     NULL};
 
@@ -169,8 +163,7 @@ static const char *name_in(const struct collection *before, const struct group *
 static void add_runs(struct changes *changes, const struct collection *before,
                      const struct collection *side)
 {
-    for (const struct group *group = side->groups; group < side->groups + side->group_count;
-         group++) {
+    EACH (group, side->groups, side->group_count) {
         const char *name = side == before ? group->name : name_in(before, group);
         for (int64_t i = 0; i < group->run_count; i++)
             add_run(changes, name, group, group->runs[i], side != before);
@@ -204,8 +197,7 @@ struct comparison comparison_of(const struct collection *before, struct collecti
         result.verdict = change->verdict > result.verdict ? change->verdict : result.verdict;
     }
     qsort(result.changes, result.count, sizeof *result.changes, by_name_and_part);
-    for (size_t i = 0; i < after->group_count; i++) {
-        struct group *group = &after->groups[i];
+    EACH (group, after->groups, after->group_count) {
         const struct change *change = change_named(&changes, name_in(before, group), NULL);
         group->baseline_peak_bytes = change->baseline_peak_bytes;
         group->change_percent = change->change_percent;

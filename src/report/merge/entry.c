@@ -1,8 +1,4 @@
 #include "peakmem/report/merge/entry.h"
-
-#include <string.h>
-
-#include "peakmem/base/escape.h"
 #include "peakmem/job/usage.h"
 #include "peakmem/record/store.h"
 #include "peakmem/record/tool.h"
@@ -234,8 +230,7 @@ static void raise_to_sum(int64_t *figure, struct entry *const *entries, size_t c
 {
     int64_t sum = 0;
     for (size_t i = 0; i < count; i++)
-        sum = min_i64(sum + or_zero(*(const int64_t *)((const char *)entries[i]->detail + offset)),
-                      QUANTITY_MAX);
+        add_bounded(&sum, *(const int64_t *)((const char *)entries[i]->detail + offset));
     *figure = known(*figure) ? max_i64(*figure, sum) : UNKNOWN;
 }
 

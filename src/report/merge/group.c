@@ -1,8 +1,4 @@
 #include "peakmem/report/merge/group.h"
-
-#include <math.h>
-
-#include "peakmem/base/array.h"
 #include "peakmem/report/merge/spread.h"
 
 static const struct field FIELDS[] = {
@@ -133,8 +129,7 @@ static void add_up_waste(struct group *group, int64_t *limits)
 {
     size_t count = 0;
     group->reserved_gib_h = group->unused_gib_h = UNKNOWN;
-    for (int64_t i = 0; i < group->run_count; i++) {
-        const struct job_run *run = group->runs[i];
+    EACH_OF (run, group->runs, group->run_count) {
         add_known(&group->reserved_gib_h, run->reserved_gib_h);
         add_known(&group->unused_gib_h, run->unused_gib_h);
         limits[count] = job_run_asked_bytes(run);
@@ -154,8 +149,7 @@ void group_sum_up(struct group *group, const struct policy *policy, int64_t *scr
             known(group->runs[i]->request.bytes) && !group->runs[i]->failed_unrelated;
     group->heaviest = group->runs[0];
     size_t count = 0;
-    for (int64_t i = 0; i < group->run_count; i++) {
-        const struct job_run *run = group->runs[i];
+    EACH_OF (run, group->runs, group->run_count) {
         int64_t peak_bytes = run->nodes[0].peak_bytes;
         if (known(peak_bytes) && !group_sets_aside(group, run))
             scratch[count++] = peak_bytes;

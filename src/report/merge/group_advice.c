@@ -1,9 +1,5 @@
 /* The one request that covers a group's runs, and the notes on it. */
-#include <inttypes.h>
-
 #include "peakmem/advice/notes.h"
-#include "peakmem/base/size.h"
-#include "peakmem/base/words.h"
 #include "peakmem/report/merge/parts.h"
 
 /* How a group's runs ended, as far as that bears on its request. */
@@ -31,8 +27,7 @@ static struct endings cover_runs(const struct group *group, struct advice *advic
     struct endings endings = {0};
     bool is_timed = false;
     int64_t longest_s = 0;
-    for (int64_t i = 0; i < group->run_count; i++) {
-        const struct job_run *run = group->runs[i];
+    EACH_OF (run, group->runs, group->run_count) {
         struct request request = group_run_request(group, run, advice->policy);
         if (!known(request.bytes))
             request = (struct request){
@@ -91,9 +86,9 @@ static void note_endings(const struct group *group, const struct endings *ending
              endings->unmeasured_kills, endings->unmeasured_kills == 1 ? "it" : "they");
     if (endings->failed > 0)
         NOTE(record, "failed_runs",
-             "%" PRId64 " %s%s failed with no sign that memory was the cause, and may need more: "
-             "measure again once that is mended.",
-             endings->failed, group->runs[0]->is_job ? "job" : "run", plural(endings->failed, "s"));
+             "%s failed with no sign that memory was the cause, and may need more: measure again "
+             "once that is mended.",
+             counted(endings->failed, group->runs[0]->is_job ? "job" : "run").text);
     if (endings->out_of_time > 0 && record->killed_for != KILLED_FOR_TIME_LIMIT)
         NOTE(record, "time_limit", "%" PRId64 " of the runs reached the time limit, so %s.",
              endings->out_of_time,

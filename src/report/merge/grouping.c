@@ -1,12 +1,5 @@
 #include "peakmem/report/merge/grouping.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-
-#include "peakmem/base/array.h"
-#include "peakmem/base/words.h"
-
 const char *const GROUP_KEY_NAMES[GROUP_KEY_COUNT] = {
     [BY_PROGRAM] = "program",   [BY_TOOL] = "tool",       [BY_JOB] = "job",
     [BY_USER] = "user",         [BY_ACCOUNT] = "account", [BY_PARTITION] = "partition",
@@ -136,8 +129,7 @@ static void drop_nested(struct group *group)
     int64_t kept = 0;
     double outer_end = UNKNOWN;
     const struct entry *outer = NULL;
-    for (int64_t i = 0; i < group->run_count; i++) {
-        struct job_run *run = group->runs[i];
+    EACH_OF (run, group->runs, group->run_count) {
         const struct entry *first = run->entries[0];
         if (run->is_nested && outer && run->start <= outer_end && first->host == outer->host &&
             first->detail->nested_in == outer->detail->pid)

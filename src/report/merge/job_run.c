@@ -1,10 +1,4 @@
 #include "peakmem/report/merge/job_run.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-#include "peakmem/base/array.h"
-#include "peakmem/base/words.h"
 #include "peakmem/report/merge/spread.h"
 
 static int heaviest_first(const void *a, const void *b)
@@ -40,8 +34,7 @@ static void span_ranks(struct job_run *run)
 {
     double end = UNKNOWN;
     run->start = UNKNOWN;
-    for (int32_t i = 0; i < run->entry_count; i++) {
-        const struct entry *entry = run->entries[i];
+    EACH_OF (entry, run->entries, run->entry_count) {
         if (entry->outcome > run->worst->outcome)
             run->worst = entry;
         if (entry->start >= 0 && (run->start < 0 || entry->start < run->start))
@@ -62,8 +55,7 @@ struct rank_spread job_run_rank_spread(const struct job_run *run)
     SCOPED(arena) scratch = {0};
     int64_t *peaks = arena_take(&scratch, (size_t)run->entry_count, sizeof *peaks);
     size_t measured = 0;
-    for (int32_t i = 0; i < run->entry_count; i++) {
-        const struct entry *entry = run->entries[i];
+    EACH_OF (entry, run->entries, run->entry_count) {
         if (entry->peak_bytes > spread.largest->peak_bytes)
             spread.largest = entry;
         if (min_known(entry->peak_bytes, spread.smallest->peak_bytes) !=
@@ -231,8 +223,7 @@ void job_run_report(const struct job_run *run, struct record *record)
 void job_run_report_detail(const struct job_run *run, struct record *record)
 {
     record->user_s = record->system_s = UNKNOWN;
-    for (int32_t i = 0; i < run->entry_count; i++) {
-        const struct entry *entry = run->entries[i];
+    EACH_OF (entry, run->entries, run->entry_count) {
         if (entry->host == run->nodes[0].host) {
             add_known(&record->user_s, entry->user_s);
             add_known(&record->system_s, entry->detail->system_s);

@@ -1,10 +1,5 @@
 /* Makes commands of entries, and jobs of commands. Where peakmem and a scheduler both tell of a
  * job, peakmem's records are the runs and the scheduler's account is set beside them. */
-#include <stdlib.h>
-#include <string.h>
-
-#include "peakmem/base/array.h"
-#include "peakmem/base/words.h"
 #include "peakmem/report/merge/collection.h"
 
 /* A scheduler's listing is in its own time zone, which may not be ours. */
@@ -77,8 +72,7 @@ static const struct entry *accounting_for(const struct entry *own, struct entry 
 {
     const struct entry *best = NULL;
     double best_gap_s = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct entry *entry = entries[i];
+    EACH_OF (entry, entries, count) {
         if (!entry_is_accounting(entry) || !tell_of_one_job(entry, own))
             continue;
         double gap_s =

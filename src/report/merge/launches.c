@@ -1,9 +1,4 @@
 /* Sorts records into runs: the ranks of one launch together, each other record by itself. */
-#include <stdlib.h>
-#include <string.h>
-
-#include "peakmem/base/array.h"
-#include "peakmem/base/words.h"
 #include "peakmem/report/merge/job_run.h"
 
 /* The ranks of a launch start within this long of one another, or else overlap in time. */
@@ -196,8 +191,7 @@ static void mark_nested(struct entry *const *entries, size_t count)
     struct entry **sorted = arena_take(&lookup.arena, count, sizeof(struct entry *));
     memcpy(sorted, entries, count * sizeof(struct entry *));
     qsort(sorted, count, sizeof(struct entry *), by_start);
-    for (size_t i = 0; i < count; i++) {
-        struct entry *entry = sorted[i];
+    EACH_OF (entry, sorted, count) {
         const struct entry *outer = *holder_of(&lookup, entry, entry->detail->nested_in);
         entry->is_nested =
             outer && outer->start < entry->start && entry_end(entry) <= entry_end(outer) + SLACK_S;

@@ -1,19 +1,6 @@
 #include "peakmem/report/merge/node.h"
 
 #include <float.h>
-#include <stdlib.h>
-
-#include "peakmem/base/array.h"
-
-#define EACH_ENTRY(each, node)                                                                     \
-    for (struct entry * *(each) = (node)->entries; (each) < (node)->entries + (node)->ranks;       \
-         (each)++)
-
-/* Nonsense in ten thousand records must not overflow their sum. */
-static void add_to(int64_t *total_bytes, int64_t bytes)
-{
-    *total_bytes = min_i64(*total_bytes + or_zero(bytes), QUANTITY_MAX);
-}
 
 /* The entry's memory over time. Without a timeline it is level at the peak. */
 static struct shape entry_total(const struct entry *entry)
@@ -72,7 +59,8 @@ static void add_rank(const struct entry *entry, struct curve *sum, int64_t *larg
         size_t from = cell == first ? 0 : clamp_index(position + EDGE, buckets);
         size_t to =
             cell == last ? buckets - 1 : clamp_index(position + buckets_per_cell - EDGE, buckets);
-        add_to(&sum->bytes[cell], shape_bytes(&shared_out, highest_level(&shared_out, from, to)));
+        add_bounded(&sum->bytes[cell],
+                    shape_bytes(&shared_out, highest_level(&shared_out, from, to)));
         if (largest_bytes)
             largest_bytes[cell] =
                 max_i64(largest_bytes[cell], shape_bytes(&total, highest_level(&total, from, to)));
@@ -95,12 +83,12 @@ void node_curve(const struct node *node, struct entry *const *entries, size_t co
 static int64_t highest_sum(const struct node *node)
 {
     struct curve sum = {.from = 1e18};
-    EACH_ENTRY (entry, node) {
+    EACH (entry, node->entries, node->ranks) {
         if ((*entry)->start >= 0)
             sum.from = min_f64(sum.from, (*entry)->start);
         sum.to = max_f64(sum.to, entry_end(*entry));
     }
-    EACH_ENTRY (entry, node)
+    EACH (entry, node->entries, node->ranks)
         add_rank(*entry, &sum, NULL);
     int64_t high_bytes = 0;
     for (size_t cell = 0; cell < CURVE_CELLS; cell++)
@@ -129,12 +117,12 @@ static void note_sharing(struct sharing *sharing, const struct entry *entry)
         excess(entry->peak_bytes, min_known(entry->detail->pss_bytes, entry->peak_bytes));
     if (shared_away_bytes <= shmem_bytes + file_bytes)
         sharing->most_mapped_bytes = max_i64(sharing->most_mapped_bytes, shmem_bytes + file_bytes);
-    add_to(&sharing->mapped_shares_bytes, shmem_bytes + file_bytes - shared_away_bytes);
-    add_to(&sharing->shmem_shares_bytes,
-           min_i64(shmem_bytes, shmem_bytes + file_bytes - shared_away_bytes));
+    add_bounded(&sharing->mapped_shares_bytes, shmem_bytes + file_bytes - shared_away_bytes);
+    add_bounded(&sharing->shmem_shares_bytes,
+                min_i64(shmem_bytes, shmem_bytes + file_bytes - shared_away_bytes));
     sharing->most_file_bytes = max_i64(sharing->most_file_bytes, file_bytes);
-    add_to(&sharing->file_shares_bytes, file_bytes - shared_away_bytes);
-    add_to(&sharing->doubt_bytes, entry->ceiling_bytes - entry->peak_bytes - unmapped_bytes);
+    add_bounded(&sharing->file_shares_bytes, file_bytes - shared_away_bytes);
+    add_bounded(&sharing->doubt_bytes, entry->ceiling_bytes - entry->peak_bytes - unmapped_bytes);
     /* Each rank sees the same tmpfs files and the same job, the other ranks included. */
     if (unmapped_bytes > 0)
         sharing->cgroup_shmem_bytes =
@@ -150,15 +138,16 @@ static int64_t with_data_once(const struct node *node)
 {
     const char *counted_id = NULL;
     int64_t total_bytes = 0;
-    EACH_ENTRY (entry, node) {
+    EACH (entry, node->entries, node->ranks) {
         const struct entry_detail *detail = (*entry)->detail;
         if (!detail->mapped_data_id || !known(detail->mapped_data_bytes) ||
             !known(detail->beside_data_bytes)) {
-            add_to(&total_bytes, (*entry)->peak_bytes);
+            add_bounded(&total_bytes, (*entry)->peak_bytes);
             continue;
         }
-        add_to(&total_bytes, detail->beside_data_bytes);
-        add_to(&total_bytes, detail->mapped_data_id == counted_id ? 0 : detail->mapped_data_bytes);
+        add_bounded(&total_bytes, detail->beside_data_bytes);
+        add_bounded(&total_bytes,
+                    detail->mapped_data_id == counted_id ? 0 : detail->mapped_data_bytes);
         counted_id = detail->mapped_data_id;
     }
     return total_bytes;
@@ -170,7 +159,7 @@ void node_add_up(struct node *node)
     struct sharing sharing = {.job_bytes = UNKNOWN};
     node->peak_bytes = node->limit_bytes = node->cpus = UNKNOWN;
 
-    EACH_ENTRY (entry, node) {
+    EACH (entry, node->entries, node->ranks) {
         node->peak_bytes = max_i64(node->peak_bytes, (*entry)->peak_bytes);
         node->limit_bytes = max_i64(node->limit_bytes, (*entry)->limit_bytes);
         node->cpus = (int32_t)max_i64(node->cpus, (*entry)->cpus);
@@ -254,11 +243,11 @@ static double fullest_moment(const struct node *node)
 {
     SCOPED(arena) scratch = {0};
     size_t capacity = 0;
-    EACH_ENTRY (entry, node)
+    EACH (entry, node->entries, node->ranks)
         capacity += (*entry)->detail->buckets + 2;
     struct step *steps = arena_take(&scratch, capacity, sizeof *steps);
     size_t count = 0;
-    EACH_ENTRY (entry, node)
+    EACH (entry, node->entries, node->ranks)
         count += add_steps(steps + count, *entry);
     qsort(steps, count, sizeof *steps, by_moment);
     double moment = -DBL_MAX;
@@ -276,7 +265,7 @@ void node_narrow_to_peak(struct node *node)
 {
     double moment = fullest_moment(node);
     int64_t running = 0;
-    EACH_ENTRY (each, node) {
+    EACH (each, node->entries, node->ranks) {
         struct entry *entry = *each;
         if (begin_of(entry) <= moment && moment < end_of(entry)) {
             *each = node->entries[running];
@@ -300,7 +289,7 @@ void node_report(const struct node *node, struct record *record)
     record->limit_bytes = node->limit_bytes;
     record->file_bytes = node->file_bytes;
     record->cpus = node->cpus;
-    EACH_ENTRY (each, node) {
+    EACH (each, node->entries, node->ranks) {
         const struct entry *entry = *each;
         record->node_bytes = max_i64(record->node_bytes, entry->detail->node_bytes);
         record->limit_per_cpu = max_i64(record->limit_per_cpu, min_i64(entry->limit_per_cpu, 1));

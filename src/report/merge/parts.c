@@ -1,9 +1,4 @@
 #include "peakmem/report/merge/parts.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-#include "peakmem/base/array.h"
 #include "peakmem/report/merge/spread.h"
 
 /* A part that is both smaller and briefer than this comes and goes with the sampling. */
@@ -42,8 +37,7 @@ static bool shares_ending(const struct record *script, const struct part *part)
 static const char *failure_up_to(const struct record *script, const struct part *part)
 {
     bool is_placed = false;
-    for (const struct part *other = script->parts; other < script->parts + script->part_count;
-         other++) {
+    EACH (other, script->parts, script->part_count) {
         bool has_failed = other->failed > 0 || (record_ran_out(script) && other->at_peak > 0);
         if (has_failed && other->start_s < part->end_s)
             return other->tool;

@@ -1,6 +1,4 @@
 /* The commands and steps of one job as one run, added up on each node by their timelines. */
-#include <stdlib.h>
-
 #include "peakmem/report/merge/job_run.h"
 
 /* Less than this is what the shell and the wrappers hold. */
@@ -175,8 +173,7 @@ static void span_commands(struct job_run *const *commands, size_t count, struct 
     const struct job_run *heaviest = commands[0];
     double end = UNKNOWN;
     job->start = UNKNOWN;
-    for (size_t i = 0; i < count; i++) {
-        const struct job_run *run = commands[i];
+    EACH_OF (run, commands, count) {
         gravest = gravity_of(run) > gravity_of(gravest) ? run : gravest;
         heaviest = node_need(run->nodes) > node_need(heaviest->nodes) ? run : heaviest;
         if (run->is_nested)
@@ -226,8 +223,7 @@ struct job_run *whole_job_of(struct arena *arena, struct job_run *const *command
     job->usage = usage;
     job_run_advise(job, usage, policy);
 
-    for (size_t i = 0; i < count; i++) {
-        struct job_run *run = commands[i];
+    EACH_OF (run, commands, count) {
         run->job = job;
         run->accounting = accounting;
         /* A record that does not tell of its job speaks for it only where that asks no more. */

@@ -1,18 +1,12 @@
 #include "peakmem/report/predict/fit.h"
 
-#include <math.h>
-#include <stdlib.h>
-
-#include "peakmem/base/array.h"
-
 /* Close sizes, as a workflow's samples have, still cover a sample that is a little larger. */
 static const double CLOSE_REACH = 1.25;
 
 /* What does not grow gets this part of the widening. */
 static const double BASE_WIDENING = 0.5;
 
-/* Where the tests allow this many times what their plain reading gives, covering it is no answer.
- */
+/* Where the tests allow this many times their plain reading, covering it is no answer. */
 static const double MOST_DOUBT = 8;
 
 /* The scatter of large runs says little about small ones, which get at most this factor over the
@@ -61,7 +55,7 @@ struct fit fit_of(struct observations seen, struct precision precision)
         return fit;
     qsort(seen.points, seen.count, sizeof *seen.points, by_size);
     fit.least_value = seen.points[0].value;
-    for (struct point *point = seen.points; point < seen.points + seen.count; point++) {
+    EACH (point, seen.points, seen.count) {
         point->most = fit.most_value = max_f64(fit.most_value, point->value);
         fit.least_value = min_f64(fit.least_value, point->value);
         fit.size_count += point == seen.points || point->size != fit.largest_size;

@@ -1,7 +1,5 @@
 #include "peakmem/report/predict/law.h"
 
-#include <math.h>
-
 enum { CONSTANT, STRAIGHT, SQUARE = 9 };
 
 /* The faster ones are in order of how they grow in the end. Those with a linear share are a program

@@ -1,7 +1,5 @@
 #include "peakmem/report/predict/prediction.h"
 
-#include <string.h>
-
 /* No scheduler takes more. */
 static const double LONGEST_S = INT32_MAX;
 

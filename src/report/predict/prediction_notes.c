@@ -1,16 +1,6 @@
-#include "peakmem/report/predict/prediction.h"
-
-#include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "peakmem/advice/notes.h"
-#include "peakmem/base/escape.h"
-#include "peakmem/base/size.h"
-#include "peakmem/base/words.h"
 #include "peakmem/env/runtime.h"
-#include "peakmem/report/sources/source.h"
+#include "peakmem/report/predict/prediction.h"
 
 /* A runtime sizes the job from this share of it. Its heap may take that share of its room. */
 static const double RUNTIME_SHARE = 0.5;
@@ -96,7 +86,7 @@ static void note_refusal(const struct prediction *prediction, struct record *rec
 static void note_left_out(struct record *record, int64_t runs, const char *code, const char *cause)
 {
     if (runs > 0)
-        NOTE(record, code, "This leaves out %" PRId64 " run%s %s.", runs, plural(runs, "s"), cause);
+        NOTE(record, code, "This leaves out %s %s.", counted(runs, "run").text, cause);
 }
 
 static void note_size(const struct prediction *prediction, struct record *record)

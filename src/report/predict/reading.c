@@ -1,7 +1,5 @@
 #include "peakmem/report/predict/reading.h"
 
-#include <math.h>
-
 /* Sizes are distinct from this factor on, and show a law if they span that one. */
 static const double DISTINCT_STEP = 1.1;
 static const double ENOUGH_SPAN = 2;

@@ -1,7 +1,5 @@
 #include "peakmem/report/predict/sample.h"
 
-#include <string.h>
-
 /* Two runs of one program differ by a few dozen pages, or by a few percent where threads or a
  * collector are at work, and time varies more. An allocator takes its arenas and huge pages in
  * steps of tens of MiB; a GPU's is coarser. Schedulers round times to seconds. */
@@ -50,7 +48,7 @@ static size_t keep_usual_layout(struct sized_run *runs, size_t count)
     SCOPED(lookup) votes = {0};
     struct layout usual = {0};
     int64_t most_votes = 0;
-    for (const struct sized_run *run = runs; run < runs + count; run++) {
+    EACH (run, runs, count) {
         int64_t *own = lookup_value(&votes, &run->layout, sizeof run->layout, sizeof *own);
         *own += run->has_finished;
         usual = *own >= most_votes ? run->layout : usual;
@@ -66,7 +64,7 @@ static size_t keep_usual_layout(struct sized_run *runs, size_t count)
 /* A small part's ceiling is mostly the doubt of a moment, which would pass for growth. */
 static double part_bytes(const struct entry_detail *detail, const char *tool)
 {
-    for (const struct part *part = detail->parts; part < detail->parts + detail->part_count; part++)
+    EACH (part, detail->parts, detail->part_count)
         if (part->tool == tool)
             return max_f64((double)part->together_bytes,
                            (double)part->ceiling_bytes - OF_MEMORY.slack);
@@ -123,7 +121,7 @@ static struct fit fit_figure(struct arena *arena, const struct sample *sample,
         .points = arena_take(arena, (size_t)sample->finished_runs, sizeof *seen.points),
         .bounds = arena_take(arena, (size_t)(sample->run_count - sample->finished_runs),
                              sizeof *seen.bounds)};
-    for (const struct sized_run *run = runs; run < runs + sample->run_count; run++) {
+    EACH (run, runs, sample->run_count) {
         double value = value_of(sample, run, figure);
         bool ran_out = figure == FIGURE_TIME
                            ? run->run->worst->killed_for == KILLED_FOR_TIME_LIMIT
@@ -159,7 +157,7 @@ struct sample *sample_take(struct arena *arena, const struct group *group,
     struct sized_run *runs = arena_take(arena, (size_t)group->run_count, sizeof *runs);
     sample->sizing = sizing;
     sample->run_count = (int64_t)gather(sample, group, kind, runs);
-    for (const struct sized_run *run = runs; run < runs + sample->run_count; run++) {
+    EACH (run, runs, sample->run_count) {
         sample->finished_runs += run->has_finished;
         sample->commands_differ |= run->input->names->command != runs->input->names->command;
         if (!run->has_finished ||

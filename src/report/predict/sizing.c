@@ -1,9 +1,5 @@
 #include "peakmem/report/predict/sizing.h"
-
-#include <string.h>
-
 #include "peakmem/base/path_size.h"
-#include "peakmem/base/words.h"
 
 /* Beside the largest file, one below this share is an index or settings. */
 static const double ALIKE_SHARE = 0.1;
@@ -22,16 +18,14 @@ static bool has_size(const struct entry *entry)
 {
     const struct entry_detail *detail = entry->detail;
     bool has_data = detail->input_origin != INPUT_ORIGIN_FOUND || detail->input_count == 0;
-    for (size_t i = 0; i < detail->input_count; i++) {
-        const struct input_file *file = &detail->inputs[i];
+    EACH (file, detail->inputs, detail->input_count) {
         has_data |= file->name && file->bytes > 0 && !is_script(file) &&
                     strcmp(base_name(file->name), entry->names->tool) != 0;
     }
     return detail->input_size >= 0 && has_data;
 }
 
-/* The first of the run's commands that has a size and, unless `like` is NULL, its tool and label.
- */
+/* The run's first command that has a size and, unless `like` is NULL, its tool and label. */
 static const struct entry *sized_entry(const struct job_run *run, const struct entry_names *like)
 {
     for (struct entry **entry = run->entries; entry < run->entries + run->entry_count; entry++)
@@ -98,7 +92,7 @@ struct input_size sizing_of_files(const struct sizing *sizing, const struct inpu
     struct input_size size = {total_bytes};
     double bytes = 0;
     double compressed_bytes = 0;
-    for (const struct input_file *file = files; file < files + count; file++) {
+    EACH (file, files, count) {
         if (is_among(file, sizing->fixed, sizing->fixed_count)) {
             size.value = max_f64(size.value - (double)file->bytes, 0);
         } else if (file->name && file->bytes > 0 && !is_script(file)) {

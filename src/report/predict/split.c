@@ -1,11 +1,5 @@
 #include "peakmem/report/predict/split.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "peakmem/base/array.h"
-#include "peakmem/base/words.h"
-
 /* Starting a task takes a scheduler about this long, however brief the work. */
 static const double SHORTEST_TASK_S = 1;
 

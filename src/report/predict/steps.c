@@ -1,7 +1,5 @@
 #include "peakmem/report/predict/steps.h"
 
-#include <math.h>
-
 /* Steps whose peaks add up to more than this over the whole's were not held at once. */
 static const double APART_FACTOR = 1.1;
 
@@ -34,10 +32,10 @@ struct forecast steps_together(const struct step *steps, size_t count, double wh
 {
     struct forecast most = {0};
     double most_seen = 0;
-    for (const struct step *step = steps; step < steps + count; step++) {
+    EACH (step, steps, count) {
         struct forecast sum = {0};
         double seen = 0;
-        for (const struct step *other = steps; other < steps + count; other++) {
+        EACH (other, steps, count) {
             if (!runs_beside(step, other, whole_bytes))
                 continue;
             seen += other->seen_bytes;
@@ -58,8 +56,7 @@ static bool take_turns(const struct job_steps *steps)
     double last_start = 0;
     for (int64_t round = 0; round < rounds; round++) {
         double round_start = last_start;
-        for (size_t i = 0; i < steps->count; i++) {
-            const struct group *group = steps->groups[i];
+        EACH_OF (group, steps->groups, steps->count) {
             if (group->run_count != rounds || group->runs[round]->start <= round_start)
                 return false;
             last_start = max_f64(last_start, group->runs[round]->start);

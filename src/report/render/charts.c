@@ -1,10 +1,4 @@
 #include "peakmem/report/render/charts.h"
-
-#include <inttypes.h>
-
-#include "peakmem/base/duration.h"
-#include "peakmem/base/escape.h"
-#include "peakmem/base/size.h"
 #include "peakmem/report/merge/parts.h"
 #include "peakmem/report/render/run_table.h"
 #include "peakmem/text/part_table.h"
@@ -151,8 +145,7 @@ static void add_bands(struct text *chart, struct text *rows, const struct job_ru
     const struct part *sorted[PARTS_MAX];
     size_t count = parts_that_matter(detail->parts, detail->part_count, script->elapsed_s, sorted);
     double offset_s = max_f64(script->start - run->start, 0);
-    for (const struct part *part = detail->parts; part < detail->parts + detail->part_count;
-         part++) {
+    EACH (part, detail->parts, detail->part_count) {
         double from = clamp_f64((offset_s + part->start_s) / run->elapsed_s, 0, 1);
         for (size_t i = 0; i < count && i < MOST_BANDS; i++)
             if (sorted[i] == part)

@@ -1,13 +1,5 @@
-#include "peakmem/report/render/outline.h"
-
-#include <inttypes.h>
-#include <stdlib.h>
-
-#include "peakmem/base/array.h"
-#include "peakmem/base/escape.h"
-#include "peakmem/base/size.h"
-#include "peakmem/base/words.h"
 #include "peakmem/report/merge/parts.h"
+#include "peakmem/report/render/outline.h"
 #include "peakmem/report/render/run_table.h"
 #include "peakmem/report/render/submit.h"
 #include "peakmem/text/layout.h"
@@ -53,8 +45,7 @@ static int by_ending_then_id(const void *first, const void *second)
     return order ? order : ORDER_OF(a->rank, b->rank);
 }
 
-/* The failed ranks of a launch or else tasks of a group, a line for each ending. Returns how many.
- */
+/* A line for each way that a launch's ranks, or else a group's tasks, failed. Returns how many. */
 static size_t add_failed(struct text *out, const struct job_run *launch, const struct group *group)
 {
     SCOPED(arena) scratch = {0};
@@ -92,9 +83,8 @@ static void add_nodes(struct text *out, const struct job_run *run, bool shows_al
         shows_all || run->node_count <= 2 * (int64_t)MOST_NODES ? run->node_count : MOST_NODES;
     for (int64_t i = 0; i < shown; i++) {
         const struct node *node = &run->nodes[i];
-        layout_entry(out, i ? "" : "nodes", "%9s  %s, %" PRId64 " rank%s%s",
-                     size_phrase(node->peak_bytes).text, host_phrase(node->host).text, node->ranks,
-                     plural(node->ranks, "s"),
+        layout_entry(out, i ? "" : "nodes", "%9s  %s, %s%s", size_phrase(node->peak_bytes).text,
+                     host_phrase(node->host).text, counted(node->ranks, "rank").text,
                      i == 0 && run->node_count > 1 ? ": the heaviest" : "");
     }
     if (shown < run->node_count)
@@ -106,8 +96,7 @@ static void add_nodes(struct text *out, const struct job_run *run, bool shows_al
 static void add_outliers(struct text *out, const struct job_run *run, int64_t median_bytes)
 {
     int64_t count = 0;
-    for (int64_t i = 0; i < run->entry_count; i++) {
-        const struct entry *entry = run->entries[i];
+    EACH_OF (entry, run->entries, run->entry_count) {
         if (entry->peak_bytes > median_bytes * 3 / 2 + 16 * MIB && ++count <= MOST_OUTLIERS)
             layout_entry(out, count > 1 ? "" : "outliers", "%9s  rank %" PRId32 " on %s",
                          size_phrase(entry->peak_bytes).text, entry->rank,
@@ -184,8 +173,7 @@ static void add_part_spreads(struct text *out, const struct group *group,
     size_t shown = spreads.count > PART_ROWS ? PART_ROWS - 1 : spreads.count;
     for (size_t i = 0; i < shown && shown > 1; i++) {
         const struct part_spread *part = &spreads.list[i];
-        struct phrase runs =
-            phrase_of(", in %" PRId64 " run%s", part->run_count, plural(part->run_count, "s"));
+        struct phrase runs = phrase_of(", in %s", counted(part->run_count, "run").text);
         layout_entry(out, i ? "" : "parts", "median %8s, maximum %8s  %s, for %s%s",
                      size_phrase(part->median_bytes).text, size_phrase(part->max_bytes).text,
                      escaped_phrase(part->tool, PART_TOOL_COLUMNS).text,
@@ -221,6 +209,6 @@ void facts_add_group(struct text *out, const struct group *group, const struct r
     int64_t tasks = (int64_t)add_failed(out, NULL, group);
     int64_t others = group->failed_runs - tasks;
     if (others > 0 && group->run_count > 1)
-        layout_entry(out, tasks ? "" : "failed", "%" PRId64 " %srun%s", others,
-                     tasks ? "other " : "", plural(others, "s"));
+        layout_entry(out, tasks ? "" : "failed", "%s",
+                     counted(others, tasks ? "other run" : "run").text);
 }

@@ -1,10 +1,7 @@
-#include "peakmem/report/render/forms.h"
-
-#include <inttypes.h>
-
 #include "peakmem/record/json_write.h"
 #include "peakmem/report/merge/comparison.h"
 #include "peakmem/report/merge/parts.h"
+#include "peakmem/report/render/forms.h"
 
 #define ADD(name, type, value) json_add_value(out, name, FIELD_##type, &(TYPE_OF_##type){value})
 
@@ -64,12 +61,8 @@ static void add_run(struct text *out, const struct job_run *run)
     for (size_t i = 0, count = job_run_list_missing(run, missing); i < count; i++)
         text_printf(out, "%s%" PRId64, i ? "," : "", missing[i]);
     text_add(out, "],\"nodes\":[");
-    for (int64_t i = 0; i < run->node_count; i++) {
-        text_add(out, i ? ",{" : "{");
-        json_add_fields(out, &(struct field_table){NODE_FIELDS, COUNT_OF(NODE_FIELDS)},
-                        &run->nodes[i]);
-        text_add_char(out, '}');
-    }
+    json_add_objects(out, &(struct field_table){NODE_FIELDS, COUNT_OF(NODE_FIELDS)}, run->nodes,
+                     (size_t)run->node_count, sizeof *run->nodes);
     text_add_char(out, ']');
 }
 
@@ -91,11 +84,7 @@ static void add_group(struct sink *sink, const struct collection *collection,
     text_add(out, "],\"part_spreads\":[");
     SCOPED(arena) arena = {0};
     struct part_spreads spreads = part_spreads_of(&arena, group);
-    for (size_t i = 0; i < spreads.count; i++) {
-        text_add(out, i ? ",{" : "{");
-        json_add_fields(out, &PART_SPREAD_FIELDS, &spreads.list[i]);
-        text_add_char(out, '}');
-    }
+    json_add_objects(out, &PART_SPREAD_FIELDS, spreads.list, spreads.count, sizeof *spreads.list);
     text_add(out, "],\"runs\":[");
     for (int64_t i = 0; i < group->run_count && sink_drain(sink); i++) {
         text_add(out, i ? ",{" : "{");
@@ -115,10 +104,10 @@ void collection_write_json(struct sink *sink, const struct collection *collectio
         add_group(sink, collection, &collection->groups[i]);
         text_add_char(out, '}');
     }
-    for (size_t i = 0; collection->comparison && i < collection->comparison->count; i++) {
-        text_add(out, i ? ",{" : "],\"changes\":[{");
-        json_add_fields(out, &CHANGE_FIELDS, &collection->comparison->changes[i]);
-        text_add_char(out, '}');
+    if (collection->comparison) {
+        text_add(out, "],\"changes\":[");
+        json_add_objects(out, &CHANGE_FIELDS, collection->comparison->changes,
+                         collection->comparison->count, sizeof(struct change));
     }
     text_add(out, "]}\n");
 }

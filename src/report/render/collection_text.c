@@ -1,6 +1,4 @@
 #include "peakmem/report/render/forms.h"
-
-#include "peakmem/base/escape.h"
 #include "peakmem/report/render/outline.h"
 #include "peakmem/report/render/run_table.h"
 #include "peakmem/report/render/split_text.h"
@@ -17,8 +15,7 @@ static void add_launches(struct text *out, const struct table *table, bool shows
     for (size_t i = 0; i < table->row_count; i++)
         launches += job_run_ranks(rows[i]) > 1;
     bool is_cut = !shows_all && launches > MOST_LAUNCHES;
-    for (size_t i = 0; i < table->row_count; i++) {
-        const struct job_run *run = rows[i];
+    EACH_OF (run, rows, table->row_count) {
         const char *command = run->entries[0]->names->command;
         if (job_run_ranks(run) == 1 || (is_cut && !run->decides_request))
             continue;

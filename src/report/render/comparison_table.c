@@ -1,10 +1,4 @@
 #include "peakmem/report/render/comparison_table.h"
-
-#include <math.h>
-
-#include "peakmem/base/duration.h"
-#include "peakmem/base/escape.h"
-#include "peakmem/base/size.h"
 #include "peakmem/report/render/table.h"
 
 enum { NAME, PEAK_BEFORE, PEAK_AFTER, PEAK_CHANGE, TIME_BEFORE, TIME_AFTER, TIME_CHANGE, VERDICT };

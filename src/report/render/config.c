@@ -1,14 +1,6 @@
-#include "peakmem/report/render/forms.h"
-
-#include <inttypes.h>
-#include <math.h>
-#include <string.h>
-
-#include "peakmem/base/complain.h"
-#include "peakmem/base/size.h"
-#include "peakmem/base/words.h"
 #include "peakmem/report/predict/sample.h"
 #include "peakmem/report/render/config_resources.h"
+#include "peakmem/report/render/forms.h"
 
 /* Less than this, over all the sizes seen, may be no more than a busy file system. */
 static const double NOTABLE_GROWTH_S = 30;
@@ -95,16 +87,15 @@ static struct resources resources_of(const struct collection *collection, const 
         .memory_bytes = {record.request ? (double)record.request_bytes : UNKNOWN},
         .time_s = {UNKNOWN},
         .cpus = UNKNOWN,
-        .grounds = phrase_of("%" PRId64 " run%s, peak %s", group->run_count,
-                             plural(group->run_count, "s"), size_phrase(record.peak_bytes).text),
+        .grounds = phrase_of("%s, peak %s", counted(group->run_count, "run").text,
+                             size_phrase(record.peak_bytes).text),
         .caution = caution_for(&record),
     };
     if (!record.request)
         return resources;
     if (may_follow_input)
         follow_input(group, &collection->advice, &resources);
-    for (int64_t i = 0; i < group->run_count; i++) {
-        const struct job_run *run = group->runs[i];
+    EACH_OF (run, group->runs, group->run_count) {
         resources.cpus = max_i64(resources.cpus, cpus_for(run));
         if (!run->is_settled && known(run->request.bytes))
             cover(&resources.time_s, run, run->request.time_s);
@@ -139,7 +130,7 @@ static const struct engine *engine_for(const struct collection *collection)
 {
     const struct syntax *asked = collection->advice.syntax;
     const struct source *source = collection->runs[0]->entries[0]->names->source;
-    for (const struct engine *engine = ENGINES; engine < ENGINES + COUNT_OF(ENGINES); engine++)
+    EACH_IN (engine, ENGINES)
         if (asked ? asked == syntax_find(engine->syntax) : source == engine->source)
             return engine;
     return NULL;
@@ -185,8 +176,8 @@ static void add_saving(struct text *out, const char *comment, const struct colle
     }
     if (runs == 0)
         return;
-    text_printf(out, "\n%s On the %" PRId64 " run%s whose request is known, this would have\n",
-                comment, runs, plural(runs, "s"));
+    text_printf(out, "\n%s On the %s whose request is known, this would have\n", comment,
+                counted(runs, "run").text);
     text_printf(
         out, saved_gib_h >= 0 ? "%s saved %s of %s GiB-hours.\n" : "%s added %s to %s GiB-hours.\n",
         comment, hours_phrase(fabs(saved_gib_h)).text, hours_phrase(old_gib_h).text);

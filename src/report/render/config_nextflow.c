@@ -1,9 +1,4 @@
 /* A Nextflow configuration, with a withName selector for each process. */
-#include <inttypes.h>
-#include <string.h>
-
-#include "peakmem/advice/syntax.h"
-#include "peakmem/base/escape.h"
 #include "peakmem/report/render/config_resources.h"
 
 /* A selector is a regular expression inside a Groovy string. A backslash in the name is written by

@@ -1,11 +1,4 @@
 /* A Snakemake profile, and the same resources as lines for the rules themselves. */
-#include <ctype.h>
-#include <inttypes.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-#include "peakmem/base/escape.h"
 #include "peakmem/report/render/config_resources.h"
 
 /* mem_mb counts these, although input.size_mb counts MiB. */

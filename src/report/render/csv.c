@@ -1,8 +1,4 @@
 #include "peakmem/report/render/forms.h"
-
-#include <string.h>
-
-#include "peakmem/base/escape.h"
 #include "peakmem/report/sources/plain_table.h"
 
 /* Spreadsheets part cells at any of the first three. When the table is read back, a brace would

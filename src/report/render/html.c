@@ -1,11 +1,4 @@
 #include "peakmem/report/render/html.h"
-
-#include <inttypes.h>
-#include <string.h>
-
-#include "peakmem/base/duration.h"
-#include "peakmem/base/escape.h"
-#include "peakmem/base/words.h"
 #include "peakmem/report/render/charts.h"
 #include "peakmem/report/render/comparison_table.h"
 #include "peakmem/report/render/outline.h"
@@ -191,18 +184,18 @@ static void begin_page(struct text *out, const struct collection *collection)
 {
     text_add(out, HEAD);
     text_printf(out,
-                "<h1>Memory report</h1>\n<p class=\"faint\">%zu run%s from %zu record%s, by "
-                "peakmem-report %s on %.10s. A peak is the most that a node held at one "
-                "moment.</p>\n",
-                collection->run_count, plural((int64_t)collection->run_count, "s"),
-                collection->entry_count, plural((int64_t)collection->entry_count, "s"),
-                PEAKMEM_VERSION, timestamp_phrase(collection->now).text);
+                "<h1>Memory report</h1>\n<p class=\"faint\">%s from %s, by peakmem-report %s on "
+                "%.10s. A peak is the most that a node held at one moment.</p>\n",
+                counted((int64_t)collection->run_count, "run").text,
+                counted((int64_t)collection->entry_count, "record").text, PEAKMEM_VERSION,
+                timestamp_phrase(collection->now).text);
     if (collection->skipped > 0)
         text_printf(out,
-                    "<p class=\"bad\">%" PRId64 " record%s or file%s could not be read and %s "
-                    "skipped, so the figures and requests here may be too low.</p>\n",
-                    collection->skipped, plural(collection->skipped, "s"),
-                    plural(collection->skipped, "s"), collection->skipped == 1 ? "was" : "were");
+                    "<p class=\"bad\">%s or file%s skipped, so the figures and requests here may "
+                    "be too low.</p>\n",
+                    counted(collection->skipped, "record").text,
+                    collection->skipped == 1 ? " could not be read and was"
+                                             : "s could not be read and were");
 }
 
 /* A ranking keeps its order. Otherwise whole jobs come first, and then the latest group. */
@@ -226,8 +219,11 @@ void html_add_page(struct text *out, struct collection *collection, bool shows_a
     if (outline.left_out > 0)
         text_printf(out, "<p class=\"faint\">The requests of %zu more groups are left out.</p>\n",
                     outline.left_out);
-    if (collection->rerun_lines)
-        html_printf(out, "<pre>%s</pre>\n", collection->rerun_lines);
+    if (collection->rerun_lines) {
+        struct text lines = {0};
+        text_add(&lines, collection->rerun_lines);
+        add_lines(out, "facts", &lines);
+    }
     for (size_t i = 0; i < outline.count && (shows_all || i < MOST_CHARTED); i++)
         add_charts(out, section_at(&outline, i, is_ranking), shows_all);
     end_page(out, collection, shows_all);

@@ -1,15 +1,9 @@
 #include "peakmem/report/render/outline.h"
-
-#include <inttypes.h>
-#include <string.h>
-
-#include "peakmem/base/words.h"
 #include "peakmem/report/render/waste_table.h"
 
 static bool is_covered(const struct group *group)
 {
-    for (int64_t i = 0; i < group->run_count; i++) {
-        const struct job_run *run = group->runs[i];
+    EACH_OF (run, group->runs, group->run_count) {
         if (!run->is_nested && !(run->job && run->job->has_section))
             return false;
     }
@@ -28,8 +22,7 @@ static struct grouping whole_jobs_of(struct collection *collection)
         &collection->arena, collection->jobs, collection->job_count,
         &(struct group_keys){1, {BY_JOB_NAME}, collection->has_several_users}, &collection->advice);
     size_t kept = 0;
-    for (size_t i = 0; i < jobs.count; i++) {
-        const struct group *group = &jobs.groups[i];
+    EACH (group, jobs.groups, jobs.count) {
         bool exceeds = false;
         for (int64_t k = 0; k < group->run_count; k++)
             exceeds |= group->runs[k]->exceeds_commands;
@@ -92,8 +85,7 @@ struct phrase section_extent(const struct collection *collection, const struct s
 {
     const struct group *group = section->group;
     bool has_jobs = section->is_whole_job || group_keys_take_jobs(&collection->by);
-    struct phrase extent = phrase_of("%" PRId64 " %s%s", group->run_count, has_jobs ? "job" : "run",
-                                     plural(group->run_count, "s"));
+    struct phrase extent = counted(group->run_count, has_jobs ? "job" : "run");
     int64_t commands = 0;
     for (int64_t i = 0; i < group->run_count; i++)
         commands += group->runs[i]->command_count;

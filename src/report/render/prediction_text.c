@@ -1,13 +1,4 @@
 #include "peakmem/report/render/prediction_text.h"
-
-#include <inttypes.h>
-#include <math.h>
-#include <string.h>
-
-#include "peakmem/base/duration.h"
-#include "peakmem/base/escape.h"
-#include "peakmem/base/size.h"
-#include "peakmem/base/words.h"
 #include "peakmem/text/layout.h"
 
 enum { NAME_COLUMNS = 160, TARGET_COLUMNS = 60 };
@@ -91,7 +82,7 @@ void prediction_add_laws(struct text *out, const struct prediction *prediction)
     const struct fit *fit = &sample->fits[FIGURE_MEMORY];
     int64_t runs = sample->longest ? sample->finished_runs : prediction->group.run_count;
     escape_terminal_cut(out, prediction->group.name, NAME_COLUMNS);
-    text_printf(out, ": %" PRId64 " run%s", runs, plural(runs, "s"));
+    text_printf(out, ": %s", counted(runs, "run").text);
     if (sample->longest) {
         text_add(out, prediction->is_in_bytes ? ", on " : ", of size ");
         if (fit->size_count > 1)

@@ -1,11 +1,4 @@
 #include "peakmem/report/render/run_table.h"
-
-#include <inttypes.h>
-#include <time.h>
-
-#include "peakmem/base/duration.h"
-#include "peakmem/base/escape.h"
-#include "peakmem/base/size.h"
 #include "peakmem/report/merge/spread.h"
 #include "peakmem/text/layout.h"
 
@@ -143,8 +136,7 @@ static void add_columns(struct table *table, const struct group_keys *by)
     const char *titles[COLUMN_COUNT] = {
         [COLUMN_NAME] = name_title(by), [COLUMN_PEAK] = "peak", [COLUMN_OUTCOME] = "outcome"};
     const struct job_run *const *rows = table->rows;
-    for (size_t i = 0; i < table->row_count; i++) {
-        const struct job_run *run = rows[i];
+    EACH_OF (run, rows, table->row_count) {
         const char *user = group_key_value(BY_USER, run);
         if (run->entries[0]->job_id || run->entries[0]->array_job_id)
             titles[COLUMN_JOB] = "job";

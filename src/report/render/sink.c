@@ -1,9 +1,5 @@
 #include "peakmem/report/render/sink.h"
 
-#include <errno.h>
-
-#include "peakmem/base/output.h"
-
 enum { WRITE_BYTES = 1 << 16 };
 
 static void write_out(struct sink *sink)

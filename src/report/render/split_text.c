@@ -1,10 +1,4 @@
 #include "peakmem/report/render/split_text.h"
-
-#include <inttypes.h>
-#include <string.h>
-
-#include "peakmem/base/escape.h"
-#include "peakmem/base/words.h"
 #include "peakmem/report/render/submit.h"
 #include "peakmem/text/layout.h"
 
@@ -43,7 +37,7 @@ struct tier_view tier_view_of(struct arena *arena, const struct split *split, si
 void split_add_heading(struct text *out, const struct split *split)
 {
     escape_terminal_cut(out, split->name, NAME_COLUMNS);
-    text_printf(out, ": %zu task%s", split->task_count, plural((int64_t)split->task_count, "s"));
+    text_printf(out, ": %s", counted((int64_t)split->task_count, "task").text);
     if (split->array_job_id)
         text_printf(out, " of array %s", escaped_phrase(split->array_job_id, NAME_COLUMNS).text);
     text_add_char(out, '\n');
@@ -59,7 +53,7 @@ static bool add_tier(struct text *out, const struct split *split, size_t tier)
     if (view.submit) {
         text_printf(out, "%s\n", view.submit);
     } else {
-        text_printf(out, "task%s %s:\n", plural(view.task_count, "s"), view.tasks);
+        text_printf(out, "task%s %s:\n", view.task_count == 1 ? "" : "s", view.tasks);
         layout_label(out, "");
         text_printf(out, "%s\n", record.directive);
     }

@@ -1,13 +1,4 @@
 #include "peakmem/report/render/submit.h"
-
-#include <ctype.h>
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "peakmem/base/array.h"
-#include "peakmem/base/number.h"
-#include "peakmem/base/words.h"
 #include "peakmem/text/layout.h"
 
 static const char *const COMMANDS[][2] = {{"slurm", "sbatch --array="},

@@ -1,9 +1,5 @@
 #include "peakmem/report/render/table.h"
 
-#include <string.h>
-
-#include "peakmem/base/escape.h"
-
 enum { GAP_COLUMNS = 2 };
 
 void table_add_column(struct table *table, int id, const char *title, bool is_numeric)

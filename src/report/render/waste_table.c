@@ -1,10 +1,4 @@
 #include "peakmem/report/render/waste_table.h"
-
-#include <inttypes.h>
-
-#include "peakmem/base/escape.h"
-#include "peakmem/base/size.h"
-#include "peakmem/base/words.h"
 #include "peakmem/report/render/run_table.h"
 
 /* Ids below these are the keys'. */
@@ -95,15 +89,13 @@ void waste_add_total(struct text *out, const struct collection *collection)
     double unused_gib_h = UNKNOWN;
     int64_t unassessed = 0;
     const struct job_run *first = NULL;
-    for (size_t i = 0; i < collection->job_count; i++) {
-        const struct job_run *job = collection->jobs[i];
+    EACH_OF (job, collection->jobs, collection->job_count) {
         add_known(&reserved_gib_h, job->reserved_gib_h);
         add_known(&unused_gib_h, job->unused_gib_h);
         unassessed += job->unused_gib_h < 0;
         first = !first && job->start >= 0 ? job : first;
     }
-    text_printf(out, "%zu job%s", collection->job_count,
-                plural((int64_t)collection->job_count, "s"));
+    text_add(out, counted((int64_t)collection->job_count, "job").text);
     if (first)
         text_printf(out, ", begun from %.*s to %.*s,", DATE_LENGTH,
                     run_cell(first, COLUMN_START).text, DATE_LENGTH,

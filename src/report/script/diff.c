@@ -1,7 +1,3 @@
-#include <inttypes.h>
-#include <string.h>
-
-#include "peakmem/base/escape.h"
 #include "peakmem/report/script/edit.h"
 
 /* With its newline. */

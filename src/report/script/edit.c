@@ -1,10 +1,5 @@
 #include "peakmem/report/script/edit.h"
-
-#include <inttypes.h>
-#include <string.h>
-
 #include "peakmem/advice/syntax.h"
-#include "peakmem/base/words.h"
 
 struct editor {
     struct edited *edited;
@@ -61,7 +56,7 @@ static void replace(struct editor *editor, const struct setting *setting, struct
 static const struct setting *lowerable_cpus(const struct script *script)
 {
     const struct setting *cpus = NULL;
-    for (const struct setting *at = script->settings; at < script->settings + script->count; at++) {
+    EACH (at, script->settings, script->count) {
         bool counts_tasks = at->meaning >= TASKS && at->meaning <= CHUNK;
         if ((counts_tasks && at->number > 1) || at->meaning == EXCLUSIVE ||
             at->meaning == CPUS_PER_GPU || (at->meaning == CHUNK && cpus))
@@ -93,9 +88,8 @@ static void choose_cpus(struct editor *editor)
         if (editor->lowered_cpus)
             editor->cpus = advice->cpus;
         else
-            text_printf(&editor->edited->notes,
-                        "%" PRId64 " CPU%s would do, but its tasks may count on more\n",
-                        advice->cpus, plural(advice->cpus, "s"));
+            text_printf(&editor->edited->notes, "%s would do, but its tasks may count on more\n",
+                        counted(advice->cpus, "CPU").text);
     }
     /* More CPUs than were measured need less on each, unless a step or a node needs its share. */
     if (advice->usage.cpus && editor->cpus > advice->usage.cpus &&

@@ -1,12 +1,4 @@
 #include "peakmem/report/script/lines.h"
-
-#include <ctype.h>
-#include <string.h>
-
-#include "peakmem/base/number.h"
-#include "peakmem/base/size.h"
-#include "peakmem/base/text.h"
-#include "peakmem/base/words.h"
 #include "peakmem/record/command.h"
 
 /* "<<END", "<<-'END'"; not "<<<word" or "1 << 4". */

@@ -1,12 +1,5 @@
 #include "peakmem/report/script/script.h"
 
-#include <ctype.h>
-#include <string.h>
-
-#include "peakmem/base/number.h"
-#include "peakmem/base/size.h"
-#include "peakmem/base/words.h"
-
 /* Options whose value holds settings of its own. */
 enum { RESOURCE_LIST = EXCLUSIVE + 1, SELECT_LIST, NODE_LIST, LSF_RESOURCES, PARALLEL_SLOTS };
 
@@ -324,7 +317,7 @@ static const struct dialect *dialect_of(struct span text, const char *syntax, bo
 {
     const struct dialect *best = DIALECTS;
     int best_score = 0;
-    for (const struct dialect *dialect = DIALECTS; dialect < DIALECTS + DIALECT_COUNT; dialect++) {
+    EACH (dialect, DIALECTS, DIALECT_COUNT) {
         int score = 0;
         for (struct script_line line = {.rest = text}; score == 0 && script_next_line(&line);)
             if (!line.is_in_text && directive_in(&line, dialect))

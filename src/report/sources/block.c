@@ -1,9 +1,4 @@
 #include "peakmem/report/sources/block.h"
-
-#include <string.h>
-#include <strings.h>
-
-#include "peakmem/base/words.h"
 #include "peakmem/record/json_scan.h"
 #include "peakmem/report/sources/pairs.h"
 

@@ -1,13 +1,5 @@
 #include "peakmem/report/sources/cell.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-#include <time.h>
-
-#include "peakmem/base/duration.h"
-#include "peakmem/base/number.h"
-
 /* Three centuries, which keeps every sum of times in range. */
 static const double LONGEST_S = 1e10;
 

@@ -1,9 +1,5 @@
 /* GNU time's lines in a job's output: those of -v, and its default two. Each line is taken by
  * itself, since ranks that end together mix theirs. */
-#include <string.h>
-
-#include "peakmem/base/number.h"
-#include "peakmem/base/words.h"
 #include "peakmem/record/command.h"
 #include "peakmem/report/sources/source.h"
 

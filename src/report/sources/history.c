@@ -1,13 +1,4 @@
 #include "peakmem/report/sources/history.h"
-
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "peakmem/base/size.h"
-#include "peakmem/base/words.h"
-#include "peakmem/report/sources/cell.h"
 #include "peakmem/report/sources/pasted.h"
 
 /* Trying every line as a header is slow, so after this much other text only Slurm's are tried. */
@@ -93,8 +84,7 @@ static bool take_file_heading(struct history *history, const struct line *line)
     return true;
 }
 
-/* Its sources get the line as a terminal would show it, without the task that srun -l puts first.
- */
+/* Sources get the line as a terminal would show it, without the task that srun -l puts first. */
 static bool take_log_line(struct history *history, const struct line *line, int64_t number)
 {
     struct import *import = &history->import;

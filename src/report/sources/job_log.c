@@ -1,16 +1,9 @@
 #include "peakmem/report/sources/job_log.h"
 
 #include <fnmatch.h>
-#include <stdio.h>
-#include <string.h>
 
-#include "peakmem/base/number.h"
-#include "peakmem/base/size.h"
-#include "peakmem/base/words.h"
 #include "peakmem/env/outside.h"
-#include "peakmem/report/sources/cell.h"
 #include "peakmem/report/sources/slurm.h"
-#include "peakmem/report/sources/source.h"
 
 bool job_log_is_name(const char *path)
 {
@@ -165,8 +158,7 @@ static const struct source *deciding_source(const struct job_log *log)
     return best;
 }
 
-/* "slurm-7.out" and "slurm-7_2.out"; "NAME.o7" of PBS and Grid Engine, which does not tell which.
- */
+/* "slurm-7.out" and "slurm-7_2.out"; "NAME.o7" of PBS and Grid Engine, which are alike. */
 static void identify_by_name(struct import *import, struct record *record)
 {
     const char *name = import->path ? base_name(import->path) : "";
@@ -215,7 +207,7 @@ void job_log_finish(struct import *import)
     record->coverage = figures->coverage;
     record->nodes = max_i64(record->nodes, positive_or_unknown(figures->nodes));
     /* Only the job's own time tells how much it had when that ran out. */
-    for (const struct log_figures *each = log->figures; each < log->figures + SOURCES_MAX; each++)
+    EACH (each, log->figures, SOURCES_MAX)
         if (each->elapsed_s > 0 &&
             (each->has_job_time ||
              !(each->is_untimed || record->killed_for == KILLED_FOR_TIME_LIMIT)))

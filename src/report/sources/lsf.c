@@ -1,8 +1,4 @@
 /* The report that LSF puts before or after the output of each job. */
-#include <string.h>
-
-#include "peakmem/base/number.h"
-#include "peakmem/base/words.h"
 #include "peakmem/report/sources/cell.h"
 #include "peakmem/report/sources/source.h"
 
@@ -38,7 +34,7 @@ static void take_host(struct import *import, const char *host)
     struct record *job = job_log_job(import);
     size_t digits = strspn(host, "0123456789");
     int64_t slots = host[digits] == '*' ? take_integer(&host, INT32_MAX) : 1;
-    struct phrase name = phrase_of("%.*s", (int)strcspn(host, ">"), host);
+    struct phrase name = phrase_until(host, ">");
     if (compare_strings(job->host, name.text + (*host == '*')) != 0) {
         job->host = record_keep(job, "%s", name.text + (*host == '*'));
         figures->nodes++;

@@ -1,8 +1,4 @@
 /* A Nextflow trace: a row for each attempt at a task, in human or raw units. */
-#include <signal.h>
-#include <string.h>
-#include <strings.h>
-
 #include "peakmem/report/sources/row.h"
 #include "peakmem/report/sources/source.h"
 
@@ -43,11 +39,6 @@ static const double RAW_UNIT_S = 1e-3;
 enum { EXIT_INTERRUPTED = 128 + SIGINT, EXIT_KILLED = 128 + SIGKILL, EXIT_WARNED = 128 + SIGUSR2 };
 static const double NEAR_TIME_LIMIT = 0.95;
 
-static const char *string_in(const struct row *row, int role)
-{
-    return cell_is_missing(row_text(row, role)) ? NULL : row_text(row, role);
-}
-
 static bool has_status(const struct row *row, const char *status)
 {
     return strcasecmp(row_text(row, STATUS), status) == 0;
@@ -67,7 +58,7 @@ static void take_outcome(struct row *row, struct record *record)
     bool is_late = record->time_limit_s > 0 &&
                    record->elapsed_s >= NEAR_TIME_LIMIT * (double)record->time_limit_s;
     bool left_no_status = has_status(row, "FAILED") && row_has(row, EXIT) &&
-                          (!known(code) || code == INT32_MAX) && string_in(row, REAL_TIME);
+                          (!known(code) || code == INT32_MAX) && row_name(row, REAL_TIME);
     bool was_killed = left_no_status || code == EXIT_INTERRUPTED || code == EXIT_KILLED;
     if (code == EXIT_WARNED || ((code > 128 || was_killed) && is_late && record_failed(record)))
         record->killed_for = KILLED_FOR_TIME_LIMIT;
@@ -80,7 +71,7 @@ static void take_outcome(struct row *row, struct record *record)
 static bool is_repeat(struct import *import, const struct row *row)
 {
     const struct record *record = &import->record;
-    if (!string_in(row, HASH) || record->exit_code != 0)
+    if (!row_name(row, HASH) || record->exit_code != 0)
         return false;
     size_t seen = import->seen_tasks.string_count;
     arena_intern(&import->seen_tasks,
@@ -96,11 +87,11 @@ static void take_row(struct import *import, struct row *row)
     const char *name = row_text(row, row_either(row, PROCESS, NAME));
     const char *tag = strstr(name, " (");
     record->label = import_keep(import, name, tag ? (size_t)(tag - name) : strlen(name));
-    record->job_name = string_in(row, NAME);
-    record->job_id = string_in(row, NATIVE_ID);
-    record->partition = string_in(row, QUEUE);
-    record->host = string_in(row, HOST);
-    record->start = row_moment(row, string_in(row, START) ? START : SUBMIT);
+    record->job_name = row_name(row, NAME);
+    record->job_id = row_name(row, NATIVE_ID);
+    record->partition = row_name(row, QUEUE);
+    record->host = row_name(row, HOST);
+    record->start = row_moment(row, row_name(row, START) ? START : SUBMIT);
     /* "duration" includes the wait in the queue. */
     record->elapsed_s =
         row_duration(row, row_has(row, REAL_TIME) ? REAL_TIME : DURATION, RAW_UNIT_S);
@@ -108,7 +99,7 @@ static void take_row(struct import *import, struct row *row)
     if (percent >= 0 && record->elapsed_s >= 0)
         record->user_s = percent / 100 * record->elapsed_s;
     /* "realtime" leaves out the staging of files, which counts toward the time limit. */
-    if (string_in(row, START) && record->start >= 0 && record->elapsed_s >= 0)
+    if (row_name(row, START) && record->start >= 0 && record->elapsed_s >= 0)
         record->elapsed_s = max_f64(record->elapsed_s, row_moment(row, COMPLETE) - record->start);
     record->peak_bytes = row_size(row, PEAK_RSS, 1);
     record->virtual_bytes = row_size(row, PEAK_VMEM, 1);

@@ -1,12 +1,5 @@
 /* peakmem's own reports in a job's output: the wrapper's, a rank's line and the site's. Their sizes
  * have three digits and leave small parts unsaid, so the request that they give is read too. */
-#include <stdio.h>
-#include <string.h>
-
-#include "peakmem/advice/request.h"
-#include "peakmem/base/number.h"
-#include "peakmem/base/size.h"
-#include "peakmem/base/words.h"
 #include "peakmem/report/sources/cell.h"
 #include "peakmem/report/sources/source.h"
 #include "peakmem/text/layout.h"
@@ -155,8 +148,7 @@ static void take_memory(struct import *import, const struct log_report *report)
     job_log_add_peak(figures, min_i64(max_i64(peak_bytes, held_bytes), need_bytes), need_bytes);
 }
 
-/* A job's time is more than its commands' where it did other things, and less where they overlap.
- */
+/* A job takes longer than its commands where it did other things, and less where they overlap. */
 static void take_time(struct record *job, struct log_figures *figures,
                       const struct log_report *report)
 {
@@ -234,7 +226,7 @@ static bool take_rank_line(struct import *import, const char *text)
     int64_t bytes = take_range(import, peak, &low_bytes);
     if (!starts_with_digit(peak))
         figures->coverage = COVERAGE_GAPS;
-    job_log_add_rank(&import->log, figures, phrase_of("%.*s", (int)strcspn(text, " "), text).text,
+    job_log_add_rank(&import->log, figures, phrase_until(text, " ").text,
                      or_zero(count_after(rank, "")), count_after(rank, " of "), bytes);
     take_outcome(job_log_job(import), peak);
     return true;

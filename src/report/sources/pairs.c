@@ -1,7 +1,5 @@
 #include "peakmem/report/sources/pairs.h"
 
-#include <string.h>
-
 struct pairs pairs_in(const char *start, const char *end)
 {
     const char *opening = memchr(start, '{', (size_t)(end - start));

@@ -1,9 +1,5 @@
 #include "peakmem/report/sources/pasted.h"
 
-#include <string.h>
-
-#include "peakmem/base/words.h"
-
 static const char NO_BREAK_SPACE[] = "\xc2\xa0";
 static const char NARROW_NO_BREAK_SPACE[] = "\xe2\x80\xaf";
 static const char COLOUR_OPENING[] = "\033[";

@@ -1,10 +1,5 @@
 #include "peakmem/report/sources/pbs.h"
 
-#include <string.h>
-
-#include "peakmem/base/number.h"
-#include "peakmem/report/sources/cell.h"
-
 /* The statuses of a job that was killed, and what is added to a signal's number. */
 enum { PBS_OVER_VIRTUAL = -26, PBS_OVER_MEMORY = -27, PBS_OVER_TIME = -29, SIGNALLED = 256 };
 enum { TORQUE_OVER_MEMORY = -10, TORQUE_OVER_TIME = -11 };

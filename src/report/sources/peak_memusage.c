@@ -1,16 +1,11 @@
 /* The lines of NCAR's peak_memusage and log_memusage in a job's output, one for each rank. */
-#include <string.h>
-
-#include "peakmem/base/number.h"
-#include "peakmem/base/words.h"
 #include "peakmem/report/sources/source.h"
 
 static void take_rank(struct import *import, const char *host, int64_t rank, const char *size)
 {
     int64_t bytes = job_log_size(import, &PEAK_MEMUSAGE, size, 0);
     job_log_add_rank(&import->log, job_log_figures(import, &PEAK_MEMUSAGE),
-                     phrase_of("%.*s", (int)strcspn(host, " "), host).text, or_zero(rank), UNKNOWN,
-                     bytes);
+                     phrase_until(host, " ").text, or_zero(rank), UNKNOWN, bytes);
 }
 
 /* "Running: ./model  - Please wait..."

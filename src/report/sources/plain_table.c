@@ -1,8 +1,4 @@
 #include "peakmem/report/sources/plain_table.h"
-
-#include <string.h>
-#include <strings.h>
-
 #include "peakmem/report/sources/row.h"
 #include "peakmem/report/sources/source.h"
 

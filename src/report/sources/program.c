@@ -1,19 +1,9 @@
 #include "peakmem/report/sources/program.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <spawn.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "peakmem/base/arena.h"
-#include "peakmem/base/clock.h"
-#include "peakmem/base/quantity.h"
-#include "peakmem/base/words.h"
 
 enum { COMPLAINT_BYTES_MAX = 1000 };
 

@@ -1,11 +1,5 @@
 /* Grid Engine's qacct -j: a block of "label value" for each job or array task. */
-#include <string.h>
-#include <time.h>
-
-#include "peakmem/base/number.h"
-#include "peakmem/base/words.h"
 #include "peakmem/report/sources/block.h"
-#include "peakmem/report/sources/cell.h"
 
 // clang-format off
 enum {
@@ -103,7 +97,7 @@ static void take_row(struct import *import, struct row *row)
     record->array_job_id = known(record->array_task_id) ? record->job_id : NULL;
     record->job_name = row_string(row, NAME);
     record->user = row_string(row, OWNER);
-    record->account = cell_is_missing(row_text(row, ACCOUNT)) ? NULL : row_text(row, ACCOUNT);
+    record->account = row_name(row, ACCOUNT);
     record->partition = row_string(row, QUEUE);
     record->host = row_string(row, HOST);
     record->cpus = positive_or_unknown(row_count(row, SLOTS));

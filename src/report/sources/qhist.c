@@ -1,10 +1,5 @@
 /* NCAR's qhist: a table of finished PBS jobs, whose memory is the total over their nodes. */
-#include <string.h>
-
-#include "peakmem/report/sources/cell.h"
 #include "peakmem/report/sources/pbs.h"
-#include "peakmem/report/sources/row.h"
-#include "peakmem/report/sources/source.h"
 
 // clang-format off
 enum {

@@ -1,8 +1,4 @@
 /* qstat -f of Torque and of PBS: a block of "key = value" for each job. */
-#include <string.h>
-
-#include "peakmem/base/number.h"
-#include "peakmem/base/words.h"
 #include "peakmem/report/sources/block.h"
 #include "peakmem/report/sources/pbs.h"
 

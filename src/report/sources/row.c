@@ -1,7 +1,4 @@
 #include "peakmem/report/sources/row.h"
-#include "peakmem/base/words.h"
-
-#include <string.h>
 
 bool row_check(struct row *row, int role, const char *why)
 {

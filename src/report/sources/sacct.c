@@ -1,11 +1,5 @@
 /* Slurm's accounting: a row for each job, followed by one for each of its steps. sstat prints the
  * same columns for the steps that are running. */
-#include <string.h>
-#include <strings.h>
-
-#include "peakmem/base/array.h"
-#include "peakmem/base/number.h"
-#include "peakmem/base/words.h"
 #include "peakmem/report/sources/slurm.h"
 
 // clang-format off

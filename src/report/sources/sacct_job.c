@@ -1,19 +1,10 @@
 #include "peakmem/report/sources/sacct_job.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-#include "peakmem/base/arena.h"
-#include "peakmem/base/array.h"
-#include "peakmem/report/sources/cell.h"
 #include "peakmem/report/sources/slurm.h"
-#include "peakmem/report/sources/source.h"
 
 /* sacct rounds to seconds, so steps that ran in turn can seem to overlap by this much. */
 static const double ROUNDING_S = 1;
 
-/* Steps that are briefer than this share of their job, such as "srun hostname", are not its work.
- */
+/* Steps briefer than this share of their job, such as "srun hostname", are not its work. */
 static const double NOTABLE_SHARE = 0.1;
 
 /* More than any job has. Past these, further steps count as on unknown nodes. */
@@ -190,7 +181,7 @@ static struct fullest fullest_of(struct arena *arena, struct load *loads, size_t
     double everywhere_bytes = 0;
     double unplaced_bytes = 0;
     double mean_bytes = 0;
-    for (const struct event *event = events; event < events + 2 * count; event++) {
+    EACH (event, events, 2 * count) {
         struct node_set on = event->load->on;
         if (!on.count && event->load->nodes >= record->nodes) {
             everywhere_bytes += event->bytes;
@@ -224,8 +215,7 @@ static struct fullest launched_by(const struct sacct_job *job, const struct reco
     size_t count = 0;
     bool has_clock = true;
     bool spares_first = true;
-    for (size_t i = 0; i < job->step_count; i++) {
-        const struct sacct_step *step = &job->steps[i];
+    EACH (step, job->steps, job->step_count) {
         int64_t nodes = nodes_of(step, record);
         if (step->is_single || !known(heaviest_node_bytes(step, record)))
             continue;
@@ -257,8 +247,7 @@ static bool has_unsampled_work(const struct sacct_step *steps, size_t count, dou
     bool has_launched_figure = false;
     bool lacks_script_figure = false;
     double unsampled_s = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct sacct_step *step = &steps[i];
+    EACH (step, steps, count) {
         if (step->is_single)
             lacks_script_figure |= step->is_script && !has_figure(step);
         else if (has_figure(step))
@@ -293,8 +282,7 @@ void sacct_add_up_steps(const struct sacct_job *job, struct record *record)
     int64_t largest_bytes = 0;
     size_t launched = 0;
     bool has_narrow = false;
-    for (size_t i = 0; i < job->step_count; i++) {
-        const struct sacct_step *step = &job->steps[i];
+    EACH (step, job->steps, job->step_count) {
         int64_t bytes = heaviest_node_bytes(step, record);
         int64_t *sum_bytes = step->is_script ? &script_bytes : &extern_bytes;
         record->peak_bytes = max_i64(record->peak_bytes, bytes);

@@ -1,7 +1,4 @@
 /* Slurm's seff: labelled lines about one job, without its name or time limit. */
-#include <string.h>
-
-#include "peakmem/base/number.h"
 #include "peakmem/report/sources/block.h"
 #include "peakmem/report/sources/slurm.h"
 
@@ -41,11 +38,7 @@ static void take_row(struct import *import, struct row *row)
 {
     struct record *record = import_begin(import, &SEFF);
     enum slurm_state state = slurm_state_in(row, STATE);
-    const char *code = strstr(row_text(row, STATE), "exit code");
-    if (code) {
-        code += strlen("exit code");
-        record->exit_code = take_integer(&code, INT32_MAX);
-    }
+    record->exit_code = count_after(row_text(row, STATE), "exit code");
     slurm_set_outcome(record, state);
     record->job_id = row_string(row, JOB_ID);
     slurm_set_id(import, row_text(row, ARRAY_ID), strlen(row_text(row, ARRAY_ID)));
@@ -58,10 +51,9 @@ static void take_row(struct import *import, struct row *row)
 
     /* Both sizes are the whole job's. */
     record->peak_bytes = per_node(size_at(row, MEMORY, row_text(row, MEMORY)), record->nodes);
-    const char *limit = strstr(row_text(row, EFFICIENCY), " of ");
+    const char *limit = text_after(row_text(row, EFFICIENCY), " of ");
     if (limit) {
-        record->limit_bytes =
-            per_node(size_at(row, EFFICIENCY, limit + strlen(" of ")), record->nodes);
+        record->limit_bytes = per_node(size_at(row, EFFICIENCY, limit), record->nodes);
         record->limit_per_cpu = strstr(limit, "/core") ? 1 : UNKNOWN;
     } else if (starts_with_digit(row_text(row, EFFICIENCY))) {
         row_check(row, EFFICIENCY, "lacks the limit, as in \"50% of 8.00 GB\"");

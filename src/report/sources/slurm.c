@@ -1,10 +1,5 @@
 #include "peakmem/report/sources/slurm.h"
 
-#include <string.h>
-#include <strings.h>
-
-#include "peakmem/base/number.h"
-
 static const struct {
     const char *name;
     enum slurm_state state;

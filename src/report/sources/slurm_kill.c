@@ -1,7 +1,4 @@
 /* What Slurm writes into the output of a job that it kills. */
-#include <string.h>
-
-#include "peakmem/base/words.h"
 #include "peakmem/report/sources/cell.h"
 #include "peakmem/report/sources/source.h"
 

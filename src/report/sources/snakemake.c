@@ -1,7 +1,4 @@
 /* A Snakemake benchmark, plain or extended: a row for each repeat of one job. */
-#include <string.h>
-#include <strings.h>
-
 #include "peakmem/report/sources/pairs.h"
 #include "peakmem/report/sources/row.h"
 #include "peakmem/report/sources/source.h"
@@ -100,7 +97,7 @@ static void take_inputs(struct row *row, struct record *record)
 static void take_row(struct import *import, struct row *row)
 {
     struct record *record = import_begin(import, &SNAKEMAKE);
-    record->label = cell_is_missing(row_text(row, RULE)) ? NULL : row_text(row, RULE);
+    record->label = row_name(row, RULE);
     if (!record->label && import->path) {
         struct span rule = rule_in_path(import->path);
         record->label = import_keep(import, rule.start, rule.length);
@@ -108,8 +105,7 @@ static void take_row(struct import *import, struct row *row)
     /* Only a job that succeeds leaves a benchmark. */
     record->state = STATE_EXITED;
     record->exit_code = 0;
-    record->elapsed_s =
-        row_duration(row, cell_is_missing(row_text(row, SECONDS)) ? CLOCK : SECONDS, 1);
+    record->elapsed_s = row_duration(row, row_name(row, SECONDS) ? SECONDS : CLOCK, 1);
     record->user_s = row_duration(row, CPU_TIME, 1);
     double percent = row_number(row, LOAD);
     if (record->user_s <= 0)

@@ -1,11 +1,4 @@
 #include "peakmem/report/sources/source.h"
-#include "peakmem/report/sources/row.h"
-
-#include <ctype.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "peakmem/base/escape.h"
 #include "peakmem/job/need.h"
 #include "peakmem/report/sources/row.h"
 

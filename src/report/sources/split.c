@@ -1,7 +1,5 @@
 #include "peakmem/report/sources/split.h"
 
-#include <string.h>
-
 static bool is_blank(char character)
 {
     return character == ' ' || character == '\t' || character == '\r';

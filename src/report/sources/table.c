@@ -1,9 +1,5 @@
 #include "peakmem/report/sources/table.h"
 
-#include <string.h>
-
-#include "peakmem/base/words.h"
-
 static bool line_has(const struct line *line, const char *part)
 {
     return memmem(line->start, (size_t)(line->end - line->start), part, strlen(part));
@@ -293,8 +289,8 @@ void table_take_other(struct table *table, struct import *import, struct line li
     if (!header->source || header->columns > COLUMNS_MAX || is_prompt(&line))
         return;
     int count = split_row(table, &line);
-    struct phrase why = phrase_of("the row has %d cell%s, and the header %d", count,
-                                  plural(count, "s"), header->columns);
+    struct phrase why = phrase_of("the row has %s, and the header %d", counted(count, "cell").text,
+                                  header->columns);
     row->fault = (struct fault){fits(header, count) ? NULL : why.text};
     if (table->ruler.count && count == 0) {
         row->fault.why = "the row is out of line with the dashes above it";
@@ -302,8 +298,7 @@ void table_take_other(struct table *table, struct import *import, struct line li
     }
     if (count == 0)
         return;
-    /* Where blanks part the cells, a note has as many as a row, but does not begin with a figure.
-     */
+    /* Where blanks part cells, a note has as many as a row, but begins with no figure. */
     bool begins_as_row =
         header->separator == ' ' ? starts_with_digit(row->cells[1]) : !strchr(row->cells[1], ' ');
     bool is_row = row->fault.why

@@ -2,8 +2,6 @@
  * common is shared, and what only peakmem measures is held apart. */
 #pragma once
 
-#include "peakmem/base/arena.h"
-#include "peakmem/record/record.h"
 #include "peakmem/report/merge/kept_fields.h"
 #include "peakmem/report/sources/source.h"
 

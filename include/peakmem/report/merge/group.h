@@ -33,8 +33,7 @@ extern const struct field_table GROUP_FIELDS;
 void group_sum_up(struct group *group, const struct policy *policy, int64_t *scratch);
 
 /* A kill that a later success has settled says no more than what the run was seen to hold. Nor
- * does a failure that has nothing to do with memory, beside a run that says something of the need.
- */
+ * does a failure that has nothing to do with memory, beside a run that shows the need. */
 bool group_sets_aside(const struct group *group, const struct job_run *run);
 
 /* What one of its runs asks of the group. Fills `record` with the run. */

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "peakmem/advice/advise.h"
-#include "peakmem/advice/request.h"
 #include "peakmem/report/merge/node.h"
 
 struct job_run {

@@ -3,6 +3,8 @@
  * that knows more. To keep another field, add a row. */
 #pragma once
 
+#include "peakmem/base/base.h"
+
 // clang-format off
 /* Few differ between records, so entries share them. */
 #define KEPT_NAMES(X) \

@@ -2,7 +2,7 @@
  * how each predicts sizes that it was not fitted on. Pure. */
 #pragma once
 
-#include "peakmem/base/quantity.h"
+#include "peakmem/base/base.h"
 
 struct point {
     double size;

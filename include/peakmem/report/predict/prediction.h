@@ -1,7 +1,6 @@
 /* What a run of a given size will need, and the request for it. Pure. */
 #pragma once
 
-#include "peakmem/base/size.h"
 #include "peakmem/report/predict/steps.h"
 
 enum target_kind { TARGET_NUMBER, TARGET_BYTES, TARGET_FILES, TARGET_MULTIPLE };

@@ -21,8 +21,7 @@ void forecast_add(struct forecast *sum, struct forecast other, double times);
 /* The most that the steps need at one moment, with whatever else `whole_bytes` held in the test. */
 struct forecast steps_together(const struct step *steps, size_t count, double whole_bytes);
 
-/* The groups that are commands of one job: each test was a job, or they ran in turn once for each.
- */
+/* The groups that are commands of one job: each test was a job, or ran them all in turn. */
 struct job_steps {
     size_t count;                            /* 0, or at least 2 */
     const struct group *groups[PARTS_MAX];   /* in the collection's order */

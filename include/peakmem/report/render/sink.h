@@ -1,7 +1,7 @@
 /* Output that may be far larger than memory. Start one as {fd}. */
 #pragma once
 
-#include "peakmem/base/text.h"
+#include "peakmem/base/base.h"
 
 struct sink {
     int fd;

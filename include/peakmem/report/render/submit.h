@@ -2,8 +2,6 @@
 #pragma once
 
 #include "peakmem/base/arena.h"
-#include "peakmem/base/quantity.h"
-#include "peakmem/base/text.h"
 
 struct submission {
     const char *syntax;

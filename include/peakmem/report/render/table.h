@@ -1,7 +1,7 @@
 /* Rows of cells, laid out for a terminal or a page. */
 #pragma once
 
-#include "peakmem/base/text.h"
+#include "peakmem/base/base.h"
 
 enum { TABLE_COLUMNS_MAX = 16 };
 

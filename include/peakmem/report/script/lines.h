@@ -1,9 +1,7 @@
 /* A shell script's lines, and the commands on them. Pure. */
 #pragma once
 
-#include <stddef.h>
-
-#include "peakmem/base/quantity.h"
+#include "peakmem/base/base.h"
 
 struct span {
     const char *start;

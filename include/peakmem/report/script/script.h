@@ -1,7 +1,6 @@
 /* What a job script asks of its scheduler, and where in its text. Pure. */
 #pragma once
 
-#include "peakmem/base/text.h"
 #include "peakmem/report/script/lines.h"
 
 /* Slurm's default max_script_size. */

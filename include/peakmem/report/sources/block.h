@@ -2,7 +2,6 @@
  * or a Snakemake benchmark on one line of JSON. Each is gathered into a row for its source. */
 #pragma once
 
-#include "peakmem/report/sources/row.h"
 #include "peakmem/report/sources/source.h"
 #include "peakmem/report/sources/split.h"
 

@@ -2,12 +2,7 @@
  * Each parser returns NULL, or why the text cannot be read. */
 #pragma once
 
-#include "peakmem/base/quantity.h"
-
-static inline bool starts_with_digit(const char *text)
-{
-    return *text >= '0' && *text <= '9';
-}
+#include "peakmem/base/base.h"
 
 /* Empty, or a word for a missing value, such as "-" or "NA". */
 bool cell_is_missing(const char *text);
@@ -24,8 +19,7 @@ const char *cell_number(const char *text, double *number);
 /* "1.50T", "3145728kb", "1.5 GB": powers of 1024. A bare number counts `bare_bytes` each. */
 const char *cell_size(const char *text, int64_t bare_bytes, int64_t *bytes);
 
-/* "[D-]HH:MM:SS", "MM:SS.mmm", "4m 19s". A bare number counts `bare_s` each, or is refused for 0.
- */
+/* "[D-]HH:MM:SS", "MM:SS.mmm", "4m 19s". A bare number counts `bare_s` each, unless that is 0. */
 const char *cell_duration(const char *text, double bare_s, double *seconds);
 
 /* "2026-12-26T17:05:00", a blank for the T, "Sat Dec 26 17:05:00 2026", or a count of seconds or

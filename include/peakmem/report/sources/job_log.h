@@ -83,8 +83,7 @@ void job_log_add_kill(struct record *job, int64_t signal_number, enum killed_for
 int64_t job_log_size(struct import *import, const struct source *source, const char *text,
                      int64_t bare_bytes);
 
-/* A time such as "1:05.97" or "1-02:00:00" at the start of `text`, which may be NULL; or UNKNOWN.
- */
+/* A time such as "1:05.97" or "1-02:00:00" at the start of `text`, if any; or UNKNOWN. */
 double job_log_duration(const char *text);
 
 void job_log_finish(struct import *import);

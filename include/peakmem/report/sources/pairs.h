@@ -1,8 +1,7 @@
 /* Steps through a map written as JSON or in Python's notation, one level deep. Pure. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "peakmem/base/base.h"
 
 struct span {
     const char *start;

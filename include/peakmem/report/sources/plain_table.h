@@ -3,8 +3,7 @@
 
 #include "peakmem/record/fields.h"
 
-/* The fields that such a table can hold, in the order that --csv writes them. NULL past the last.
- */
+/* The fields that such a table can hold, in the order of --csv. NULL past the last. */
 const struct field *plain_table_field(size_t column);
 
 /* A spreadsheet takes text that begins with one of these for a formula, even after blanks, unless

@@ -1,7 +1,7 @@
 /* Runs one of a scheduler's programs, without a shell and for a limited time. */
 #pragma once
 
-#include "peakmem/base/text.h"
+#include "peakmem/base/base.h"
 
 /* Where the program comes on PATH, from 0; or UNKNOWN. */
 int program_place(const char *name);

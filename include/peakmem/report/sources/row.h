@@ -49,6 +49,12 @@ static inline const char *row_string(const struct row *row, int role)
     return *row_text(row, role) ? row_text(row, role) : NULL;
 }
 
+/* NULL also for a word such as "-" or "NONE". */
+static inline const char *row_name(const struct row *row, int role)
+{
+    return cell_is_missing(row_text(row, role)) ? NULL : row_text(row, role);
+}
+
 /* Keeps the fault, if `why` is one. Returns whether the cell was read. */
 bool row_check(struct row *row, int role, const char *why);
 

@@ -1,11 +1,6 @@
 /* What each tool's output is to the readers: its columns, and how a row becomes a run. */
 #pragma once
 
-#include <string.h>
-
-#include "peakmem/base/arena.h"
-#include "peakmem/base/number.h"
-#include "peakmem/record/record.h"
 #include "peakmem/report/sources/job_log.h"
 #include "peakmem/report/sources/sacct_job.h"
 
@@ -107,8 +102,7 @@ int source_role_among(const struct source *source, uint64_t roles, const char *n
 /* Makes the record unknown but for its source. */
 struct record *import_begin(struct import *import, const struct source *source);
 
-/* A copy, cut to a sane length, that lasts until the next run is begun. NULL for an empty string.
- */
+/* A copy, cut to a sane length, that lasts until the next run begins. NULL if empty. */
 const char *import_keep(struct import *import, const char *string, size_t length);
 
 /* Hands the run over. One without a name is called after its job. */
@@ -124,19 +118,6 @@ void import_refuse(struct import *import, int64_t line, const char *remedy);
 void import_name_fault(struct import *import, const struct source *source, int64_t line, int column,
                        const struct fault *fault, const char *outcome);
 
-/* What follows `words` at the start of the text, or anywhere in it. NULL if they are not there. */
-static inline const char *text_past(const char *text, const char *words)
-{
-    return *text == *words && strncmp(text, words, strlen(words)) == 0 ? text + strlen(words)
-                                                                       : NULL;
-}
-
-static inline const char *text_after(const char *text, const char *words)
-{
-    const char *at = strstr(text, words);
-    return at ? at + strlen(words) : NULL;
-}
-
 static inline int64_t count_after(const char *text, const char *words)
 {
     const char *at = text_after(text, words);
@@ -147,9 +128,4 @@ static inline int64_t count_after(const char *text, const char *words)
 static inline int64_t per_node(int64_t total, int64_t nodes)
 {
     return total > 0 && nodes > 1 ? divide_up(total, nodes) : total;
-}
-
-static inline int64_t positive_or_unknown(int64_t quantity)
-{
-    return quantity > 0 ? quantity : UNKNOWN;
 }

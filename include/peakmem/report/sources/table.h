@@ -1,7 +1,6 @@
 /* The one table reader: finds a header, then tells rows from notes and hands them to the source. */
 #pragma once
 
-#include "peakmem/report/sources/row.h"
 #include "peakmem/report/sources/source.h"
 #include "peakmem/report/sources/split.h"
 
