@@ -1,5 +1,4 @@
 #include "peakmem/advice/advise.h"
-#include "peakmem/advice/heap.h"
 #include "peakmem/advice/notes.h"
 
 static const char *size_text(const struct advice *advice, struct record *record)

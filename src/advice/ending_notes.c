@@ -1,5 +1,4 @@
 #include "peakmem/advice/notes.h"
-#include "peakmem/job/ending.h"
 #include "peakmem/job/need.h"
 
 static void note_oom(struct record *record)

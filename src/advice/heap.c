@@ -1,6 +1,5 @@
-#include "peakmem/advice/heap.h"
+#include "peakmem/advice/notes.h"
 #include "peakmem/env/runtime.h"
-#include "peakmem/job/ending.h"
 #include "peakmem/job/need.h"
 
 /* Below this share, even the meanest default heap, a quarter of the limit, is ample. */

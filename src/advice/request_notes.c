@@ -1,7 +1,6 @@
 #include "peakmem/advice/notes.h"
-#include "peakmem/advice/split_job.h"
 #include "peakmem/job/need.h"
-#include "peakmem/record/tool.h"
+#include "peakmem/record/command.h"
 
 /* A smaller request is worth a note if it saves this much. */
 static const double WORTH_SAVING_SHARE = 0.2;

@@ -1,4 +1,4 @@
-#include "peakmem/advice/split_job.h"
+#include "peakmem/advice/notes.h"
 
 static const double WORTH_SAVING_SHARE = 0.5;
 static const double WORTH_SAVING_BYTE_S = 8.0 * (double)GIB * 3600;
@@ -63,12 +63,6 @@ static struct stretch stretch_above(const struct record *record, const struct ad
     return stretch;
 }
 
-static struct phrase request_phrase(int64_t bytes)
-{
-    return bytes % GIB ? phrase_of("%" PRId64 "M", bytes / MIB)
-                       : phrase_of("%" PRId64 "G", bytes / GIB);
-}
-
 void split_job_add_note(struct record *record, const struct advice *offered)
 {
     /* The request must be the script's own doing, and no part's work be elsewhere. */
@@ -94,7 +88,8 @@ void split_job_add_note(struct record *record, const struct advice *offered)
          "%s %s %s for %.0f of %.0f minutes; the rest needs %s. As %s jobs this reserves %.0f%% "
          "less.",
          escaped_phrase(best.heaviest->tool, 24).text, needs.text,
-         request_phrase(offered->request.bytes).text, max_f64((best.end_s - best.start_s) / 60, 1),
-         record->elapsed_s / 60, request_phrase(best.rest_bytes).text,
-         is_in_middle ? "three" : "two", min_f64(100 * best.saved_byte_s / reserved_byte_s, 99));
+         request_size_phrase(offered->request.bytes).text,
+         max_f64((best.end_s - best.start_s) / 60, 1), record->elapsed_s / 60,
+         request_size_phrase(best.rest_bytes).text, is_in_middle ? "three" : "two",
+         min_f64(100 * best.saved_byte_s / reserved_byte_s, 99));
 }

@@ -103,6 +103,18 @@ void *lookup_value(struct lookup *lookup, const void *key, size_t key_size, size
     }
 }
 
+uint32_t lookup_number(struct lookup *lookup, const void *key, size_t key_size)
+{
+    uint32_t *number = lookup_value(lookup, key, key_size, sizeof *number);
+    return *number = *number ? *number : (uint32_t)lookup->count;
+}
+
+bool lookup_add(struct lookup *lookup, const void *key, size_t key_size)
+{
+    size_t count = lookup->count;
+    return lookup_number(lookup, key, key_size) > count;
+}
+
 void lookup_forget(struct lookup *lookup)
 {
     free_blocks(&lookup->slot_arena);
@@ -121,9 +133,7 @@ const char *arena_intern(struct arena *arena, const char *string)
         return NULL;
     if (!arena->strings)
         arena->strings = arena_take(arena, 1, sizeof *arena->strings);
-    const char *copy = lookup_value(arena->strings, string, strlen(string) + 1, 0);
-    arena->string_count = arena->strings->count;
-    return copy;
+    return lookup_value(arena->strings, string, strlen(string) + 1, 0);
 }
 
 void arena_free(struct arena *arena)

@@ -1,16 +1,26 @@
 #include "peakmem/base/base.h"
 
-double parse_seconds(const char *string)
+double take_time_unit(const char **cursor)
 {
     static const struct {
-        const char *spelling;
+        const char *names;
         double seconds;
-    } UNITS[] = {{"", 1}, {"s", 1}, {"sec", 1}, {"ms", 1e-3}, {"m", 60}, {"min", 60}, {"h", 3600}};
-    double amount = take_decimal(&string);
-    for (size_t i = 0; i < COUNT_OF(UNITS) && amount >= 0; i++)
-        if (rest_is(string, UNITS[i].spelling))
-            return amount * UNITS[i].seconds;
+    } UNITS[] = {{"ms", 1e-3},           {"s sec", 1},          {"m min", 60},
+                 {"h hour hours", 3600}, {"d day days", 86400}, {"w week weeks", 604800}};
+    const char *name = *cursor + strspn(*cursor, BLANKS);
+    size_t length = strcspn(name, "0123456789.," BLANKS);
+    *cursor = name + length + strspn(name + length, BLANKS);
+    EACH_IN (unit, UNITS)
+        if (is_listed_in_any_case(name, length, unit->names))
+            return unit->seconds;
     return UNKNOWN;
+}
+
+double parse_seconds(const char *string)
+{
+    double amount = take_decimal(&string);
+    double unit_s = rest_is(string, "") ? 1 : take_time_unit(&string);
+    return amount >= 0 && unit_s > 0 && rest_is(string, "") ? amount * unit_s : UNKNOWN;
 }
 
 struct phrase clock_phrase(double seconds)

@@ -13,24 +13,25 @@ int64_t take_integer(const char **cursor, int64_t largest)
     return value;
 }
 
+double take_fraction(const char **cursor)
+{
+    double digits = 0;
+    double divisor = 1;
+    for (++*cursor; starts_with_digit(*cursor); ++*cursor) {
+        if (divisor < 1e15) {
+            digits = digits * 10 + (**cursor - '0');
+            divisor *= 10;
+        }
+    }
+    return digits / divisor;
+}
+
 double take_decimal(const char **cursor)
 {
-    const char *at = *cursor + strspn(*cursor, BLANKS);
-    double value =
-        at[0] == '.' && starts_with_digit(at + 1) ? 0 : (double)take_integer(&at, QUANTITY_MAX);
-    if (value >= 0 && *at == '.') {
-        double digits = 0;
-        double divisor = 1;
-        for (at++; starts_with_digit(at); at++) {
-            if (divisor < 1e15) {
-                digits = digits * 10 + (*at - '0');
-                divisor *= 10;
-            }
-        }
-        value += digits / divisor;
-    }
-    *cursor = at;
-    return value;
+    *cursor += strspn(*cursor, BLANKS);
+    bool is_bare = **cursor == '.' && starts_with_digit(*cursor + 1);
+    double whole = is_bare ? 0 : (double)take_integer(cursor, QUANTITY_MAX);
+    return whole >= 0 && **cursor == '.' ? whole + take_fraction(cursor) : whole;
 }
 
 bool rest_is(const char *rest, const char *word)

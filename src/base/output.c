@@ -9,10 +9,8 @@ bool descriptor_is_inherited(int fd)
 
 static int64_t named_descriptor(const char *path)
 {
-    static const char *const FOLDERS[] = {"/dev/fd/", "/proc/self/fd/"};
-    for (size_t i = 0; i < COUNT_OF(FOLDERS); i++)
-        if (starts_with(path, FOLDERS[i]))
-            return parse_count(path + strlen(FOLDERS[i]));
+    if (starts_with(path, "/dev/fd/") || starts_with(path, "/proc/self/fd/"))
+        return parse_count(text_after(path, "/fd/"));
     if (strcmp(path, "/dev/stdout") == 0)
         return STDOUT_FILENO;
     return strcmp(path, "/dev/stderr") == 0 ? STDERR_FILENO : UNKNOWN;

@@ -2,9 +2,6 @@
 
 #include <ftw.h>
 
-#define SPELLED(number) #number
-#define SPELLED_VALUE(macro) SPELLED(macro)
-
 enum { OPEN_FOLDERS = 16 };
 
 /* nftw hands its visitor no state. */
@@ -14,10 +11,9 @@ static int64_t entries_left;
 bool path_is_compressed(const char *path)
 {
     const char *dot = strrchr(base_name(path), '.');
-    char ending[8] = "";
-    for (size_t i = 0; dot && dot[i + 1] && i + 1 < sizeof ending; i++)
-        ending[i] = (char)tolower((unsigned char)dot[i + 1]);
-    return is_listed(ending, "gz bgz tgz bz2 xz zst lz4 zip 7z bam cram bcf sra npz parquet");
+    return dot &&
+           is_listed_in_any_case(dot + 1, strlen(dot + 1),
+                                 "gz bgz tgz bz2 xz zst lz4 zip 7z bam cram bcf sra npz parquet");
 }
 
 static void add_file(const char *path, const struct stat *file)
@@ -79,6 +75,6 @@ struct path_size path_size(const char *path, int64_t most_entries)
 const char *path_size_fault(int64_t status)
 {
     if (status == -E2BIG)
-        return "it holds more than " SPELLED_VALUE(FOLDER_ENTRIES_MAX) " files and folders";
+        return "it holds more than 100000 files and folders";
     return status == -ESPIPE ? "it is neither a regular file nor a folder" : strerror((int)-status);
 }

@@ -7,11 +7,12 @@ static const struct {
 
 static int64_t unit_bytes(const char *spelling)
 {
-    static const char *const ENDINGS[] = {"", "B", "i", "iB"};
-    for (size_t unit = 0; unit < COUNT_OF(UNITS); unit++)
-        for (size_t ending = 0; ending < COUNT_OF(ENDINGS); ending++)
-            if (rest_is(spelling, phrase_of("%c%s", UNITS[unit].letter, ENDINGS[ending]).text))
-                return UNITS[unit].bytes;
+    spelling += strspn(spelling, BLANKS);
+    EACH_IN (unit, UNITS)
+        if (toupper((unsigned char)*spelling) == unit->letter &&
+            rest_is(spelling + 1 + ((spelling[1] | 0x20) == 'i'),
+                    strpbrk(spelling, "bB") ? "B" : ""))
+            return unit->bytes;
     return rest_is(spelling, "B") ? 1 : UNKNOWN;
 }
 
@@ -43,6 +44,11 @@ struct phrase round_size_phrase(int64_t bytes)
         if (bytes % UNITS[unit].bytes == 0 && bytes / UNITS[unit].bytes < 10000)
             return phrase_of("%d %ciB", (int)(bytes / UNITS[unit].bytes), UNITS[unit].letter);
     return size_phrase(bytes);
+}
+
+struct phrase request_size_phrase(int64_t bytes)
+{
+    return phrase_of("%" PRId64 "%c", bytes / (bytes % GIB ? MIB : GIB), bytes % GIB ? 'M' : 'G');
 }
 
 struct amount parse_amount(const char *string)

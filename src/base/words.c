@@ -24,14 +24,25 @@ const char *find_word(const char *word, const char *const *list)
     return *list;
 }
 
-bool is_listed_part(const char *word, size_t length, const char *list)
+static bool is_listed_by(int (*compare)(const char *, const char *, size_t), const char *word,
+                         size_t length, const char *list)
 {
     for (const char *end; *list; list = end + (*end == ' ')) {
         end = strchrnul(list, ' ');
-        if ((size_t)(end - list) == length && memcmp(list, word, length) == 0)
+        if ((size_t)(end - list) == length && compare(list, word, length) == 0)
             return true;
     }
     return false;
+}
+
+bool is_listed_part(const char *word, size_t length, const char *list)
+{
+    return is_listed_by(strncmp, word, length, list);
+}
+
+bool is_listed_in_any_case(const char *word, size_t length, const char *list)
+{
+    return is_listed_by(strncasecmp, word, length, list);
 }
 
 bool is_listed(const char *word, const char *list)

@@ -1,4 +1,4 @@
-#include "peakmem/env/hosts.h"
+#include "peakmem/env/scheduler.h"
 
 static bool is_this_host(const char *name, const char *host)
 {
@@ -35,44 +35,46 @@ struct host_counts hosts_count_file(const char *path, const char *host)
     return hosts_count(site_file(path, &buffer), host, false);
 }
 
-/* Moves past "[08-11,20]", adding to `position` the numbers before `wanted`. True if found. */
-static bool find_in_ranges(const char **cursor, int64_t wanted, int64_t *position)
+bool hosts_next_range(struct host_range *range)
 {
-    do {
-        ++*cursor;
-        int64_t first = take_integer(cursor, INT32_MAX);
-        int64_t last = first;
-        if (**cursor == '-') {
-            ++*cursor;
-            last = take_integer(cursor, INT32_MAX);
-        }
-        if (known(wanted) && wanted >= first && wanted <= last) {
-            *position += wanted - first;
-            return true;
-        }
-        *position += excess(last + 1, first);
-    } while (**cursor == ',');
-    *cursor += **cursor == ']';
-    return false;
+    const char *at = range->at;
+    if (!at || !*at)
+        return false;
+    if (!range->is_in_brackets) {
+        *range = (struct host_range){.stem = phrase_until(at, "[,"), .count = 1};
+        at += strcspn(at, "[,");
+        range->is_in_brackets = *at == '[' && strchr(at, ']');
+        if (range->is_in_brackets)
+            range->ending = phrase_until(text_after(at++, "]"), "[,");
+    }
+    if (range->is_in_brackets) {
+        range->digits = (int)strspn(at, "0123456789");
+        range->first = or_zero(take_integer(&at, INT32_MAX));
+        at += *at == '-';
+        range->count = excess(take_integer(&at, INT32_MAX), range->first) + 1;
+        range->is_in_brackets = *at == ',';
+        at += strcspn(at, "[,");
+    }
+    range->at = *at == '[' ? NULL : at + (*at == ',');
+    return true;
+}
+
+struct phrase hosts_name_in(const struct host_range *range, int64_t number)
+{
+    return phrase_of("%s%.*" PRId64 "%s", range->stem.text, range->digits, number,
+                     range->ending.text);
 }
 
 int64_t hosts_position_of(const char *list, const char *name)
 {
     int64_t position = 0;
-    for (const char *at = list; at && name && *at; at += *at == ',') {
-        size_t stem = strcspn(at, "[,");
-        const char *rest = strncmp(at, name, stem) == 0 ? name + stem : NULL;
-        at += stem;
-        if (*at != '[') {
-            if (rest && !*rest)
-                return position;
-            position++;
-            continue;
-        }
-        if (find_in_ranges(&at, parse_count(rest), &position))
-            return position;
-        if (*at && *at != ',')
-            break;
+    for (struct host_range range = {list}; name && hosts_next_range(&range);
+         position += range.count) {
+        const char *rest = starts_with(name, range.stem.text) ? name + strlen(range.stem.text) : "";
+        int64_t number = or_zero(take_integer(&rest, INT32_MAX));
+        if (number >= range.first && number < range.first + range.count &&
+            strcmp(name, hosts_name_in(&range, number).text) == 0)
+            return position + number - range.first;
     }
     return UNKNOWN;
 }

@@ -1,5 +1,4 @@
-#include "peakmem/env/launcher.h"
-#include "peakmem/env/slurm_step.h"
+#include "peakmem/env/scheduler.h"
 
 enum { LAUNCH_ID_MAX = 200 };
 

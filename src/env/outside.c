@@ -1,5 +1,5 @@
 #include "peakmem/env/outside.h"
-#include "peakmem/env/hosts.h"
+#include "peakmem/env/scheduler.h"
 #include "peakmem/record/command.h"
 
 static const char *const LAUNCHERS[] = {"srun",      "aprun",   "jsrun", "ibrun", "pbsdsh",

@@ -1,4 +1,4 @@
-#include "peakmem/env/pbs_select.h"
+#include "peakmem/env/scheduler.h"
 #include "peakmem/kernel/procfs.h"
 
 enum { HEAD_BYTES = 16384, GENERATIONS_MAX = 64 };

@@ -2,10 +2,6 @@
 
 #include <sys/resource.h>
 
-#include "peakmem/env/hosts.h"
-#include "peakmem/env/pbs_select.h"
-#include "peakmem/env/slurm_job.h"
-
 enum { JOB_ID_MAX = 128 };
 
 /* "rusage[mem=4096.00]". The unit is the site's: megabytes unless it says otherwise. */

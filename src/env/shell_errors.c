@@ -1,4 +1,4 @@
-#include "peakmem/env/shell_errors.h"
+#include "peakmem/env/slurm_log.h"
 
 /* Errors in other files, such as a login profile, are common and mostly harmless. */
 static bool is_measured_script(const char *name, struct word_list measured)

@@ -1,5 +1,4 @@
-#include "peakmem/env/slurm_job.h"
-#include "peakmem/env/hosts.h"
+#include "peakmem/env/scheduler.h"
 
 /* A job with no time limit is given an end a year away. */
 static const int64_t UNLIMITED_S = (int64_t)365 * 24 * 3600;

@@ -1,5 +1,4 @@
-#include "peakmem/env/slurm_step.h"
-#include "peakmem/env/hosts.h"
+#include "peakmem/env/scheduler.h"
 #include "peakmem/kernel/procfs.h"
 
 /* Slurm numbers its own steps, such as the batch script, below 0 or near 2^32. */

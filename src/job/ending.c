@@ -1,4 +1,3 @@
-#include "peakmem/job/ending.h"
 #include "peakmem/job/need.h"
 
 /* The last sample before a kill may be a tenth behind. */

@@ -1,4 +1,4 @@
-#include "peakmem/job/steps.h"
+#include "peakmem/job/slots.h"
 
 static const double ROUNDING = 1e-6;
 

@@ -1,5 +1,4 @@
 #include "peakmem/kernel/cgroup.h"
-#include "peakmem/kernel/keyed.h"
 
 /* `level` is how much of the folder to use: less of it names an ancestor. */
 static const char *path_at(struct cgroup *cgroup, size_t level, const char *name)

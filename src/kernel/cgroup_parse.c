@@ -1,5 +1,4 @@
-#include "peakmem/kernel/cgroup_parse.h"
-#include "peakmem/kernel/keyed.h"
+#include "peakmem/kernel/cgroup.h"
 
 const struct cgroup_stats CGROUP_STATS_UNKNOWN = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN,
                                                   UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN,

@@ -1,8 +1,6 @@
-#include "peakmem/kernel/drm.h"
-
 #include <dirent.h>
 
-#include "peakmem/kernel/keyed.h"
+#include "peakmem/kernel/gpu.h"
 
 /* AMD's compute driver, which ROCm allocates through. */
 #define KFD "class/kfd/kfd"

@@ -1,4 +1,4 @@
-#include "peakmem/kernel/keyed.h"
+#include "peakmem/kernel/proc_parse.h"
 
 int64_t keyed_value(const char *rest)
 {

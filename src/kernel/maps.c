@@ -1,4 +1,4 @@
-#include "peakmem/kernel/maps.h"
+#include "peakmem/kernel/proc_parse.h"
 
 struct mapping {
     struct extent extent;

@@ -1,5 +1,4 @@
 #include "peakmem/kernel/proc_parse.h"
-#include "peakmem/kernel/keyed.h"
 
 /* The fields of stat are numbered as in proc(5). Those from startcode on are addresses. */
 enum { FIRST_NUMBER = 4, FIRST_ADDRESS = 26, LAST_FIELD = 28, PF_FORKNOEXEC = 0x40 };

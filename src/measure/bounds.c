@@ -1,4 +1,4 @@
-#include "peakmem/measure/bounds.h"
+#include "peakmem/measure/accounts.h"
 
 void holders_add(struct holders *holders, const struct member *member, int sign)
 {

@@ -1,4 +1,4 @@
-#include "peakmem/measure/busiest.h"
+#include "peakmem/measure/summary.h"
 
 static const double LENGTHS_S[STRETCH_LENGTHS] = {1, 4, 16, 64, 256};
 

@@ -1,4 +1,4 @@
-#include "peakmem/record/json_read.h"
+#include "peakmem/record/json.h"
 
 /* Three centuries, which keeps every sum of times in range. */
 static const double LONGEST_S = 1e10;

@@ -1,4 +1,4 @@
-#include "peakmem/record/json_scan.h"
+#include "peakmem/record/json.h"
 
 enum { REPLACEMENT = 0xfffd, EXACT_DIGITS = 15 };
 

@@ -1,4 +1,4 @@
-#include "peakmem/record/json_write.h"
+#include "peakmem/record/json.h"
 
 static void add_scalar(struct text *out, const struct field *field, const void *object)
 {

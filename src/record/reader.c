@@ -95,7 +95,7 @@ int reader_read(struct reader *reader, int fd)
 
 void reader_free(struct reader *reader)
 {
-    stream_free(&reader->stream);
+    text_free(&reader->stream.buffer);
     text_free(&reader->strings);
     free(reader->words.words);
 }

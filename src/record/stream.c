@@ -1,4 +1,4 @@
-#include "peakmem/record/stream.h"
+#include "peakmem/record/reader.h"
 
 enum { CHUNK_BYTES = 256 * 1024 };
 
@@ -6,11 +6,6 @@ void stream_open(struct stream *stream, int fd)
 {
     *stream = (struct stream){.buffer = stream->buffer, .fd = fd, .line = 1};
     text_truncate(&stream->buffer, 0);
-}
-
-void stream_free(struct stream *stream)
-{
-    text_free(&stream->buffer);
 }
 
 int64_t stream_line(struct stream *stream)

@@ -1,4 +1,3 @@
-#include "peakmem/record/tool.h"
 #include "peakmem/record/command.h"
 
 /* The kernel cuts a process's name to this. */

@@ -1,8 +1,7 @@
 #include "peakmem/report/arguments.h"
-#include "peakmem/report/ask.h"
+#include "peakmem/report/commands.h"
+#include "peakmem/report/inputs.h"
 #include "peakmem/report/merge/comparison.h"
-#include "peakmem/report/period.h"
-#include "peakmem/report/predict_command.h"
 #include "peakmem/text/format.h"
 #include "peakmem/text/options.h"
 

@@ -1,4 +1,4 @@
-#include "peakmem/report/ask.h"
+#include "peakmem/report/inputs.h"
 #include "peakmem/report/sources/program.h"
 #include "peakmem/report/sources/slurm.h"
 

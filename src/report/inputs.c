@@ -2,8 +2,6 @@
 
 #include <dirent.h>
 
-#include "peakmem/report/owner.h"
-
 /* One wrong column spoils every row, and a million messages would say no more than these. */
 enum { NAMED_FAULTS_MAX = 20 };
 

@@ -1,10 +1,6 @@
-#include "peakmem/report/ask.h"
-#include "peakmem/report/predict_command.h"
-#include "peakmem/report/render/comparison_table.h"
-#include "peakmem/report/render/forms.h"
-#include "peakmem/report/render/html.h"
-#include "peakmem/report/rerun.h"
-#include "peakmem/report/update_command.h"
+#include "peakmem/report/commands.h"
+#include "peakmem/report/inputs.h"
+#include "peakmem/report/render/table.h"
 #include "peakmem/text/format.h"
 #include "peakmem/text/options.h"
 

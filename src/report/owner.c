@@ -1,6 +1,6 @@
-#include "peakmem/report/owner.h"
-
 #include <pwd.h>
+
+#include "peakmem/report/inputs.h"
 
 /* make install leaves this. The mode alone would also mark all that lies below /tmp. */
 static const char SITE_MARK[] = ".peakmem-site";
@@ -26,11 +26,11 @@ static bool has_mark_above(const char *path)
 {
     bool has_mark = false;
     for (const char *slash = path; !has_mark && (slash = strchr(slash, '/')); slash++) {
-        char *above = strndup(path, (size_t)(slash - path) + 1);
-        int folder = above ? open(above, O_PATH | O_CLOEXEC) : -1;
+        SCOPED(text) above = {0};
+        text_add_bytes(&above, path, (size_t)(slash - path) + 1);
+        int folder = open(text_string(&above), O_PATH | O_CLOEXEC);
         has_mark = is_marked(folder);
         close(folder);
-        free(above);
     }
     return has_mark;
 }

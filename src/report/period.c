@@ -1,18 +1,11 @@
-#include "peakmem/report/period.h"
+#include "peakmem/report/arguments.h"
 
+/* "3m" may mean months, so the unit is an hour at least. */
 static double age_s(const char *string)
 {
-    static const struct {
-        const char *name;
-        double seconds;
-    } UNITS[] = {{"h", 3600},   {"hour", 3600},   {"hours", 3600},
-                 {"d", 86400},  {"day", 86400},   {"days", 86400},
-                 {"w", 604800}, {"week", 604800}, {"weeks", 604800}};
     double count = take_decimal(&string);
-    for (size_t i = 0; i < COUNT_OF(UNITS) && count >= 0; i++)
-        if (rest_is(string, UNITS[i].name))
-            return count * UNITS[i].seconds;
-    return UNKNOWN;
+    double unit_s = take_time_unit(&string);
+    return count >= 0 && unit_s >= 3600 && !*string ? count * unit_s : UNKNOWN;
 }
 
 static double local_moment(const char *string, bool is_end)

@@ -1,7 +1,6 @@
-#include "peakmem/report/predict_command.h"
-#include "peakmem/record/json_write.h"
+#include "peakmem/record/json.h"
+#include "peakmem/report/commands.h"
 #include "peakmem/report/render/prediction_text.h"
-#include "peakmem/report/render/split_text.h"
 #include "peakmem/text/format.h"
 #include "peakmem/text/layout.h"
 
@@ -9,7 +8,7 @@ struct writer {
     struct sink *sink;
     struct text *out;
     const struct report_settings *settings;
-    struct arena said;
+    struct lookup said;
     size_t items;
     size_t answers;
     bool lacks_request;
@@ -179,6 +178,6 @@ bool predict_write(struct sink *sink, const struct collection *collection,
                  writer.answers);
     if (settings->form == FORM_JSON)
         text_add(writer.out, "]}\n");
-    arena_free(&writer.said);
+    lookup_free(&writer.said);
     return !writer.lacks_request;
 }

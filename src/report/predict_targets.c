@@ -1,6 +1,6 @@
 /* What --predict is given: a number, a size, a multiple, or files and folders. */
 #include "peakmem/base/path_size.h"
-#include "peakmem/report/predict_command.h"
+#include "peakmem/report/commands.h"
 
 static bool parse_figure(struct target *target)
 {

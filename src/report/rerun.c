@@ -1,7 +1,6 @@
-#include "peakmem/report/rerun.h"
 #include "peakmem/advice/notes.h"
+#include "peakmem/report/commands.h"
 #include "peakmem/report/render/submit.h"
-#include "peakmem/report/script_file.h"
 #include "peakmem/text/layout.h"
 
 enum { MOST_ARRAYS = 10, NAME_COLUMNS = 40 };

@@ -1,8 +1,7 @@
-#include "peakmem/report/update_command.h"
 #include "peakmem/base/path_size.h"
 #include "peakmem/env/runtime.h"
+#include "peakmem/report/commands.h"
 #include "peakmem/report/script/edit.h"
-#include "peakmem/report/script_file.h"
 
 struct update {
     const char *path;

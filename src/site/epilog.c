@@ -1,7 +1,6 @@
 /* Slurm runs this outside the task's cgroup, so it outlives a kill of all that is in there. */
 #include "peakmem/kernel/cgroup.h"
-#include "peakmem/site/hooks.h"
-#include "peakmem/site/link.h"
+#include "peakmem/site/site.h"
 #include "peakmem/watch/signals.h"
 
 /* task-epilog moves standard error here. */

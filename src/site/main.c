@@ -1,13 +1,13 @@
 /* Run by the task-prolog and task-epilog that peakmem-site(7) describes, and by nobody else. */
-#include "peakmem/env/slurm_step.h"
-#include "peakmem/site/hooks.h"
+#include "peakmem/env/scheduler.h"
+#include "peakmem/site/site.h"
 #include "peakmem/text/options.h"
 #include "peakmem/watch/plan.h"
 
 static bool says_no(const char *word)
 {
-    return word && (rest_is(word, "off") || rest_is(word, "no") || rest_is(word, "false") ||
-                    rest_is(word, "0"));
+    word = word ? word + strspn(word, BLANKS) : "";
+    return is_listed_in_any_case(word, strcspn(word, BLANKS), "off no false 0");
 }
 
 int main(int argc, char **argv)

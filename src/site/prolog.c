@@ -5,15 +5,12 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-#include "peakmem/env/shell_errors.h"
-#include "peakmem/kernel/process.h"
-#include "peakmem/record/tool.h"
-#include "peakmem/site/hooks.h"
-#include "peakmem/site/link.h"
+#include "peakmem/env/slurm_log.h"
+#include "peakmem/record/command.h"
+#include "peakmem/site/site.h"
 #include "peakmem/watch/descriptors.h"
 #include "peakmem/watch/helper.h"
 #include "peakmem/watch/job_share.h"
-#include "peakmem/watch/setup.h"
 #include "peakmem/watch/signals.h"
 
 /* The watcher is ready in a millisecond or two. The task starts after this long regardless. */

@@ -1,7 +1,5 @@
-#include "peakmem/site/report.h"
-#include "peakmem/advice/advise.h"
+#include "peakmem/site/site.h"
 #include "peakmem/text/layout.h"
-#include "peakmem/text/part_table.h"
 
 enum { NAME_COLUMNS = 40 };
 

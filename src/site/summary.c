@@ -1,8 +1,6 @@
-#include "peakmem/site/hooks.h"
-
 #include <sys/mman.h>
 
-#include "peakmem/site/report.h"
+#include "peakmem/site/site.h"
 
 static void take_step(void *totals, const struct record *record)
 {

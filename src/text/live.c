@@ -1,4 +1,4 @@
-#include "peakmem/text/live.h"
+#include "peakmem/text/log.h"
 
 enum { BAR_COLUMNS = 16 };
 

@@ -1,4 +1,3 @@
-#include "peakmem/text/part_table.h"
 #include "peakmem/text/layout.h"
 
 static const int64_t SMALL_BYTES = 16 * MIB;

@@ -1,5 +1,4 @@
 #include "peakmem/tree/cgroup_watch.h"
-#include "peakmem/kernel/process.h"
 
 /* The cgroup's list of processes is checked at each reading, or if it is long, this often. */
 enum { SHORT_LIST = 64 };

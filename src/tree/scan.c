@@ -1,5 +1,4 @@
 #include "peakmem/tree/scan.h"
-#include "peakmem/kernel/process.h"
 
 /* A running process's CPU clock moves only at the scheduler's tick, every 10 ms at the slowest. */
 static const double CLOCK_LAG_S = 0.012;

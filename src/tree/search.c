@@ -1,6 +1,5 @@
 /* Finds the tree's new processes: at each tick by trying the pids given out since the last, and
  * about once a second by asking the kernel for the children of those that have run. */
-#include "peakmem/kernel/process.h"
 #include "peakmem/tree/tree.h"
 
 static const double RECONCILE_S = 1;
@@ -79,8 +78,9 @@ static size_t list_children(struct search *search, struct scan *scan)
     size_t threads = 0;
     if (scan->lineage.reaper)
         ask_for_children(search, scan, scan->lineage.reaper, false);
-    /* By position: new processes join the end, and are asked in their turn. */
-    EACH (tracked, table->list, table->count) {
+    /* By position: new processes join the end, which may move the list, and are asked in turn. */
+    for (size_t i = 0; i < table->count; i++) {
+        struct tracked *tracked = &table->list[i];
         if (tracked->is_gone || !tracked->may_have_forked)
             continue;
         tracked->may_have_forked = false;
@@ -104,7 +104,7 @@ static void list_machine(struct search *search, struct scan *scan)
     /* After pids wrap, a child is listed before its parent. */
     for (bool again = true; again;) {
         again = false;
-        for (const pid_t *pid = all->pids; pid && pid < all->pids + all->count; pid++)
+        EACH (pid, all->pids, all->count)
             if (!before.count ||
                 !bsearch(pid, before.pids, before.count, sizeof *pid, compare_pids))
                 again = try_pid(scan, *pid) || again;

@@ -1,5 +1,4 @@
 #include "peakmem/tree/tree.h"
-#include "peakmem/kernel/process.h"
 
 /* At 12 ms per GiB of page walk, a process stalls for at most 0.1 s, and we for at most 0.8 s. */
 static const int64_t LARGEST_WALKED_PROCESS_BYTES = 8 * GIB;

@@ -1,6 +1,6 @@
-#include "peakmem/watch/bare_work.h"
-
 #include <sys/resource.h>
+
+#include "peakmem/watch/ancestors.h"
 
 enum { PROCESSES_MAX = 512 };
 

@@ -2,8 +2,6 @@
 
 #include <poll.h>
 
-#include "peakmem/kernel/process.h"
-
 /* The job script leads our process group. The front sees it go only if it is the front's parent. */
 static int open_script(const struct run *run, struct procfs *procfs)
 {

@@ -3,8 +3,8 @@
 #include <sys/wait.h>
 
 #include "peakmem/advice/growth.h"
-#include "peakmem/job/ending.h"
-#include "peakmem/record/tool.h"
+#include "peakmem/job/need.h"
+#include "peakmem/record/command.h"
 
 void findings_close(struct findings *findings, const struct tick *last)
 {

@@ -1,6 +1,4 @@
 /* The helper that asks GPU drivers, any of which may hang or crash and take only this with it. */
-#include "peakmem/kernel/drm.h"
-#include "peakmem/kernel/nvml.h"
 #include "peakmem/watch/helper.h"
 #include "peakmem/watch/signals.h"
 

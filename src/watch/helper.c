@@ -4,8 +4,6 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "peakmem/kernel/drm.h"
-#include "peakmem/watch/input_watcher.h"
 #include "peakmem/watch/signals.h"
 
 _Static_assert((int)HELPER_COUNT <= (int)HELPERS_MAX, "the lineage has room for every helper");

@@ -1,5 +1,3 @@
-#include "peakmem/watch/input_watcher.h"
-
 #include <dirent.h>
 #include <fnmatch.h>
 

@@ -1,6 +1,6 @@
-#include "peakmem/watch/job_file.h"
-
 #include <dirent.h>
+
+#include "peakmem/watch/job_share.h"
 
 /* Changes with struct job_file, so that two releases in one job do not misread each other. */
 #define SUFFIX ".job2"

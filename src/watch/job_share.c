@@ -2,9 +2,8 @@
 
 #include <poll.h>
 
-#include "peakmem/record/tool.h"
+#include "peakmem/record/command.h"
 #include "peakmem/watch/ancestors.h"
-#include "peakmem/watch/bare_work.h"
 
 static const double COVERED_PATIENCE_S = 0.2;
 enum { COVERED_POLL_MS = 5 };

@@ -1,6 +1,6 @@
-#include "peakmem/watch/job_slot.h"
 #include "peakmem/env/scheduler.h"
-#include "peakmem/watch/bare_work.h"
+#include "peakmem/watch/ancestors.h"
+#include "peakmem/watch/job_share.h"
 
 struct job_file job_file;
 

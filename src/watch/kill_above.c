@@ -1,5 +1,4 @@
 #include "peakmem/watch/kill_above.h"
-#include "peakmem/kernel/process.h"
 
 bool kill_above_is_crossed(const struct kill_above *kill_above, int64_t held_bytes)
 {

@@ -1,5 +1,3 @@
-#include "peakmem/watch/last_tick.h"
-
 #include <poll.h>
 #include <sys/wait.h>
 

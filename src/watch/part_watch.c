@@ -1,7 +1,5 @@
-#include "peakmem/watch/part_watch.h"
-#include "peakmem/kernel/process.h"
 #include "peakmem/record/command.h"
-#include "peakmem/record/tool.h"
+#include "peakmem/watch/part_watch.h"
 #include "peakmem/watch/run.h"
 
 /* Only the end of a command that has lasted this long wakes the observer, which bounds the cost. */

@@ -1,15 +1,12 @@
-#include "peakmem/watch/setup.h"
-
 #include <sys/socket.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
-#include "peakmem/env/launcher.h"
 #include "peakmem/env/scheduler.h"
-#include "peakmem/env/slurm_job.h"
 #include "peakmem/text/format.h"
 #include "peakmem/text/log.h"
 #include "peakmem/watch/descriptors.h"
+#include "peakmem/watch/run.h"
 
 static bool needs_measuring(const struct plan *plan)
 {

@@ -2,8 +2,6 @@
 
 #include <poll.h>
 
-#include "peakmem/kernel/process.h"
-
 enum { EXEC_PATIENCE_MS = 200 };
 
 static struct {

@@ -3,7 +3,6 @@
 #include <sys/prctl.h>
 
 #include "peakmem/advice/growth.h"
-#include "peakmem/text/live.h"
 #include "peakmem/text/log.h"
 #include "peakmem/watch/helper.h"
 #include "peakmem/watch/signals.h"

@@ -3,12 +3,8 @@
 
 #include "peakmem/watch/ancestors.h"
 #include "peakmem/watch/helper.h"
-#include "peakmem/watch/input_watcher.h"
 #include "peakmem/watch/job_share.h"
-#include "peakmem/watch/setup.h"
-#include "peakmem/watch/signals.h"
 #include "peakmem/watch/target.h"
-#include "peakmem/wrapper/deliver.h"
 #include "peakmem/wrapper/front.h"
 
 /* What a process does in its first second is its start-up, and its own high mark shows that. */

@@ -1,12 +1,11 @@
-#include "peakmem/wrapper/deliver.h"
 #include "peakmem/advice/growth.h"
 #include "peakmem/env/slurm_log.h"
-#include "peakmem/record/json_write.h"
+#include "peakmem/record/json.h"
 #include "peakmem/text/format.h"
 #include "peakmem/watch/descriptors.h"
 #include "peakmem/watch/helper.h"
 #include "peakmem/watch/job_share.h"
-#include "peakmem/wrapper/memusage.h"
+#include "peakmem/wrapper/front.h"
 #include "peakmem/wrapper/report.h"
 
 /* The writer gets a moment to finish what may share a stream with the report, and after the report
@@ -64,7 +63,6 @@ static void add_result(struct text *out, const struct run *run, const struct rec
 static void write_result(struct run *run, const struct findings *findings)
 {
     struct record record;
-
     SCOPED(text) out = {0};
     struct offer offer = findings_record(findings, &run->context, &run->plan->advice, &record);
     job_share_add(run, &record);
@@ -143,7 +141,6 @@ static bool speaks_early(const struct run *run)
 static struct request add_last_words(struct text *out, struct run *run)
 {
     struct record record;
-
     if (!speaks_early(run))
         return (struct request){0};
     struct offer offer = record_so_far(run, &record);
@@ -178,7 +175,6 @@ void deliver_last_words(struct run *run)
 bool deliver_growth_warning(struct run *run)
 {
     struct record record;
-
     struct text out = {0};
     if (!speaks_early(run) || record_is_rank(&run->context))
         return false;

@@ -6,13 +6,8 @@
 #include "peakmem/watch/ancestors.h"
 #include "peakmem/watch/descriptors.h"
 #include "peakmem/watch/helper.h"
-#include "peakmem/watch/input_watcher.h"
 #include "peakmem/watch/job_share.h"
 #include "peakmem/watch/kill_above.h"
-#include "peakmem/watch/setup.h"
-#include "peakmem/wrapper/deliver.h"
-#include "peakmem/wrapper/launch.h"
-#include "peakmem/wrapper/relay.h"
 
 /* A command that ends sooner is measured by its rusage alone, at no cost. */
 static const double OBSERVE_AFTER_S = 0.01;

@@ -1,7 +1,7 @@
-#include "peakmem/wrapper/memusage.h"
 #include "peakmem/env/environment.h"
 #include "peakmem/kernel/procfs.h"
 #include "peakmem/wrapper/arguments.h"
+#include "peakmem/wrapper/report.h"
 
 /* By that tool's own list of variables, which takes a plain batch script for task 0. */
 static int64_t task_number(void)

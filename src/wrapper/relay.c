@@ -1,5 +1,4 @@
-#include "peakmem/wrapper/relay.h"
-#include "peakmem/watch/signals.h"
+#include "peakmem/wrapper/front.h"
 
 /* The witness (launch.c) notes each signal sent to our whole group as a sighting, and the command
  * has had those already. A question makes it confirm that it has noted all that came so far. */

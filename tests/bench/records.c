@@ -4,7 +4,7 @@
 
 #include "peakmem/base/file.h"
 #include "peakmem/base/number.h"
-#include "peakmem/record/json_write.h"
+#include "peakmem/record/json.h"
 #include "peakmem/record/reader.h"
 
 enum { RANKS_PER_NODE = 64, BUCKETS = 200 };

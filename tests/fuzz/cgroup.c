@@ -1,6 +1,6 @@
-#include "fuzz.h"
+#include "peakmem/kernel/cgroup.h"
 
-#include "peakmem/kernel/cgroup_parse.h"
+#include "fuzz.h"
 
 static void try_input(char *text, size_t length)
 {

@@ -1,7 +1,7 @@
-#include "fuzz.h"
+#include "peakmem/kernel/gpu.h"
+#include "peakmem/kernel/proc_parse.h"
 
-#include "peakmem/kernel/drm.h"
-#include "peakmem/kernel/maps.h"
+#include "fuzz.h"
 
 static void try_input(char *text, size_t length)
 {

@@ -1,12 +1,11 @@
-#include "fuzz.h"
-
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "peakmem/base/file.h"
 #include "peakmem/record/reader.h"
 #include "peakmem/report/render/forms.h"
-#include "peakmem/report/render/html.h"
+
+#include "fuzz.h"
 
 static void take_record(void *collection, const struct record *record)
 {

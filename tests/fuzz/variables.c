@@ -1,9 +1,7 @@
-#include "fuzz.h"
-
-#include "peakmem/env/hosts.h"
-#include "peakmem/env/launcher.h"
 #include "peakmem/env/outside.h"
 #include "peakmem/env/scheduler.h"
+
+#include "fuzz.h"
 
 enum { LINES_MAX = 40 };
 

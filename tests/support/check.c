@@ -1,5 +1,3 @@
-#include "check.h"
-
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
@@ -9,7 +7,9 @@
 #include "peakmem/base/arena.h"
 #include "peakmem/base/file.h"
 #include "peakmem/base/words.h"
-#include "peakmem/record/json_read.h"
+#include "peakmem/record/json.h"
+
+#include "check.h"
 #include "shell.h"
 
 static struct arena arena;

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 
-#include "shell.h"
-
-#include "peakmem/kernel/process.h"
+#include "peakmem/kernel/procfs.h"
 #include "peakmem/tree/tree.h"
+
+#include "shell.h"
 
 #define CHILD "exec [ name child take 200 await take 150 ] "
 

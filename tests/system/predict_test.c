@@ -1,11 +1,11 @@
 /* peakmem-report --predict and --split, as people run them. */
-#include "shell.h"
-
 #include <stdlib.h>
 
 #include "peakmem/base/words.h"
-#include "peakmem/report/predict_command.h"
-#include "peakmem/report/render/split_text.h"
+#include "peakmem/report/commands.h"
+#include "peakmem/report/render/prediction_text.h"
+
+#include "shell.h"
 
 #define SUCCESS "\"state\":\"exited\",\"exit_code\":0"
 

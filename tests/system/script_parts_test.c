@@ -1,12 +1,12 @@
 /* Scripts whose commands hold known amounts. Each tool is a link to the workload. */
-#include "shell.h"
-
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "peakmem/base/words.h"
-#include "peakmem/kernel/process.h"
+#include "peakmem/kernel/procfs.h"
+
+#include "shell.h"
 
 #define TOOLS "for tool in a b c d e f g; do ln -sf $BUILD/tests/workload $tool; done; "
 

@@ -3,14 +3,15 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "check.h"
-#include "merging.h"
 #include "peakmem/advice/advise.h"
-#include "peakmem/record/json_write.h"
+#include "peakmem/record/json.h"
 #include "peakmem/report/sources/history.h"
-#include "peakmem/site/report.h"
+#include "peakmem/site/site.h"
 #include "peakmem/text/layout.h"
 #include "peakmem/wrapper/report.h"
+
+#include "check.h"
+#include "merging.h"
 
 enum { COMMANDS_MAX = 24, LAST_SECOND = 4000 };
 enum ending { ENDS_WELL, ENDS_IN_ERROR, ENDS_FOR_MEMORY, ENDS_FOR_TIME };

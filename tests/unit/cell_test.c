@@ -1,11 +1,10 @@
 /* Figures as other tools print them and spreadsheets save them. */
-#include "check.h"
-
 #include <stdlib.h>
 #include <time.h>
 
-#include "peakmem/report/sources/cell.h"
-#include "peakmem/report/sources/pairs.h"
+#include "peakmem/report/sources/row.h"
+
+#include "check.h"
 
 TEST(sizes_are_powers_of_1024_however_they_are_spelled)
 {

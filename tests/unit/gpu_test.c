@@ -1,13 +1,11 @@
 /* Against a stand-in for NVML and files written from documentation: no real GPU takes part. */
-#include "check.h"
-
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "peakmem/base/file.h"
-#include "peakmem/kernel/drm.h"
 #include "peakmem/kernel/gpu.h"
-#include "peakmem/kernel/nvml.h"
+
+#include "check.h"
 
 static pid_t our_pids[] = {10, 11};
 static const struct pid_list OURS = {our_pids, COUNT_OF(our_pids), 0};

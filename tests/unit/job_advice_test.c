@@ -1,16 +1,16 @@
 /* The request for a whole job, its CPUs and time, growth, and the heap that goes with it. */
-#include "check.h"
-
 #include <signal.h>
 
 #include "peakmem/advice/advise.h"
 #include "peakmem/advice/growth.h"
 #include "peakmem/env/runtime.h"
-#include "peakmem/job/ending.h"
-#include "peakmem/measure/busiest.h"
-#include "peakmem/text/live.h"
-#include "peakmem/watch/bare_work.h"
+#include "peakmem/job/need.h"
+#include "peakmem/measure/summary.h"
+#include "peakmem/text/log.h"
+#include "peakmem/watch/ancestors.h"
 #include "peakmem/wrapper/report.h"
+
+#include "check.h"
 
 static const double NOW = 1e9;
 static struct offer offer;

@@ -1,7 +1,7 @@
-#include "check.h"
-
 #include "peakmem/kernel/cgroup.h"
-#include "peakmem/kernel/maps.h"
+#include "peakmem/kernel/proc_parse.h"
+
+#include "check.h"
 
 TEST(an_old_kernel_gives_the_same_figures_by_other_means)
 {

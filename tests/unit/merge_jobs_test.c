@@ -1,12 +1,12 @@
 /* The commands of a job added up, failures in a group, and waste. */
-#include "merging.h"
-
 #include <stdlib.h>
 #include <time.h>
 
+#include "peakmem/report/arguments.h"
 #include "peakmem/report/merge/spread.h"
-#include "peakmem/report/period.h"
-#include "peakmem/report/render/html.h"
+#include "peakmem/report/render/forms.h"
+
+#include "merging.h"
 
 enum { HOUR_S = 3600 };
 

@@ -1,7 +1,7 @@
 /* Ranks on several nodes, and groups of runs. */
-#include "merging.h"
+#include "peakmem/report/render/forms.h"
 
-#include "peakmem/report/render/html.h"
+#include "merging.h"
 
 TEST(a_run_needs_what_its_heaviest_node_needs)
 {

@@ -1,10 +1,10 @@
 /* What is made of a record's parts: the note on splitting, and the report's groups and page. */
-#include "merging.h"
-
 #include "peakmem/advice/advise.h"
 #include "peakmem/measure/parts.h"
 #include "peakmem/report/merge/group.h"
-#include "peakmem/report/render/html.h"
+#include "peakmem/report/render/forms.h"
+
+#include "merging.h"
 
 enum { MINUTE_S = 60 };
 

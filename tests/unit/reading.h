@@ -1,13 +1,13 @@
 /* From the text of a file to its records and faults. */
 #pragma once
 
-#include "check.h"
-
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "peakmem/record/json_write.h"
+#include "peakmem/record/json.h"
 #include "peakmem/report/sources/history.h"
+
+#include "check.h"
 
 enum { RUNS_MAX = 16 };
 

@@ -1,13 +1,13 @@
-#include "check.h"
-
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "peakmem/base/words.h"
-#include "peakmem/record/json_write.h"
+#include "peakmem/record/json.h"
 #include "peakmem/record/reader.h"
 #include "peakmem/record/store.h"
+
+#include "check.h"
 
 static const char *json_of(const struct record *record)
 {

@@ -1,10 +1,10 @@
 /* One request from a job's script and the records of its steps. */
-#include "check.h"
-
+#include "peakmem/env/scheduler.h"
 #include "peakmem/env/slurm_log.h"
-#include "peakmem/env/slurm_step.h"
-#include "peakmem/job/steps.h"
-#include "peakmem/site/report.h"
+#include "peakmem/job/slots.h"
+#include "peakmem/site/site.h"
+
+#include "check.h"
 
 static struct record *task(const char *host, int64_t peak_mib, const char *more)
 {

@@ -1,11 +1,7 @@
-#include "check.h"
-
-#include "peakmem/env/hosts.h"
-#include "peakmem/env/launcher.h"
 #include "peakmem/env/outside.h"
-#include "peakmem/env/pbs_select.h"
 #include "peakmem/env/scheduler.h"
-#include "peakmem/env/slurm_job.h"
+
+#include "check.h"
 
 enum { WORDS_MAX = 24 };
 

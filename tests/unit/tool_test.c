@@ -1,7 +1,6 @@
-#include "check.h"
-
 #include "peakmem/record/command.h"
-#include "peakmem/record/tool.h"
+
+#include "check.h"
 
 static const char *tool_of(const char *command, const char *more)
 {

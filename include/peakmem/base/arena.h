@@ -7,7 +7,6 @@ struct arena {
     struct arena_block *blocks;
     size_t room;
     struct lookup *strings;
-    size_t string_count;
 };
 
 /* Zeroed. Ends the program when memory runs out, so this is not for the wrapper. */
@@ -30,6 +29,12 @@ struct lookup {
 /* The key's value, which starts zeroed and stays where it is until lookup_free. A copy of the key
  * follows it. */
 void *lookup_value(struct lookup *lookup, const void *key, size_t key_size, size_t value_size);
+
+/* Numbers the keys from 1, in the order in which they first come. */
+uint32_t lookup_number(struct lookup *lookup, const void *key, size_t key_size);
+
+/* Adds the key to a table that is only a set. Returns whether it was new. */
+bool lookup_add(struct lookup *lookup, const void *key, size_t key_size);
 
 /* Frees all but the values, which can no longer be looked up. */
 void lookup_forget(struct lookup *lookup);

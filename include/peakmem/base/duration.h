@@ -4,6 +4,9 @@
 #include "peakmem/base/quantity.h"
 #include "peakmem/base/text.h"
 
+/* Moves past a unit such as "ms", "min" or "days", and returns its seconds; else UNKNOWN. */
+double take_time_unit(const char **cursor);
+
 /* "0.5", "10s", "250ms", "5m", "1h". UNKNOWN otherwise. */
 double parse_seconds(const char *string);
 

@@ -13,6 +13,9 @@ struct phrase size_phrase(int64_t bytes);
 /* The same without trailing zeros, for a size that someone chose: "16 GiB". */
 struct phrase round_size_phrase(int64_t bytes);
 
+/* As a request is written: "2G", "2500M". */
+struct phrase request_size_phrase(int64_t bytes);
+
 /* How large an input is: a number of bytes, or of anything else, such as rows or atoms. */
 struct amount {
     double value; /* UNKNOWN for none */

@@ -36,6 +36,7 @@ const char *find_word(const char *word, const char *const *list);
 /* Whether the word, or its first `length` bytes, is in `list`, which spaces separate. */
 bool is_listed(const char *word, const char *list);
 bool is_listed_part(const char *word, size_t length, const char *list);
+bool is_listed_in_any_case(const char *word, size_t length, const char *list);
 
 /* The start of the following line, or NULL after the last. */
 const char *next_line(const char *line);

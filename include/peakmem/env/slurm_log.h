@@ -3,6 +3,7 @@
 
 #include "peakmem/env/environment.h"
 #include "peakmem/kernel/cgroup.h"
+#include "peakmem/record/record.h"
 
 struct slurm_log {
     char path[PATH_MAX]; /* empty unless it is a regular file */
@@ -29,3 +30,13 @@ struct slurm_log_end slurm_log_read_end(const struct slurm_log *log, environment
 
 /* Pure. */
 enum slurm_stop slurm_stop_in(const char *text, size_t length, environment variables);
+
+/* A command that the shell cannot start is gone too soon for any sample. But the shell says so, and
+ * where that goes to a file, as in a batch job, nobody may be reading it. */
+
+/* The first command, as typed, that the shell of the measured script says it could not start;
+ * else "". */
+struct phrase shell_error_in_log(const struct slurm_log *log, struct word_list measured);
+
+/* The same for one line. Pure. */
+struct phrase shell_error_in(const char *line, struct word_list measured);

@@ -78,3 +78,19 @@ struct job_view slots_view(struct slots slots);
 
 /* The view's total with the record of the command that has the view. */
 struct job_total job_total_with(const struct job_view *view, const struct record *record);
+
+/* What the records of a job's steps add up to, over all its nodes. Pure. */
+
+/* Start one as {0}. */
+struct step_totals {
+    struct usage usage;
+    char heaviest_host[JOB_TOOL_SIZE];
+    int64_t last_step;
+    double whole_steps; /* each task adds its share of its step */
+    int64_t records;
+};
+
+void steps_add(struct step_totals *totals, const struct record *step);
+
+/* Partial where a step or a task is missing. */
+struct usage steps_usage(const struct step_totals *totals);

@@ -67,3 +67,48 @@ bool parse_expects_signal(const char *text, int signal_number);
 
 /* The last field of /proc/loadavg. */
 int64_t parse_last_pid(const char *text);
+
+/* Lines of "key value", "Key:  value kB" or "key: value MiB", as procfs and cgroups print them. */
+struct key {
+    const char *name; /* matched whole, without its colon */
+    int64_t *value;
+};
+
+/* Sets each value, scaled by its line's unit, or makes it UNKNOWN. */
+void keyed_parse(const char *text, const struct key *keys, size_t count);
+
+/* The same for one key. */
+int64_t keyed_find(const char *text, const char *name);
+
+/* Sets the value that this one line names, if any. */
+void keyed_parse_line(const char *line, const struct key *keys, size_t count);
+
+/* The number and unit after a key. */
+int64_t keyed_value(const char *rest);
+
+/* Which stretches of which files a process maps, from /proc/PID/maps. Pure. */
+
+/* Shared memory of every sort is a file here too. */
+struct extent {
+    uint64_t device;
+    uint64_t inode;
+    int64_t from_bytes;
+    int64_t to_bytes;
+};
+
+/* Start one as {0}. */
+struct extents {
+    struct extent *list;
+    size_t count;
+    size_t capacity;
+};
+
+/* Appends what is mapped of data files. Returns how much is mapped of programs and libraries, or
+ * UNKNOWN when memory runs out. */
+int64_t parse_maps(const char *text, struct extents *data);
+
+bool extents_add(struct extents *extents, struct extent extent);
+
+/* Sorts them and joins those that overlap. Returns their total length. */
+int64_t extents_merge(struct extents *extents);
+void extents_free(struct extents *extents);

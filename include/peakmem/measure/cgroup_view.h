@@ -2,7 +2,7 @@
  * this keeps track of the others' part. Without a cgroup, the machine's counters stand in. Pure. */
 #pragma once
 
-#include "peakmem/measure/bounds.h"
+#include "peakmem/measure/accounts.h"
 
 struct cpu_time {
     double all_s, system_s;

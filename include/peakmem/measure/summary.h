@@ -54,3 +54,23 @@ void row_observe(struct row *row, const struct estimate *estimate);
 /* Ends the row and returns it; `row` becomes the next. A row cannot be taken back, so none passes
  * the confirmed peak, and a peak that is confirmed late goes into the row of that time. */
 struct row row_close(struct row *row, const struct estimate *estimate);
+
+/* The most CPUs that a tree kept busy for a sustained stretch. Pure. */
+enum { STRETCH_LENGTHS = 5 };
+
+/* Start one as {0}. Several lengths are kept, since what is sustained depends on the run's. */
+struct busiest {
+    double at_s;
+    double cpu_s;
+    struct stretch {
+        double from_s;
+        double from_cpu_s;
+        double highest_cpus;
+    } stretches[STRETCH_LENGTHS];
+};
+
+/* `cpu_s` was used since the last call. */
+void busiest_add(struct busiest *busiest, double at_s, double cpu_s);
+
+/* Never below the mean. UNKNOWN before the first call. */
+double busiest_cpus(const struct busiest *busiest);

@@ -1,8 +1,7 @@
 /* What one look at the tree found: the estimator's only input. */
 #pragma once
 
-#include "peakmem/kernel/cgroup_parse.h"
-#include "peakmem/kernel/proc_parse.h"
+#include "peakmem/kernel/cgroup.h"
 
 /* Each kind of page is shared in its own way, so each has its own accounts. */
 enum kind { KIND_ANON, KIND_SHMEM, KIND_FILE, KIND_HUGETLB, KIND_COUNT };

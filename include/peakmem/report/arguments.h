@@ -36,3 +36,9 @@ bool report_arguments_parse(int argc, char **argv, struct report_settings *setti
 
 /* Returns an exit status. */
 int report_arguments_print_help(void);
+
+/* The values of --since and --until. */
+
+/* "2026-12", "2026-12-26" or "2026-12-26 14:30" in local time, an RFC 3339 time, or an age such as
+ * "30d". As an end, a month or a day is included whole. Seconds since the epoch, or UNKNOWN. */
+double parse_period_bound(const char *string, bool is_end, double now);

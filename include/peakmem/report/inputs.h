@@ -41,3 +41,25 @@ void inputs_read(struct inputs *inputs, const char *path);
 void inputs_name(struct inputs *inputs, const char *option, const char *value);
 void inputs_read_answer(struct inputs *inputs, int fd);
 void inputs_skip(struct inputs *inputs, const char *why);
+
+/* Asks the cluster's scheduler about jobs, and reads its answers as inputs. */
+
+/* Of Slurm, PBS, Torque or Grid Engine, with commas between. */
+void ask_for_jobs(struct inputs *inputs, const char *ids);
+
+bool ask_has_slurm(void);
+
+/* The user's own Slurm jobs. `until` may be 0. */
+void ask_for_period(struct inputs *inputs, double since, double until);
+
+/* Where all users write, a record belongs to its file's owner, whatever it says itself. */
+
+/* Whether the open folder is a site's, or another in which everyone may leave files. */
+bool owner_decides_in(int folder);
+
+/* Whether a site's folder lies above `path`. */
+bool owner_decides_at(const char *path);
+
+/* The owner's login name, valid until the next call. NULL for root, whose records are trusted, as
+ * its copies of other users' must be. */
+const char *owner_name(const struct stat *file);

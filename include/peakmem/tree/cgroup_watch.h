@@ -1,7 +1,6 @@
 /* Reads the cgroup around the tree, and keeps track of whether it is the tree's alone. */
 #pragma once
 
-#include "peakmem/kernel/cgroup.h"
 #include "peakmem/tree/scan.h"
 
 enum { ANCESTORS_MAX = 32 };

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "peakmem/env/outside.h"
-#include "peakmem/kernel/procfs.h"
 #include "peakmem/tree/lineage.h"
 #include "peakmem/tree/table.h"
 

@@ -1,7 +1,6 @@
 /* The tree's processes in the order they were found, so parents before children, indexed by pid. */
 #pragma once
 
-#include "peakmem/kernel/maps.h"
 #include "peakmem/measure/tick.h"
 
 struct tracked {

@@ -5,7 +5,6 @@
 
 #include "peakmem/advice/advise.h"
 #include "peakmem/kernel/gpu.h"
-#include "peakmem/measure/busiest.h"
 #include "peakmem/measure/summary.h"
 #include "peakmem/tree/cgroup_watch.h"
 #include "peakmem/watch/input_sum.h"

@@ -12,3 +12,8 @@ struct report_style {
 
 /* A rank of a parallel launch gets one line, unless `detailed`. */
 void report_add(struct text *out, const struct record *record, struct report_style style);
+
+/* The arguments and output of NCAR's peak_memusage, with the whole tree's figure and the true
+ * status. */
+void memusage_add_opening(struct text *out, const struct record *record);
+void memusage_add(struct text *out, const struct record *record, bool has_details);

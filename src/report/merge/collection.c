@@ -13,11 +13,7 @@ static uint32_t job_number_of(struct collection *collection, const struct record
     text_add(key, id);
     if (known(record->array_task_id))
         text_add_bytes(key, (const char *)&record->array_task_id, sizeof record->array_task_id);
-    uint32_t *number =
-        lookup_value(&collection->job_numbers, text_string(key), key->length, sizeof *number);
-    if (*number == 0)
-        *number = (uint32_t)collection->job_numbers.count;
-    return *number;
+    return lookup_number(&collection->job_numbers, text_string(key), key->length);
 }
 
 /* When a job began, as all of its records tell it. */
@@ -178,11 +174,9 @@ struct advice group_report(const struct collection *collection, const struct gro
     bool knows_job = false;
     for (size_t i = 0; i < most; i++) {
         struct job_run *job = group->runs[i]->is_job ? group->runs[i] : group->runs[i]->job;
-        if (!job)
+        if (!job || !lookup_add(&seen, &job, sizeof(struct job_run *)))
             continue;
-        lookup_value(&seen, &job, sizeof(struct job_run *), sizeof(bool));
-        if (seen.count > (size_t)jobs.run_count)
-            jobs.runs[jobs.run_count++] = job;
+        jobs.runs[jobs.run_count++] = job;
         /* A lone command that says nothing of its job is all that we know of that. */
         knows_job |= known(record->job_commands) || job->command_count > 1;
     }

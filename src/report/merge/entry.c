@@ -1,7 +1,7 @@
 #include "peakmem/report/merge/entry.h"
 #include "peakmem/job/usage.h"
+#include "peakmem/record/command.h"
 #include "peakmem/record/store.h"
-#include "peakmem/record/tool.h"
 
 static const double LOST_AFTER_S = 5 * STORE_HEARTBEAT_S;
 enum { COMMAND_BYTES_MAX = 1000 };
@@ -128,12 +128,10 @@ static const char *command_of(struct arena *arena, const struct record *record)
 {
     SCOPED(text) command = {0};
     join_command(&command, record->command.words, record->command.count);
-    if (command.length > COMMAND_BYTES_MAX) {
-        size_t length = COMMAND_BYTES_MAX;
-        while (length > 0 && ((unsigned char)command.data[length] & 0xc0) == 0x80)
-            length--; /* back to the start of a UTF-8 character */
-        text_truncate(&command, length);
-    }
+    size_t length = COMMAND_BYTES_MAX;
+    while (length > 0 && length < command.length && columns_of(command.data + length, 1) == 0)
+        length--; /* back to the start of a UTF-8 character */
+    text_truncate(&command, length < command.length ? length : command.length);
     return arena_intern(arena, text_string(&command));
 }
 

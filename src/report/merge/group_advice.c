@@ -138,7 +138,7 @@ static int64_t count_tasks(const struct group *group, const char *array_job_id)
     for (int64_t i = 0; i < group->run_count; i++) {
         const struct job_run *task = group->runs[i]->job ? group->runs[i]->job : group->runs[i];
         if (task->entries[0]->array_job_id == array_job_id)
-            lookup_value(&tasks, &task, sizeof(struct job_run *), sizeof(bool));
+            lookup_add(&tasks, &task, sizeof(struct job_run *));
     }
     return (int64_t)tasks.count;
 }

@@ -1,4 +1,4 @@
-#include "peakmem/report/merge/grouping.h"
+#include "peakmem/report/merge/group.h"
 
 const char *const GROUP_KEY_NAMES[GROUP_KEY_COUNT] = {
     [BY_PROGRAM] = "program",   [BY_TOOL] = "tool",       [BY_JOB] = "job",
@@ -115,9 +115,7 @@ static size_t number_groups(struct job_run *const *runs, size_t count,
     SCOPED(text) key = {0};
     for (size_t i = count; i-- > 0;) {
         set_key(&key, keys, runs[i]);
-        uint32_t *number = lookup_value(&lookup, text_string(&key), key.length, sizeof *number);
-        *number = *number ? *number : (uint32_t)lookup.count;
-        numbers[i] = *number - 1;
+        numbers[i] = lookup_number(&lookup, text_string(&key), key.length) - 1;
     }
     return lookup.count;
 }

@@ -1,6 +1,6 @@
-#include "peakmem/report/merge/node.h"
-
 #include <float.h>
+
+#include "peakmem/report/merge/job_run.h"
 
 /* The entry's memory over time. Without a timeline it is level at the peak. */
 static struct shape entry_total(const struct entry *entry)

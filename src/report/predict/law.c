@@ -1,4 +1,4 @@
-#include "peakmem/report/predict/law.h"
+#include "peakmem/report/predict/fit.h"
 
 enum { CONSTANT, STRAIGHT, SQUARE = 9 };
 

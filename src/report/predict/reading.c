@@ -1,4 +1,4 @@
-#include "peakmem/report/predict/reading.h"
+#include "peakmem/report/predict/fit.h"
 
 /* Sizes are distinct from this factor on, and show a law if they span that one. */
 static const double DISTINCT_STEP = 1.1;

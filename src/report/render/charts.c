@@ -1,7 +1,7 @@
-#include "peakmem/report/render/charts.h"
 #include "peakmem/report/merge/parts.h"
-#include "peakmem/report/render/run_table.h"
-#include "peakmem/text/part_table.h"
+#include "peakmem/report/render/charts.h"
+#include "peakmem/report/render/table.h"
+#include "peakmem/text/layout.h"
 
 enum {
     WIDTH = 880,

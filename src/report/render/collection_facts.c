@@ -1,9 +1,8 @@
 #include "peakmem/report/merge/parts.h"
 #include "peakmem/report/render/outline.h"
-#include "peakmem/report/render/run_table.h"
 #include "peakmem/report/render/submit.h"
+#include "peakmem/report/render/table.h"
 #include "peakmem/text/layout.h"
-#include "peakmem/text/part_table.h"
 
 enum { MOST_NODES = 8, MOST_RANGES = 40, MOST_OUTLIERS = 5, HOST_COLUMNS = 64 };
 

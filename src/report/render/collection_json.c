@@ -1,4 +1,4 @@
-#include "peakmem/record/json_write.h"
+#include "peakmem/record/json.h"
 #include "peakmem/report/merge/comparison.h"
 #include "peakmem/report/merge/parts.h"
 #include "peakmem/report/render/forms.h"

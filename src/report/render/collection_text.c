@@ -1,8 +1,7 @@
 #include "peakmem/report/render/forms.h"
 #include "peakmem/report/render/outline.h"
-#include "peakmem/report/render/run_table.h"
-#include "peakmem/report/render/split_text.h"
-#include "peakmem/report/render/waste_table.h"
+#include "peakmem/report/render/prediction_text.h"
+#include "peakmem/report/render/table.h"
 #include "peakmem/text/layout.h"
 
 enum { MOST_ROWS = 40, MOST_LAUNCHES = 6, COMMAND_COLUMNS = 160 };

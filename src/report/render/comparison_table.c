@@ -1,4 +1,3 @@
-#include "peakmem/report/render/comparison_table.h"
 #include "peakmem/report/render/table.h"
 
 enum { NAME, PEAK_BEFORE, PEAK_AFTER, PEAK_CHANGE, TIME_BEFORE, TIME_AFTER, TIME_CHANGE, VERDICT };

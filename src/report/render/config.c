@@ -1,6 +1,6 @@
-#include "peakmem/report/predict/sample.h"
 #include "peakmem/report/render/config_resources.h"
 #include "peakmem/report/render/forms.h"
+#include "peakmem/report/render/table.h"
 
 /* Less than this, over all the sizes seen, may be no more than a busy file system. */
 static const double NOTABLE_GROWTH_S = 30;
@@ -148,13 +148,6 @@ static void add_limitations(struct text *out, const struct engine *engine,
     }
 }
 
-/* Three significant digits, without an exponent. */
-static struct phrase hours_phrase(double gib_h)
-{
-    int decimals = gib_h > 0 ? (int)clamp_f64(2 - floor(log10(gib_h)), 0, 6) : 0;
-    return phrase_of("%.*f", decimals, gib_h);
-}
-
 /* Over the runs whose old request and time are known. */
 static void add_saving(struct text *out, const char *comment, const struct collection *collection,
                        const struct resources *all)
@@ -180,7 +173,7 @@ static void add_saving(struct text *out, const char *comment, const struct colle
                 counted(runs, "run").text);
     text_printf(
         out, saved_gib_h >= 0 ? "%s saved %s of %s GiB-hours.\n" : "%s added %s to %s GiB-hours.\n",
-        comment, hours_phrase(fabs(saved_gib_h)).text, hours_phrase(old_gib_h).text);
+        comment, gib_hours_phrase(fabs(saved_gib_h)).text, gib_hours_phrase(old_gib_h).text);
 }
 
 bool config_add(struct text *out, const struct collection *collection)

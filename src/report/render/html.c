@@ -1,11 +1,8 @@
-#include "peakmem/report/render/html.h"
 #include "peakmem/report/render/charts.h"
-#include "peakmem/report/render/comparison_table.h"
+#include "peakmem/report/render/forms.h"
 #include "peakmem/report/render/outline.h"
-#include "peakmem/report/render/prediction_chart.h"
 #include "peakmem/report/render/prediction_text.h"
-#include "peakmem/report/render/run_table.h"
-#include "peakmem/report/render/waste_table.h"
+#include "peakmem/report/render/table.h"
 
 enum { MOST_ROWS = 200, MOST_SECTIONS = 200, MOST_CHARTED = 20 };
 

@@ -1,5 +1,5 @@
 #include "peakmem/report/render/outline.h"
-#include "peakmem/report/render/waste_table.h"
+#include "peakmem/report/render/table.h"
 
 static bool is_covered(const struct group *group)
 {

@@ -1,4 +1,4 @@
-#include "peakmem/report/render/prediction_chart.h"
+#include "peakmem/report/render/charts.h"
 #include "peakmem/report/render/prediction_text.h"
 
 enum { WIDTH = 880, HEIGHT = 280, LEFT = 70, RIGHT = 40, TOP = 16, BOTTOM = 28 };

@@ -143,15 +143,12 @@ static void add_expected(struct text *out, const struct prediction *prediction)
     }
 }
 
-void notes_drop_repeated(struct record *record, struct arena *said)
+void notes_drop_repeated(struct record *record, struct lookup *said)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < record->note_count; i++) {
-        size_t said_count = said->string_count;
-        arena_intern(said, record->notes[i].text);
-        if (said->string_count > said_count)
-            record->notes[kept++] = record->notes[i];
-    }
+    EACH (note, record->notes, record->note_count)
+        if (lookup_add(said, note->text, strlen(note->text)))
+            record->notes[kept++] = *note;
     record->note_count = kept;
 }
 
@@ -159,7 +156,7 @@ void prediction_add_text(struct text *out, const struct prediction *predictions,
                          const struct query *query, const struct policy *options)
 {
     enum prediction_role role = predictions->role;
-    SCOPED(arena) said = {0};
+    SCOPED(lookup) said = {0};
     for (size_t i = 0; i < query->count; i++) {
         const struct prediction *prediction = &predictions[i];
         if (i == 0 || (role != PREDICTED_JOB && prediction->sample != prediction[-1].sample))

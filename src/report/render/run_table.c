@@ -1,5 +1,5 @@
-#include "peakmem/report/render/run_table.h"
 #include "peakmem/report/merge/spread.h"
+#include "peakmem/report/render/table.h"
 #include "peakmem/text/layout.h"
 
 enum { NAME_COLUMNS = 24 };

@@ -1,4 +1,4 @@
-#include "peakmem/report/render/sink.h"
+#include "peakmem/report/render/forms.h"
 
 enum { WRITE_BYTES = 1 << 16 };
 

@@ -1,4 +1,4 @@
-#include "peakmem/report/render/split_text.h"
+#include "peakmem/report/render/prediction_text.h"
 #include "peakmem/report/render/submit.h"
 #include "peakmem/text/layout.h"
 

@@ -1,5 +1,4 @@
-#include "peakmem/report/render/waste_table.h"
-#include "peakmem/report/render/run_table.h"
+#include "peakmem/report/render/table.h"
 
 /* Ids below these are the keys'. */
 enum { RUNS = GROUP_KEY_COUNT, RESERVED, UNUSED, UNUSED_SHARE, USUAL_LIMIT, WOULD_DO };
@@ -31,9 +30,7 @@ static struct phrase would_do_cell(const struct collection *collection, const st
     group_advise(group, &collection->advice, &record);
     if (!record.request)
         return phrase_of("-");
-    bool is_whole_gib = record.request_bytes % GIB == 0;
-    return phrase_of("%" PRId64 "%c%s", record.request_bytes / (is_whole_gib ? GIB : MIB),
-                     is_whole_gib ? 'G' : 'M',
+    return phrase_of("%s%s", request_size_phrase(record.request_bytes).text,
                      record.request_basis == BASIS_GUESS         ? " (a guess)"
                      : record.request_basis == BASIS_LOWER_BOUND ? " or more"
                                                                  : "");

@@ -1,21 +1,19 @@
-#include "peakmem/report/sources/block.h"
-#include "peakmem/record/json_scan.h"
-#include "peakmem/report/sources/pairs.h"
+#include "peakmem/report/sources/history.h"
 
 static const char OPENING[] = "Job Id:";
 
 /* Without blanks, nor the quotes and separators that a spreadsheet puts around a line. */
-static struct span trimmed(const char *from, const char *to)
+static struct slice trimmed(const char *from, const char *to)
 {
     while (from < to && strchr(BLANKS "\"", *from))
         from++;
     while (to > from && strchr(BLANKS "\",;", to[-1]))
         to--;
-    return (struct span){from, (size_t)(to - from)};
+    return (struct slice){from, (size_t)(to - from)};
 }
 
 /* seff and qstat begin alike. */
-static bool is_opening(struct span text)
+static bool is_opening(struct slice text)
 {
     size_t length = strlen(OPENING);
     return text.length > length && strncasecmp(text.start, OPENING, length) == 0 &&
@@ -29,7 +27,7 @@ bool block_is_json_benchmark(const struct line *line)
 }
 
 /* The first of a label counts, since later ones are in the notes that follow a block. */
-static void take_value(struct block *block, int role, struct span value, int64_t line_number)
+static void take_value(struct block *block, int role, struct slice value, int64_t line_number)
 {
     block->wrapped_role = known(role) && !block->lines[role] ? role : UNKNOWN;
     if (!known(block->wrapped_role))
@@ -40,8 +38,8 @@ static void take_value(struct block *block, int role, struct span value, int64_t
 }
 
 /* The role among `roles` of the label that the text begins with, or UNKNOWN. */
-static int label_role(const struct source *source, uint64_t roles, struct span text,
-                      struct span *value)
+static int label_role(const struct source *source, uint64_t roles, struct slice text,
+                      struct slice *value)
 {
     enum { LABEL_BYTES_MAX = 64 };
     size_t length = (size_t)min_i64((int64_t)text.length, LABEL_BYTES_MAX);
@@ -50,7 +48,7 @@ static int label_role(const struct source *source, uint64_t roles, struct span t
     mark = tab && (!mark || tab < mark) && !source->label_mark[1] ? tab : mark;
     if (!mark)
         return UNKNOWN;
-    struct span label = trimmed(text.start, mark);
+    struct slice label = trimmed(text.start, mark);
     *value = trimmed(mark + strlen(source->label_mark), text.start + text.length);
     return source_role_among(source, roles & (UINT64_MAX >> (ROLES_MAX - source->role_count)),
                              label.start, label.length);
@@ -58,10 +56,10 @@ static int label_role(const struct source *source, uint64_t roles, struct span t
 
 /* A key label begins a block, unless it is new to the one that is open. */
 static int take_labelled(struct block *block, struct import *import, const struct source *source,
-                         struct span text, int64_t line_number)
+                         struct slice text, int64_t line_number)
 {
     bool is_its_block = block->is_open && (!block->source || block->source == source);
-    struct span value;
+    struct slice value;
     int role = label_role(source, is_its_block ? UINT64_MAX : source->key_roles, text, &value);
     if (!known(role))
         return UNKNOWN;
@@ -76,7 +74,7 @@ static int take_labelled(struct block *block, struct import *import, const struc
 bool block_take_line(struct block *block, struct import *import, const struct line *line,
                      int64_t line_number)
 {
-    struct span text = trimmed(line->start, line->end);
+    struct slice text = trimmed(line->start, line->end);
     int role = UNKNOWN;
     if (is_opening(text)) {
         block_finish(block, import);
@@ -108,13 +106,13 @@ bool block_take_line(struct block *block, struct import *import, const struct li
 }
 
 /* Python escapes every letter that is not ASCII. */
-static struct span unescaped(struct span value, struct text *room)
+static struct slice unescaped(struct slice value, struct text *room)
 {
     const char *string = NULL;
     if (value.start[-1] != '"' || !text_reserve(room, 2 * (size_t)LINE_BYTES_MAX))
         return value;
     struct json json = {value.start - 1, room->data};
-    return json_string(&json, &string) ? (struct span){string, strlen(string)} : value;
+    return json_string(&json, &string) ? (struct slice){string, strlen(string)} : value;
 }
 
 void block_take_json_benchmark(struct block *block, struct import *import, const struct line *line,

@@ -1,4 +1,4 @@
-#include "peakmem/report/sources/cell.h"
+#include "peakmem/report/sources/row.h"
 
 /* Three centuries, which keeps every sum of times in range. */
 static const double LONGEST_S = 1e10;
@@ -11,13 +11,9 @@ static const char TOO_LARGE[] = "is too large";
 
 bool cell_is_missing(const char *text)
 {
-    static const char *const WORDS[] = {"-", "NA", "N/A", "#N/A", "NaN", "null", "None", "Unknown"};
-    if (!*text || starts_with_digit(text))
-        return !*text;
-    for (size_t i = 0; i < COUNT_OF(WORDS); i++)
-        if (strcasecmp(text, WORDS[i]) == 0)
-            return true;
-    return false;
+    return !*text ||
+           (!starts_with_digit(text) &&
+            is_listed_in_any_case(text, strlen(text), "- NA N/A #N/A NaN null None Unknown"));
 }
 
 bool cell_is_cut(const char *text)
@@ -68,19 +64,10 @@ static const char *take_thousands(const char **cursor, double *value)
     return NULL;
 }
 
-static void take_fraction(const char **cursor, double *value)
+static double take_any_fraction(const char **cursor)
 {
-    if ((**cursor != '.' && **cursor != ',') || !starts_with_digit(*cursor + 1))
-        return;
-    double digits = 0;
-    double divisor = 1;
-    for (++*cursor; starts_with_digit(*cursor); ++*cursor) {
-        if (divisor < 1e15) {
-            digits = digits * 10 + (**cursor - '0');
-            divisor *= 10;
-        }
-    }
-    *value += digits / divisor;
+    bool has_mark = **cursor == '.' || **cursor == ',';
+    return has_mark && starts_with_digit(*cursor + 1) ? take_fraction(cursor) : 0;
 }
 
 static const char *take_number(const char **cursor, double *value, const char *otherwise)
@@ -93,7 +80,7 @@ static const char *take_number(const char **cursor, double *value, const char *o
         if (fault)
             return fault;
     }
-    take_fraction(cursor, value);
+    *value += take_any_fraction(cursor);
     if (*cursor == start)
         return otherwise;
     const char *at = *cursor;
@@ -158,8 +145,7 @@ static const char *take_clock(const char *at, double *seconds)
         *seconds = *seconds * 60 + part;
     }
     const char *whole_end = at;
-    take_fraction(&at, seconds);
-    *seconds += days * 86400;
+    *seconds += take_any_fraction(&at) + days * 86400;
     if (*at || colons == 0)
         return NOT_A_DURATION;
     return colons == 1 && at == whole_end ? "may be hours or minutes; write it as HH:MM:SS" : NULL;
@@ -167,25 +153,13 @@ static const char *take_clock(const char *at, double *seconds)
 
 static const char *take_spans(const char *at, double bare_s, double *seconds)
 {
-    static const struct {
-        const char *spelling;
-        double seconds;
-    } UNITS[] = {{"ms", 1e-3}, {"sec", 1},  {"s", 1},    {"min", 60},
-                 {"m", 60},    {"h", 3600}, {"d", 86400}};
     for (bool is_first = true; *at; is_first = false) {
         double amount = 0;
         const char *fault = take_number(&at, &amount, NOT_A_DURATION);
         if (fault)
             return fault;
-        double unit_s = !*at && is_first ? bare_s : 0;
-        for (size_t i = 0; i < COUNT_OF(UNITS) && unit_s == 0; i++) {
-            size_t length = strlen(UNITS[i].spelling);
-            if (strncasecmp(at, UNITS[i].spelling, length) == 0) {
-                unit_s = UNITS[i].seconds;
-                at += length + strspn(at + length, " ");
-            }
-        }
-        if (unit_s == 0)
+        double unit_s = !*at && is_first ? bare_s : take_time_unit(&at);
+        if (unit_s <= 0)
             return NOT_A_DURATION;
         *seconds += amount * unit_s;
     }
@@ -262,8 +236,7 @@ static double written_moment_s(const char *text)
                   take_part(&at, ":", 0, 59, &local.tm_min) &&
                   (*at != ':' || take_part(&at, ":", 0, 60, &local.tm_sec)))))
         return UNKNOWN;
-    double fraction_s = 0;
-    take_fraction(&at, &fraction_s);
+    double fraction_s = take_any_fraction(&at);
     if (rest_is(at, "AM") || rest_is(at, "PM"))
         local.tm_hour = local.tm_hour % 12 + (rest_is(at, "PM") ? 12 : 0);
     else if (*at)

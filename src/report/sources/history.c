@@ -1,5 +1,4 @@
 #include "peakmem/report/sources/history.h"
-#include "peakmem/report/sources/pasted.h"
 
 /* Trying every line as a header is slow, so after this much other text only Slurm's are tried. */
 enum { NOTES_BYTES_MAX = 1024 * 1024 };
@@ -112,7 +111,7 @@ enum line_kind { LINE_NOTE, LINE_HISTORY, LINE_RECORD };
 static enum line_kind take_line(struct history *history, struct line *line, int64_t number)
 {
     struct import *import = &history->import;
-    struct table *table = &history->table;
+    struct table_reader *table = &history->table;
     struct header header;
     if (take_file_heading(history, line))
         return LINE_NOTE;
@@ -270,9 +269,8 @@ void history_free(struct history *history)
     block_free(&history->block);
     text_free(&history->table.held_total);
     text_free(&history->heading_path);
-    arena_free(&history->import.seen_tasks);
+    lookup_free(&history->import.seen_tasks);
     text_free(&history->import.refusal);
-
     text_free(&history->import.sacct.host_lists);
     free(history->import.sacct.steps);
 }

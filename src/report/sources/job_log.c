@@ -80,14 +80,14 @@ void job_log_add_rank(struct job_log *log, struct log_figures *figures, const ch
 {
     struct log_launch *launch = &log->launch;
     if (launch->figures != figures || (known(ranks) && ranks != launch->expected_ranks) ||
-        *(bool *)lookup_value(&launch->ranks, &rank, sizeof rank, sizeof(bool)))
+        !lookup_add(&launch->ranks, &rank, sizeof rank))
         finish_launch(launch);
-    *(bool *)lookup_value(&launch->ranks, &rank, sizeof rank, sizeof(bool)) = true;
+    lookup_add(&launch->ranks, &rank, sizeof rank);
     launch->figures = figures;
     launch->expected_ranks = max_i64(launch->expected_ranks, known(ranks) ? ranks : rank + 1);
 
     int64_t *total = lookup_value(&launch->host_bytes, host, strlen(host), sizeof *total);
-    *total = min_i64(*total + or_zero(bytes), QUANTITY_MAX);
+    add_bounded(total, bytes);
     job_log_add_peak(figures, *total, *total);
     figures->nodes = max_i64(figures->nodes, (int64_t)launch->host_bytes.count);
     figures->is_untimed = true;

@@ -1,5 +1,5 @@
 /* The report that LSF puts before or after the output of each job. */
-#include "peakmem/report/sources/cell.h"
+#include "peakmem/report/sources/row.h"
 #include "peakmem/report/sources/source.h"
 
 /* The text up to the next '>', or NULL. */

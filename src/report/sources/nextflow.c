@@ -73,12 +73,9 @@ static bool is_repeat(struct import *import, const struct row *row)
     const struct record *record = &import->record;
     if (!row_name(row, HASH) || record->exit_code != 0)
         return false;
-    size_t seen = import->seen_tasks.string_count;
-    arena_intern(&import->seen_tasks,
-                 phrase_of("%s %.0f %lld %s", row_text(row, HASH), record->elapsed_s,
-                           (long long)record->peak_bytes, record->label ? record->label : "")
-                     .text);
-    return import->seen_tasks.string_count == seen;
+    struct phrase task = phrase_of("%s %.0f %" PRId64 " %s", row_text(row, HASH), record->elapsed_s,
+                                   record->peak_bytes, record->label ? record->label : "");
+    return !lookup_add(&import->seen_tasks, task.text, strlen(task.text));
 }
 
 static void take_row(struct import *import, struct row *row)

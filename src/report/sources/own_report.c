@@ -1,6 +1,6 @@
 /* peakmem's own reports in a job's output: the wrapper's, a rank's line and the site's. Their sizes
  * have three digits and leave small parts unsaid, so the request that they give is read too. */
-#include "peakmem/report/sources/cell.h"
+#include "peakmem/report/sources/row.h"
 #include "peakmem/report/sources/source.h"
 #include "peakmem/text/layout.h"
 

@@ -1,4 +1,4 @@
-#include "peakmem/report/sources/pairs.h"
+#include "peakmem/report/sources/row.h"
 
 struct pairs pairs_in(const char *start, const char *end)
 {
@@ -7,7 +7,7 @@ struct pairs pairs_in(const char *start, const char *end)
 }
 
 /* From after the present mark up to the next that is outside all quotes and brackets. */
-static struct span take_item(struct pairs *pairs)
+static struct slice take_item(struct pairs *pairs)
 {
     const char *from = ++pairs->at;
     char quote = 0;
@@ -32,7 +32,7 @@ static struct span take_item(struct pairs *pairs)
     while (to > from && to[-1] == ' ')
         to--;
     bool is_quoted = to - from >= 2 && (*from == '"' || *from == '\'') && to[-1] == *from;
-    return (struct span){from + is_quoted, (size_t)(to - from) - (is_quoted ? 2 : 0)};
+    return (struct slice){from + is_quoted, (size_t)(to - from) - (is_quoted ? 2 : 0)};
 }
 
 static bool is_at(const struct pairs *pairs, char mark)

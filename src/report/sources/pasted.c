@@ -1,4 +1,4 @@
-#include "peakmem/report/sources/pasted.h"
+#include "peakmem/report/sources/row.h"
 
 static const char NO_BREAK_SPACE[] = "\xc2\xa0";
 static const char NARROW_NO_BREAK_SPACE[] = "\xe2\x80\xaf";

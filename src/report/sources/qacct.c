@@ -1,5 +1,5 @@
 /* Grid Engine's qacct -j: a block of "label value" for each job or array task. */
-#include "peakmem/report/sources/block.h"
+#include "peakmem/report/sources/history.h"
 
 // clang-format off
 enum {

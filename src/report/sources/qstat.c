@@ -1,5 +1,5 @@
 /* qstat -f of Torque and of PBS: a block of "key = value" for each job. */
-#include "peakmem/report/sources/block.h"
+#include "peakmem/report/sources/history.h"
 #include "peakmem/report/sources/pbs.h"
 
 // clang-format off

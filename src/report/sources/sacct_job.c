@@ -1,4 +1,5 @@
 #include "peakmem/report/sources/sacct_job.h"
+#include "peakmem/env/scheduler.h"
 #include "peakmem/report/sources/slurm.h"
 
 /* sacct rounds to seconds, so steps that ran in turn can seem to overlap by this much. */
@@ -66,14 +67,6 @@ struct load {
     struct node_set on;
 };
 
-static uint32_t number_of(struct lookup *hosts, struct phrase host)
-{
-    uint32_t *number = lookup_value(hosts, host.text, strlen(host.text), sizeof *number);
-    *number = *number ? *number : (uint32_t)hosts->count;
-    return *number - 1;
-}
-
-/* "a1,b[01-03,07]-ib". Names with two ranges are not read. */
 static struct node_set node_set_of(struct lookup *lists, struct lookup *hosts, const char *at)
 {
     int64_t count = slurm_count_hosts(at);
@@ -82,28 +75,12 @@ static struct node_set node_set_of(struct lookup *lists, struct lookup *hosts, c
         count * (int64_t)lists->count > LISTED_HOSTS_MAX)
         return *set;
     set->nodes = arena_take(&lists->arena, (size_t)count, sizeof *set->nodes);
-    while (*at && set->count < count) {
-        const char *stem = at;
-        int length = (int)strcspn(stem, "[,");
-        const char *ending = stem[length] == '[' ? text_after(stem, "]") : NULL;
-        int ending_length = ending ? (int)strcspn(ending, "[,") : 0;
-        if (!ending)
-            set->nodes[set->count++] = number_of(hosts, phrase_of("%.*s", length, stem));
-        for (at += length; ending && at < ending && (*at == '[' || *at == ',');) {
-            int digits = (int)strspn(++at, "0123456789");
-            int64_t each = take_integer(&at, INT32_MAX);
-            at += *at == '-';
-            for (int64_t last = max_i64(each, take_integer(&at, INT32_MAX));
-                 each <= last && set->count < count; each++)
-                set->nodes[set->count++] =
-                    number_of(hosts, phrase_of("%.*s%0*d%.*s", length, stem, digits, (int)each,
-                                               ending_length, ending));
+    for (struct host_range range = {at}; hosts_next_range(&range);) {
+        for (int64_t i = 0; i < range.count; i++) {
+            struct phrase name = hosts_name_in(&range, range.first + i);
+            set->nodes[set->count++] = lookup_number(hosts, name.text, strlen(name.text)) - 1;
         }
-        at = ending ? ending + ending_length : at;
-        set->count = *at == '[' ? count + 1 : set->count;
-        at += *at == ',';
     }
-    set->count = set->count == count ? count : 0;
     return *set;
 }
 
@@ -289,7 +266,7 @@ void sacct_add_up_steps(const struct sacct_job *job, struct record *record)
         if (has_unknown_tasks(step, record))
             record->coverage = COVERAGE_ONE_TASK;
         if (step->is_single) {
-            *sum_bytes = min_i64(*sum_bytes + or_zero(bytes), QUANTITY_MAX);
+            add_bounded(sum_bytes, bytes);
         } else if (known(bytes)) {
             per_cpu_bytes = max_i64(per_cpu_bytes, narrow_step_per_cpu_bytes(step, record));
             largest_bytes = max_i64(largest_bytes, bytes);

@@ -1,4 +1,5 @@
 #include "peakmem/report/sources/slurm.h"
+#include "peakmem/env/scheduler.h"
 
 static const struct {
     const char *name;
@@ -68,18 +69,9 @@ int64_t slurm_count_hosts(const char *list)
 {
     if (!*list || cell_is_cut(list) || strchr(list, ' '))
         return UNKNOWN;
-    int64_t count = 1;
-    bool is_in_brackets = false;
-    for (const char *at = list; *at;) {
-        if (is_in_brackets && starts_with_digit(at)) {
-            int64_t first = take_integer(&at, INT32_MAX);
-            at += *at == '-';
-            count += starts_with_digit(at) ? excess(take_integer(&at, INT32_MAX), first) : 0;
-            at += strspn(at, "0123456789");
-            continue;
-        }
-        is_in_brackets = *at == '[' || (is_in_brackets && *at != ']');
-        count += *at++ == ',';
-    }
-    return min_i64(count, INT32_MAX);
+    int64_t count = 0;
+    struct host_range range = {list};
+    while (hosts_next_range(&range))
+        count += range.count;
+    return range.at ? min_i64(count, INT32_MAX) : UNKNOWN;
 }

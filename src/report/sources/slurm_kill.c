@@ -1,5 +1,5 @@
 /* What Slurm writes into the output of a job that it kills. */
-#include "peakmem/report/sources/cell.h"
+#include "peakmem/report/sources/row.h"
 #include "peakmem/report/sources/source.h"
 
 static void take_kill(struct import *import, const char *id, enum killed_for cause)
@@ -16,7 +16,6 @@ static void take_kill(struct import *import, const char *id, enum killed_for cau
  * Old versions count KiB, and later ones bytes. */
 static void take_excess(struct import *import, const char *line, const char *figures)
 {
-
     const char *step = text_after(line, "StepId=");
     const char *id = step ? step : text_after(line, strstr(line, "Step ") ? "Step " : "Job ");
     take_kill(import, id, KILLED_FOR_OOM);

@@ -1,5 +1,4 @@
 /* A Snakemake benchmark, plain or extended: a row for each repeat of one job. */
-#include "peakmem/report/sources/pairs.h"
 #include "peakmem/report/sources/row.h"
 #include "peakmem/report/sources/source.h"
 
@@ -17,37 +16,33 @@ static const double MEGABYTE = 1e6;
 
 static bool is_benchmark_word(const char *word, size_t length)
 {
-    static const char *const WORDS[] = {"benchmarks", "benchmark", "bench", "bmk"};
-    for (size_t i = 0; i < COUNT_OF(WORDS); i++)
-        if (length == strlen(WORDS[i]) && strncasecmp(word, WORDS[i], length) == 0)
-            return true;
-    return false;
+    return is_listed_in_any_case(word, length, "benchmarks benchmark bench bmk");
 }
 
 /* benchmarks/RULE/SAMPLE.tsv, SAMPLE.RULE.benchmark.txt, or RULE.SAMPLE.tsv. */
-static struct span rule_in_path(const char *path)
+static struct slice rule_in_path(const char *path)
 {
-    struct span folder = {0};
+    struct slice folder = {0};
     bool follows_benchmarks = false;
     for (const char *slash; (slash = strchr(path, '/')); path = slash + 1) {
         size_t length = (size_t)(slash - path);
         if (follows_benchmarks)
-            folder = (struct span){path, length};
+            folder = (struct slice){path, length};
         follows_benchmarks = is_benchmark_word(path, length);
     }
     if (folder.length && !follows_benchmarks)
         return folder;
-    struct span piece = {path, strcspn(path, ".")};
-    for (struct span last = piece; last.start[last.length];) {
+    struct slice piece = {path, strcspn(path, ".")};
+    for (struct slice last = piece; last.start[last.length];) {
         const char *next = last.start + last.length + 1;
         if (is_benchmark_word(next, strcspn(next, ".")))
             return last;
-        last = (struct span){next, strcspn(next, ".")};
+        last = (struct slice){next, strcspn(next, ".")};
     }
     return piece;
 }
 
-static double number_in(struct span value)
+static double number_in(struct slice value)
 {
     double number = 0;
     return cell_number(phrase_of("%.*s", (int)value.length, value.start).text, &number) ? UNKNOWN
@@ -59,18 +54,15 @@ static struct pairs pairs_of(const struct row *row, int role)
     return pairs_in(row_text(row, role), strchr(row_text(row, role), '\0'));
 }
 
-static bool has_key(const struct pairs *pairs, const char *key)
-{
-    return pairs->key.length == strlen(key) && memcmp(pairs->key.start, key, strlen(key)) == 0;
-}
-
 static void take_resources(const struct row *row, struct record *record)
 {
     for (struct pairs pairs = pairs_of(row, RESOURCES); pairs_next(&pairs);) {
         double amount = number_in(pairs.value);
-        if (amount > 0 && amount <= INT32_MAX && has_key(&pairs, "mem_mb"))
+        if (amount > 0 && amount <= INT32_MAX &&
+            is_listed_part(pairs.key.start, pairs.key.length, "mem_mb"))
             record->limit_bytes = min_i64(round_up(amount * MEGABYTE), QUANTITY_MAX);
-        if (amount > 0 && amount <= INT32_MAX && has_key(&pairs, "runtime"))
+        if (amount > 0 && amount <= INT32_MAX &&
+            is_listed_part(pairs.key.start, pairs.key.length, "runtime"))
             record->time_limit_s = round_up(amount * 60);
     }
 }
@@ -99,7 +91,7 @@ static void take_row(struct import *import, struct row *row)
     struct record *record = import_begin(import, &SNAKEMAKE);
     record->label = row_name(row, RULE);
     if (!record->label && import->path) {
-        struct span rule = rule_in_path(import->path);
+        struct slice rule = rule_in_path(import->path);
         record->label = import_keep(import, rule.start, rule.length);
     }
     /* Only a job that succeeds leaves a benchmark. */

@@ -1,4 +1,4 @@
-#include "peakmem/report/sources/split.h"
+#include "peakmem/report/sources/row.h"
 
 static bool is_blank(char character)
 {

@@ -1,4 +1,4 @@
-#include "peakmem/report/sources/table.h"
+#include "peakmem/report/sources/history.h"
 
 static bool line_has(const struct line *line, const char *part)
 {
@@ -75,7 +75,7 @@ static bool is_ruler_next(const struct line *line)
     return line->last > line->end && starts_with(line->end + strspn(line->end, BLANKS), "--");
 }
 
-bool table_find_header(struct table *table, struct line line, struct header *header)
+bool table_find_header(struct table_reader *table, struct line line, struct header *header)
 {
     int most = 0;
     line.last = line.last > line.end ? line.end + 1 : line.end;
@@ -114,7 +114,7 @@ bool table_find_header(struct table *table, struct line line, struct header *hea
     return most > 0 && !is_prompt(&line);
 }
 
-void table_begin(struct table *table, const struct header *header, int64_t line_number)
+void table_begin(struct table_reader *table, const struct header *header, int64_t line_number)
 {
     table->header = *header;
     table->header_line = line_number;
@@ -129,7 +129,7 @@ void table_begin(struct table *table, const struct header *header, int64_t line_
 }
 
 /* sacct -P does not quote a bar in a job's name, so the cells too many belong to that. */
-static int join_free_text(struct table *table, int count)
+static int join_free_text(struct table_reader *table, int count)
 {
     const char **cells = table->row.cells;
     int column = table->header.free_text_column;
@@ -145,7 +145,7 @@ static int join_free_text(struct table *table, int count)
     return table->header.columns;
 }
 
-static int split_row(struct table *table, struct line *line)
+static int split_row(struct table_reader *table, struct line *line)
 {
     const struct header *header = &table->header;
     if (table->ruler.count)
@@ -181,7 +181,7 @@ static bool fits(const struct header *header, int count)
 }
 
 /* The rows before show what a whole cell looks like in the last column. */
-static void check_last_cell(struct table *table, const struct line *line)
+static void check_last_cell(struct table_reader *table, const struct line *line)
 {
     struct row *row = &table->row;
     const char *text = row->cells[table->header.named_columns];
@@ -191,7 +191,7 @@ static void check_last_cell(struct table *table, const struct line *line)
 }
 
 /* A spreadsheet's last row would pass for the heaviest run. It has only figures after its name. */
-static bool is_total(const struct table *table)
+static bool is_total(const struct table_reader *table)
 {
     const char *const *cells = table->row.cells;
     if (table->rows == 0 || starts_with_digit(cells[1]) ||
@@ -203,7 +203,7 @@ static bool is_total(const struct table *table)
     return true;
 }
 
-static void hand_over(struct table *table, struct import *import, int64_t line_number)
+static void hand_over(struct table_reader *table, struct import *import, int64_t line_number)
 {
     const struct source *source = table->header.source;
     struct row *row = &table->row;
@@ -226,7 +226,7 @@ static void hand_over(struct table *table, struct import *import, int64_t line_n
 }
 
 /* Another row has come, so the one that was held is a run with the name of a total. */
-static void release_total(struct table *table, struct import *import)
+static void release_total(struct table_reader *table, struct import *import)
 {
     struct text *held = &table->held_total;
     struct line line = {held->data, held->data + held->length - 1, held->data + held->length};
@@ -237,7 +237,7 @@ static void release_total(struct table *table, struct import *import)
     text_truncate(held, 0);
 }
 
-bool table_take_row(struct table *table, struct import *import, struct line *line,
+bool table_take_row(struct table_reader *table, struct import *import, struct line *line,
                     int64_t line_number)
 {
     const struct header *header = &table->header;
@@ -281,7 +281,7 @@ static int filled_cells(const struct row *row, int count)
     return filled;
 }
 
-void table_take_other(struct table *table, struct import *import, struct line line,
+void table_take_other(struct table_reader *table, struct import *import, struct line line,
                       int64_t line_number)
 {
     const struct header *header = &table->header;
@@ -313,7 +313,7 @@ void table_take_other(struct table *table, struct import *import, struct line li
         hand_over(table, import, line_number);
 }
 
-void table_finish(struct table *table, struct import *import)
+void table_finish(struct table_reader *table, struct import *import)
 {
     const struct source *source = table->header.source;
     if (source && table->header.columns > COLUMNS_MAX)

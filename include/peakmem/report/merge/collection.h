@@ -1,7 +1,7 @@
 /* Records to commands to jobs to groups. Pure. */
 #pragma once
 
-#include "peakmem/report/merge/grouping.h"
+#include "peakmem/report/merge/group.h"
 
 /* Start one as {.now = ...}. */
 struct collection {

@@ -1,8 +1,89 @@
-/* From runs of known sizes to what a run of any size will need, with a range. Pure, and the same
- * for memory and time. peakmem.7 gives the method. */
+/* How a figure grows with the size of the input. */
 #pragma once
 
-#include "peakmem/report/predict/reading.h"
+#include "peakmem/base/base.h"
+
+/* How a figure, such as memory or time, depends on the input's size: a choice among a few laws by
+ * how each predicts sizes that it was not fitted on. Pure. */
+struct point {
+    double size;
+    double value;
+    double most; /* of the values at this size or a smaller one; fit_of fills it in */
+};
+
+/* What is known of a figure before any run is seen. All but the share are in the figure's unit. */
+struct precision {
+    double noise;       /* by which two runs of one thing differ, however small the figure */
+    double noise_share; /* and by what share of a large figure */
+    double slack;       /* a step that a few runs may well not show */
+    double negligible;  /* nobody asks for less */
+    double unseen;      /* growth that tests which seem flat may still have */
+    double widening;    /* of the growth, each time that the reach grows e-fold */
+    double least_curve; /* a smaller rise is no sign of a faster law, however it bends */
+};
+
+enum growth { GROWTH_UNKNOWN, GROWTH_CONSTANT, GROWTH_LEVELLING, GROWTH_LINEAR, GROWTH_FASTER };
+
+/* A function of the reach, which is the size over the largest size seen. */
+struct curve_shape {
+    enum growth growth;
+    double exponent; /* 0 stands for the logarithm */
+    double linear_share;
+};
+
+/* base + gain x shape(reach) */
+struct law {
+    const struct curve_shape *shape;
+    double base;
+    double gain; /* never negative */
+    double held_out_error;
+    double worst_miss;
+};
+
+struct law_choice {
+    struct law line;
+    struct law best;
+    struct law steepest; /* that the points do not rule out */
+};
+
+/* This takes at least one point, in rising order of size. */
+struct law_choice law_choose(const struct point *points, size_t count, struct precision precision);
+
+double law_at(const struct law *law, double reach);
+
+/* Always finite, and 1 where no size seen is above 0. */
+double reach_of(double size, double largest_size);
+
+/* How a figure grows beyond the runs, read from their upper edge. One run may be odd: it found its
+ * output and did nothing, or shared its node. So there is a reading without it too. Pure. */
+
+/* It takes this many sizes, well apart, to show a law. */
+enum { FEWEST_SIZES = 3 };
+
+/* Of two laws, the higher is the one that gives more at this many times the largest size. */
+#define USUAL_REACH 8
+
+struct reading {
+    struct point last;
+    struct law_choice laws; /* their reach is from the last point */
+    size_t count;
+    double slope; /* the steepest straight growth, for each unit of that reach */
+    bool has_enough_sizes;
+};
+
+enum { READINGS_MAX = 8 };
+
+struct readings {
+    struct reading each[READINGS_MAX]; /* of all runs, and then without each one that is odd */
+    size_t count;
+    struct point odd; /* the oddest; its size is UNKNOWN if there is none */
+};
+
+/* For at least one point, in rising order of size. */
+struct readings readings_of(const struct point *points, size_t count, struct precision precision);
+
+/* From runs of known sizes to what a run of any size will need, with a range. Pure, and the same
+ * for memory and time. peakmem.7 gives the method. */
 
 /* A run that did not finish needed at least this. */
 struct lower_bound {

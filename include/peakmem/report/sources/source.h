@@ -31,8 +31,8 @@ struct import {
 
     struct job_log log;
     struct sacct_job sacct;
-    bool sacct_has_job_rows; /* a table of steps alone is read too */
-    struct arena seen_tasks; /* of Nextflow, which lists a task again on each resume */
+    bool sacct_has_job_rows;  /* a table of steps alone is read too */
+    struct lookup seen_tasks; /* of Nextflow, which lists a task again on each resume */
 };
 
 /* A source is lines in a job's output if it has `take_line`, blocks of labelled lines if it has
