@@ -1,5 +1,5 @@
-#include "peakmem/advice/growth.h"
 #include "peakmem/advice/notes.h"
+#include "peakmem/advice/growth.h"
 #include "peakmem/job/need.h"
 
 /* Counters lag, so a little more than the limit needs no explaining. */

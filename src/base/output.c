@@ -1,6 +1,5 @@
-#include <poll.h>
-
 #include "peakmem/base/base.h"
+#include <poll.h>
 
 bool descriptor_is_inherited(int fd)
 {

@@ -1,5 +1,4 @@
 #include "peakmem/base/path_size.h"
-
 #include <ftw.h>
 
 enum { OPEN_FOLDERS = 16 };

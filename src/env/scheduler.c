@@ -1,5 +1,4 @@
 #include "peakmem/env/scheduler.h"
-
 #include <sys/resource.h>
 
 enum { JOB_ID_MAX = 128 };

@@ -1,5 +1,5 @@
-#include "peakmem/job/need.h"
 #include "peakmem/job/usage.h"
+#include "peakmem/job/need.h"
 
 /* With the margin this makes the smallest safe request, which each step needs for itself. */
 static const int64_t SMALLEST_STEP_BYTES = 85 * MIB;

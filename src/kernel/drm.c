@@ -1,6 +1,5 @@
-#include <dirent.h>
-
 #include "peakmem/kernel/gpu.h"
+#include <dirent.h>
 
 /* AMD's compute driver, which ROCm allocates through. */
 #define KFD "class/kfd/kfd"

@@ -1,6 +1,5 @@
-#include <dlfcn.h>
-
 #include "peakmem/kernel/gpu.h"
+#include <dlfcn.h>
 
 enum { NVML_SUCCESS = 0, NVML_INSUFFICIENT_SIZE = 7, NVML_TEXT_SIZE = 96 };
 enum { COMPUTE_LIST, GRAPHICS_LIST, MPS_LIST, LIST_COUNT };

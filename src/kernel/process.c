@@ -1,7 +1,6 @@
+#include "peakmem/kernel/procfs.h"
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
-
-#include "peakmem/kernel/procfs.h"
 
 /* Older headers lack it. The number is the same on every architecture that runs clusters. */
 #ifndef SYS_pidfd_open

@@ -1,5 +1,4 @@
 #include "peakmem/kernel/procfs.h"
-
 #include <dirent.h>
 
 /* PROC_PID_INIT_INO in the kernel's include/linux/proc_ns.h. */

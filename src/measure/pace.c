@@ -1,5 +1,4 @@
 #include "peakmem/measure/pace.h"
-
 #include "peakmem/measure/tick.h"
 
 static const double FASTEST_S = 0.002;

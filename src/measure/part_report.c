@@ -1,7 +1,6 @@
 /* From what was seen of a script's parts to the record's. */
-#include <sys/wait.h>
-
 #include "peakmem/measure/parts.h"
+#include <sys/wait.h>
 
 /* Their status is an answer, or their failure leaves the work to be done all the same. */
 #define MAY_FAIL                                                                                   \

@@ -1,5 +1,5 @@
-#include "peakmem/record/json.h"
 #include "peakmem/record/store.h"
+#include "peakmem/record/json.h"
 
 static void add_file_name_part(struct text *name, const char *part)
 {

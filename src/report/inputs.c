@@ -1,5 +1,4 @@
 #include "peakmem/report/inputs.h"
-
 #include <dirent.h>
 
 /* One wrong column spoils every row, and a million messages would say no more than these. */

@@ -1,6 +1,5 @@
-#include <pwd.h>
-
 #include "peakmem/report/inputs.h"
+#include <pwd.h>
 
 /* make install leaves this. The mode alone would also mark all that lies below /tmp. */
 static const char SITE_MARK[] = ".peakmem-site";

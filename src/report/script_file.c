@@ -1,8 +1,7 @@
-#include <dirent.h>
-#include <sys/xattr.h>
-
 #include "peakmem/report/commands.h"
 #include "peakmem/report/render/submit.h"
+#include <dirent.h>
+#include <sys/xattr.h>
 
 const char *script_file_read(const char *path, struct text *text)
 {

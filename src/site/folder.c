@@ -1,10 +1,9 @@
-#include <dirent.h>
-#include <sys/wait.h>
-
 #include "peakmem/record/reader.h"
 #include "peakmem/record/store.h"
 #include "peakmem/site/site.h"
 #include "peakmem/watch/signals.h"
+#include <dirent.h>
+#include <sys/wait.h>
 
 enum { DAY_S = 24 * 3600, LONGEST_JOB_DAYS = 62 };
 

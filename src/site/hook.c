@@ -1,9 +1,8 @@
 /* Installed as task-prolog and task-epilog: runs the script of its own name plus ".sh". Slurm gives
  * a hook the job's environment and fails the task if the hook fails. So this is linked statically,
  * where LD_PRELOAD cannot reach it, and always exits 0. */
-#include <sys/wait.h>
-
 #include "peakmem/base/base.h"
+#include <sys/wait.h>
 
 /* What the loader, the C library or a shell would act on. */
 static bool is_harmful(const char *variable)

@@ -1,8 +1,7 @@
+#include "peakmem/site/site.h"
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-
-#include "peakmem/site/site.h"
 
 enum { FLAGS = SOCK_NONBLOCK | SOCK_CLOEXEC, BACKLOG = 8 };
 

@@ -1,10 +1,5 @@
 /* The watcher of one Slurm task: a front like that of --pid, which prints nothing itself. It hands
  * the epilog the path of the job's output, a newline, and the report. */
-#include <poll.h>
-#include <sys/prctl.h>
-#include <sys/signalfd.h>
-#include <sys/wait.h>
-
 #include "peakmem/env/slurm_log.h"
 #include "peakmem/record/command.h"
 #include "peakmem/site/site.h"
@@ -12,6 +7,10 @@
 #include "peakmem/watch/helper.h"
 #include "peakmem/watch/job_share.h"
 #include "peakmem/watch/signals.h"
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
 
 /* The watcher is ready in a millisecond or two. The task starts after this long regardless. */
 enum { READY_PATIENCE_MS = 1000 };

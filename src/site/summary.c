@@ -1,6 +1,5 @@
-#include <sys/mman.h>
-
 #include "peakmem/site/site.h"
+#include <sys/mman.h>
 
 static void take_step(void *totals, const struct record *record)
 {

@@ -1,5 +1,4 @@
 #include "peakmem/text/options.h"
-
 #include <getopt.h>
 
 /* getopt_long's key for the first option without a letter. */

@@ -1,6 +1,5 @@
-#include <sys/resource.h>
-
 #include "peakmem/watch/ancestors.h"
+#include <sys/resource.h>
 
 enum { PROCESSES_MAX = 512 };
 

@@ -1,5 +1,4 @@
 #include "peakmem/watch/exit_wait.h"
-
 #include <poll.h>
 
 /* The job script leads our process group. The front sees it go only if it is the front's parent. */

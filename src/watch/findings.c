@@ -1,10 +1,8 @@
 #include "peakmem/watch/findings.h"
-
-#include <sys/wait.h>
-
 #include "peakmem/advice/growth.h"
 #include "peakmem/job/need.h"
 #include "peakmem/record/command.h"
+#include <sys/wait.h>
 
 void findings_close(struct findings *findings, const struct tick *last)
 {

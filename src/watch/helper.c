@@ -1,10 +1,8 @@
 #include "peakmem/watch/helper.h"
-
+#include "peakmem/watch/signals.h"
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-
-#include "peakmem/watch/signals.h"
 
 _Static_assert((int)HELPER_COUNT <= (int)HELPERS_MAX, "the lineage has room for every helper");
 

@@ -1,10 +1,9 @@
-#include <dirent.h>
-#include <fnmatch.h>
-
 #include "peakmem/record/command.h"
 #include "peakmem/watch/descriptors.h"
 #include "peakmem/watch/helper.h"
 #include "peakmem/watch/signals.h"
+#include <dirent.h>
+#include <fnmatch.h>
 
 /* How long the end of the run waits for the last check of the files, as on a busy node. */
 static const double LAST_LOOK_PATIENCE_S = 0.25;

@@ -1,6 +1,5 @@
-#include <dirent.h>
-
 #include "peakmem/watch/job_share.h"
+#include <dirent.h>
 
 /* Changes with struct job_file, so that two releases in one job do not misread each other. */
 #define SUFFIX ".job2"

@@ -1,9 +1,7 @@
 #include "peakmem/watch/job_share.h"
-
-#include <poll.h>
-
 #include "peakmem/record/command.h"
 #include "peakmem/watch/ancestors.h"
+#include <poll.h>
 
 static const double COVERED_PATIENCE_S = 0.2;
 enum { COVERED_POLL_MS = 5 };

@@ -1,8 +1,7 @@
-#include <poll.h>
-#include <sys/wait.h>
-
 #include "peakmem/tree/tree.h"
 #include "peakmem/watch/helper.h"
+#include <poll.h>
+#include <sys/wait.h>
 
 /* Long enough for a program's own helpers, such as a `tee`, to notice its end and follow it. */
 enum { WATCH_LOOKS = 20, LOOK_MS = 10 };

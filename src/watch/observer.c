@@ -1,11 +1,10 @@
 /* The helper that does all the sampling, and posts its latest summary for the others. */
-#include <poll.h>
-
 #include "peakmem/measure/pace.h"
 #include "peakmem/watch/exit_wait.h"
 #include "peakmem/watch/helper.h"
 #include "peakmem/watch/job_share.h"
 #include "peakmem/watch/kill_above.h"
+#include <poll.h>
 
 static const double LONGEST_WALK_S = 1;
 static const double WHILE_KILLING_S = 0.01;

@@ -1,5 +1,5 @@
-#include "peakmem/record/command.h"
 #include "peakmem/watch/part_watch.h"
+#include "peakmem/record/command.h"
 #include "peakmem/watch/run.h"
 
 /* Only the end of a command that has lasted this long wakes the observer, which bounds the cost. */

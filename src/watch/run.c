@@ -1,7 +1,7 @@
+#include "peakmem/watch/run.h"
 #include "peakmem/env/slurm_log.h"
 #include "peakmem/watch/helper.h"
 #include "peakmem/watch/job_share.h"
-#include "peakmem/watch/run.h"
 #include "peakmem/watch/target.h"
 
 /* Later than this, a sample is taken to be missing rather than slow. */

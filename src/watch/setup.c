@@ -1,12 +1,11 @@
-#include <sys/socket.h>
-#include <sys/sysinfo.h>
-#include <sys/utsname.h>
-
 #include "peakmem/env/scheduler.h"
 #include "peakmem/text/format.h"
 #include "peakmem/text/log.h"
 #include "peakmem/watch/descriptors.h"
 #include "peakmem/watch/run.h"
+#include <sys/socket.h>
+#include <sys/sysinfo.h>
+#include <sys/utsname.h>
 
 static bool needs_measuring(const struct plan *plan)
 {

@@ -1,5 +1,4 @@
 #include "peakmem/watch/shared_state.h"
-
 #include <sys/mman.h>
 #include <sys/syscall.h>
 

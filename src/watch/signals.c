@@ -1,5 +1,4 @@
 #include "peakmem/watch/signals.h"
-
 #include <sys/prctl.h>
 #include <sys/resource.h>
 

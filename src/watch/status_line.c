@@ -1,5 +1,4 @@
 #include "peakmem/watch/status_line.h"
-
 #include <sys/ioctl.h>
 
 #define SAVE_CURSOR "\0337"

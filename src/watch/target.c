@@ -1,5 +1,4 @@
 #include "peakmem/watch/target.h"
-
 #include <poll.h>
 
 enum { EXEC_PATIENCE_MS = 200 };

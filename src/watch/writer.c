@@ -1,13 +1,12 @@
 /* The helper that writes the record, the log and the live line, so that a slow disk or reader
  * holds up neither the job nor the sampling. */
-#include <sys/prctl.h>
-
 #include "peakmem/advice/growth.h"
 #include "peakmem/text/log.h"
 #include "peakmem/watch/helper.h"
 #include "peakmem/watch/signals.h"
 #include "peakmem/watch/status_line.h"
 #include "peakmem/watch/target.h"
+#include <sys/prctl.h>
 
 /* By then the first sample is in. */
 static const double FIRST_SAVE_S = 0.03;

@@ -1,11 +1,10 @@
 /* The front for --pid: it starts nothing, forwards nothing, and learns no exit status. */
-#include <sys/wait.h>
-
 #include "peakmem/watch/ancestors.h"
 #include "peakmem/watch/helper.h"
 #include "peakmem/watch/job_share.h"
 #include "peakmem/watch/target.h"
 #include "peakmem/wrapper/front.h"
+#include <sys/wait.h>
 
 /* What a process does in its first second is its start-up, and its own high mark shows that. */
 static const double WHOLE_WITHIN_S = 1;

@@ -1,13 +1,11 @@
 #include "peakmem/wrapper/front.h"
-
-#include <sys/prctl.h>
-#include <sys/wait.h>
-
 #include "peakmem/watch/ancestors.h"
 #include "peakmem/watch/descriptors.h"
 #include "peakmem/watch/helper.h"
 #include "peakmem/watch/job_share.h"
 #include "peakmem/watch/kill_above.h"
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
 /* A command that ends sooner is measured by its rusage alone, at no cost. */
 static const double OBSERVE_AFTER_S = 0.01;

@@ -1,12 +1,11 @@
+#include "peakmem/watch/descriptors.h"
+#include "peakmem/watch/helper.h"
+#include "peakmem/wrapper/front.h"
 #include <poll.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-
-#include "peakmem/watch/descriptors.h"
-#include "peakmem/watch/helper.h"
-#include "peakmem/wrapper/front.h"
 
 /* The witness sits in our process group and notes each signal that reaches it. Nobody knows its
  * pid, so those are the ones sent to the whole group. It waits on nothing but the front. */

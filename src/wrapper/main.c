@@ -1,9 +1,8 @@
-#include <sys/auxv.h>
-#include <sys/prctl.h>
-
 #include "peakmem/text/options.h"
 #include "peakmem/wrapper/arguments.h"
 #include "peakmem/wrapper/front.h"
+#include <sys/auxv.h>
+#include <sys/prctl.h>
 
 /* Helpers write their names over the kernel's copy of the arguments, so the plan needs another. */
 static bool copy_arguments(int argc, char **argv, struct plan *plan)

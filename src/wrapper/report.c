@@ -1,6 +1,6 @@
+#include "peakmem/wrapper/report.h"
 #include "peakmem/job/need.h"
 #include "peakmem/text/layout.h"
-#include "peakmem/wrapper/report.h"
 
 enum { COMMAND_COLUMNS = 230, SPARK_COLUMNS = 20, FEWEST_SPARK_BUCKETS = 10, GPU_LINES = 8 };
 

@@ -1,8 +1,6 @@
 /* Everything that was found out about a run, and the record that it makes. Pure. */
 #pragma once
 
-#include <sys/resource.h>
-
 #include "peakmem/advice/advise.h"
 #include "peakmem/kernel/gpu.h"
 #include "peakmem/measure/summary.h"
@@ -10,6 +8,7 @@
 #include "peakmem/watch/input_sum.h"
 #include "peakmem/watch/part_watch.h"
 #include "peakmem/watch/runtime_watch.h"
+#include <sys/resource.h>
 
 /* What the observer hands on at each tick. */
 struct observation {

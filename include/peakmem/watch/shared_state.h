@@ -2,9 +2,8 @@
  * helper that dies or stalls at any instant holds up no one. */
 #pragma once
 
-#include <stdatomic.h>
-
 #include "peakmem/watch/findings.h"
+#include <stdatomic.h>
 
 enum { SIGHTINGS = 1024, ROWS = 256, MEMBER_PIDS_MAX = 4096 };
 

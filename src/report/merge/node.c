@@ -1,6 +1,5 @@
-#include <float.h>
-
 #include "peakmem/report/merge/job_run.h"
+#include <float.h>
 
 /* The entry's memory over time. Without a timeline it is level at the peak. */
 static struct shape entry_total(const struct entry *entry)

@@ -1,5 +1,5 @@
-#include "peakmem/report/merge/parts.h"
 #include "peakmem/report/render/charts.h"
+#include "peakmem/report/merge/parts.h"
 #include "peakmem/report/render/table.h"
 #include "peakmem/text/layout.h"
 

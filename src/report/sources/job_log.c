@@ -1,9 +1,7 @@
 #include "peakmem/report/sources/job_log.h"
-
-#include <fnmatch.h>
-
 #include "peakmem/env/outside.h"
 #include "peakmem/report/sources/slurm.h"
+#include <fnmatch.h>
 
 bool job_log_is_name(const char *path)
 {

@@ -2,35 +2,17 @@
 #include "peakmem/report/sources/row.h"
 #include "peakmem/report/sources/source.h"
 
+/* input_size is not Nextflow's own, but people add it. */
 // clang-format off
-enum {
-    HASH, NATIVE_ID, NAME, PROCESS, STATUS, EXIT, SUBMIT, START, COMPLETE, DURATION, REAL_TIME,
-    CPU_PERCENT, PEAK_RSS, PEAK_VMEM, LIMIT, TIME_LIMIT, CPUS, QUEUE, HOST, INPUT_SIZE, ROLES
-};
+#define EACH_ROLE(X) \
+    X(HASH, "hash") X(NATIVE_ID, "native_id") X(NAME, "name") X(PROCESS, "process") \
+    X(STATUS, "status") X(EXIT, "exit") X(SUBMIT, "submit") X(START, "start") \
+    X(COMPLETE, "complete") X(DURATION, "duration") X(REAL_TIME, "realtime") \
+    X(CPU_PERCENT, "%cpu") X(PEAK_RSS, "peak_rss") X(PEAK_VMEM, "peak_vmem") X(LIMIT, "memory") \
+    X(TIME_LIMIT, "time") X(CPUS, "cpus") X(QUEUE, "queue") X(HOST, "hostname") \
+    X(INPUT_SIZE, "input_size")
 // clang-format on
-
-static const char *const COLUMNS[ROLES] = {
-    [HASH] = "hash",
-    [NATIVE_ID] = "native_id",
-    [NAME] = "name",
-    [PROCESS] = "process",
-    [STATUS] = "status",
-    [EXIT] = "exit",
-    [SUBMIT] = "submit",
-    [START] = "start",
-    [COMPLETE] = "complete",
-    [DURATION] = "duration",
-    [REAL_TIME] = "realtime",
-    [CPU_PERCENT] = "%cpu",
-    [PEAK_RSS] = "peak_rss",
-    [PEAK_VMEM] = "peak_vmem",
-    [LIMIT] = "memory",
-    [TIME_LIMIT] = "time",
-    [CPUS] = "cpus",
-    [QUEUE] = "queue",
-    [HOST] = "hostname",
-    [INPUT_SIZE] = "input_size", /* not Nextflow's own, but people add it */
-};
+DEFINE_ROLES(EACH_ROLE);
 
 static const double RAW_UNIT_S = 1e-3;
 

@@ -1,9 +1,7 @@
 #include "peakmem/report/sources/program.h"
-
+#include "peakmem/base/arena.h"
 #include <spawn.h>
 #include <sys/wait.h>
-
-#include "peakmem/base/arena.h"
 
 enum { COMPLAINT_BYTES_MAX = 1000 };
 

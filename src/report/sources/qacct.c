@@ -2,20 +2,15 @@
 #include "peakmem/report/sources/history.h"
 
 // clang-format off
-enum {
-    JOB_ID = BLOCK_JOB_ID, TASK, NAME, OWNER, ACCOUNT, QUEUE, HOST, START, ENVIRONMENT, SLOTS,
-    FAILED, EXIT_STATUS, ELAPSED, CPU_TIME, PROCESS_RSS, RSS, VIRTUAL, REQUESTS, ROLES
-};
+#define EACH_ROLE(X) \
+    X(JOB_ID, "jobnumber") X(TASK, "taskid") X(NAME, "jobname") X(OWNER, "owner") \
+    X(ACCOUNT, "project") X(QUEUE, "qname") X(HOST, "hostname") X(START, "start_time") \
+    X(ENVIRONMENT, "granted_pe") X(SLOTS, "slots") X(FAILED, "failed") \
+    X(EXIT_STATUS, "exit_status") X(ELAPSED, "ru_wallclock") X(CPU_TIME, "cpu") \
+    X(PROCESS_RSS, "ru_maxrss") X(RSS, "maxrss") X(VIRTUAL, "maxvmem") \
+    X(REQUESTS, "category|hard_resources")
 // clang-format on
-
-static const char *const COLUMNS[ROLES] = {
-    [JOB_ID] = "jobnumber",     [TASK] = "taskid",      [NAME] = "jobname",
-    [OWNER] = "owner",          [ACCOUNT] = "project",  [QUEUE] = "qname",
-    [HOST] = "hostname",        [START] = "start_time", [ENVIRONMENT] = "granted_pe",
-    [SLOTS] = "slots",          [FAILED] = "failed",    [EXIT_STATUS] = "exit_status",
-    [ELAPSED] = "ru_wallclock", [CPU_TIME] = "cpu",     [PROCESS_RSS] = "ru_maxrss",
-    [RSS] = "maxrss",           [VIRTUAL] = "maxvmem",  [REQUESTS] = "category|hard_resources",
-};
+DEFINE_ROLES(EACH_ROLE);
 
 /* The one code for every limit that Grid Engine enforces, and what a shell adds to a signal. */
 enum { OVER_A_LIMIT = 37, SIGNALLED = 128 };

@@ -1,46 +1,23 @@
 /* NCAR's qhist: a table of finished PBS jobs, whose memory is the total over their nodes. */
 #include "peakmem/report/sources/pbs.h"
 
-// clang-format off
-enum {
-    JOB_ID, NAME, USER, ACCOUNT, QUEUE, NODES, CPUS, GPUS, STATUS, START, END, SELECT, MEMORY,
-    BARE_MEMORY, LIMIT, VIRTUAL, BUSY, OTHER,
-    ELAPSED, ELAPSED_M, ELAPSED_S, ELAPSED_D, TIME_LIMIT, TIME_LIMIT_M, TIME_LIMIT_S, TIME_LIMIT_D,
-    ROLES
-};
-// clang-format on
-
 /* Every heading that holds a blank is listed, so that it can be told from two headings. */
-static const char *const COLUMNS[ROLES] = {
-    [JOB_ID] = "JobID",
-    [NAME] = "JobName",
-    [USER] = "User",
-    [ACCOUNT] = "Account",
-    [QUEUE] = "Queue",
-    [NODES] = "Nodes",
-    [CPUS] = "NCPUs",
-    [GPUS] = "NGPUs",
-    [STATUS] = "ExitStatus|Exit",
-    [START] = "JobStart|Start",
-    [END] = "JobEnd|End|FinishTime|Finish",
-    [SELECT] = "Resources",
-    [MEMORY] = "UsedMem(GB)|UsedMem|Mem(GB)",
-    [BARE_MEMORY] = "Mem",
-    [LIMIT] = "ReqMem(GB)|ReqMem|RMem(GB)|RMem",
-    [VIRTUAL] = "VirtMem(GB)|VirtMem|VMem(GB)|VMem",
-    [BUSY] = "AvgCPU(%)|AvgCPU|CPU(%)|CPU",
-    [OTHER] =
-        ("JobSubmit|EligibleTime|NodeList|GPUType|CPUType|MPITasks|CPUTime|CPUPercent|NumRuns|"
-         "Waittime(h)|Waittime(m)|Waittime(s)|Waittime(d)"),
-    [ELAPSED] = "Elapsed(h)|Elap(h)|Elapsed|Elap",
-    [ELAPSED_M] = "Elapsed(m)|Elap(m)",
-    [ELAPSED_S] = "Elapsed(s)|Elap(s)",
-    [ELAPSED_D] = "Elapsed(d)|Elap(d)",
-    [TIME_LIMIT] = "Walltime(h)|Wall(h)|Walltime|Wall",
-    [TIME_LIMIT_M] = "Walltime(m)|Wall(m)",
-    [TIME_LIMIT_S] = "Walltime(s)|Wall(s)",
-    [TIME_LIMIT_D] = "Walltime(d)|Wall(d)",
-};
+// clang-format off
+#define EACH_ROLE(X) \
+    X(JOB_ID, "JobID") X(NAME, "JobName") X(USER, "User") X(ACCOUNT, "Account") X(QUEUE, "Queue") \
+    X(NODES, "Nodes") X(CPUS, "NCPUs") X(GPUS, "NGPUs") X(STATUS, "ExitStatus|Exit") \
+    X(START, "JobStart|Start") X(END, "JobEnd|End|FinishTime|Finish") X(SELECT, "Resources") \
+    X(MEMORY, "UsedMem(GB)|UsedMem|Mem(GB)") X(BARE_MEMORY, "Mem") \
+    X(LIMIT, "ReqMem(GB)|ReqMem|RMem(GB)|RMem") X(VIRTUAL, "VirtMem(GB)|VirtMem|VMem(GB)|VMem") \
+    X(BUSY, "AvgCPU(%)|AvgCPU|CPU(%)|CPU") \
+    X(OTHER, "JobSubmit|EligibleTime|NodeList|GPUType|CPUType|MPITasks|CPUTime|CPUPercent|NumRuns|" \
+      "Waittime(h)|Waittime(m)|Waittime(s)|Waittime(d)") \
+    X(ELAPSED, "Elapsed(h)|Elap(h)|Elapsed|Elap") X(ELAPSED_M, "Elapsed(m)|Elap(m)") \
+    X(ELAPSED_S, "Elapsed(s)|Elap(s)") X(ELAPSED_D, "Elapsed(d)|Elap(d)") \
+    X(TIME_LIMIT, "Walltime(h)|Wall(h)|Walltime|Wall") X(TIME_LIMIT_M, "Walltime(m)|Wall(m)") \
+    X(TIME_LIMIT_S, "Walltime(s)|Wall(s)") X(TIME_LIMIT_D, "Walltime(d)|Wall(d)")
+// clang-format on
+DEFINE_ROLES(EACH_ROLE);
 
 static double time_in(struct row *row, int first_role)
 {

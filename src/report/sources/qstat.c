@@ -3,39 +3,21 @@
 #include "peakmem/report/sources/pbs.h"
 
 // clang-format off
-enum {
-    JOB_ID = BLOCK_JOB_ID, NAME, OWNER, ACCOUNT, QUEUE, STATE, EXIT_STATUS, START, HOSTS, CPU_TIME,
-    MEMORY, VIRTUAL, ELAPSED, LIMIT, PROCESS_LIMIT, SELECT, NODE_LIST, NODES, CPUS, TIME_LIMIT,
-    PBS_ONLY, TORQUE_ONLY, ROLES
-};
+#define EACH_ROLE(X) \
+    X(JOB_ID, "Job Id") X(NAME, "Job_Name") X(OWNER, "Job_Owner") X(ACCOUNT, "Account_Name") \
+    X(QUEUE, "queue") X(STATE, "job_state") X(EXIT_STATUS, "exit_status") \
+    X(START, "start_time|stime") X(HOSTS, "exec_host") X(CPU_TIME, "resources_used.cput") \
+    X(MEMORY, "resources_used.mem") X(VIRTUAL, "resources_used.vmem") \
+    X(ELAPSED, "resources_used.walltime") X(LIMIT, "Resource_List.mem") \
+    X(PROCESS_LIMIT, "Resource_List.pmem") X(SELECT, "Resource_List.select") \
+    X(NODE_LIST, "Resource_List.nodes") X(NODES, "Resource_List.nodect") \
+    X(CPUS, "Resource_List.ncpus|Resource_List.procs") X(TIME_LIMIT, "Resource_List.walltime") \
+    X(PBS_ONLY, "project|exec_vnode|schedselect|substate|resources_used.ncpus|" \
+      "resources_used.cpupercent|Resource_List.place|jobdir|run_count") \
+    X(TORQUE_ONLY, "exec_port|fault_tolerant|job_radix|start_count|total_runtime|comp_time|" \
+      "resources_used.energy_used")
 // clang-format on
-
-static const char *const COLUMNS[ROLES] = {
-    [JOB_ID] = "Job Id",
-    [NAME] = "Job_Name",
-    [OWNER] = "Job_Owner",
-    [ACCOUNT] = "Account_Name",
-    [QUEUE] = "queue",
-    [STATE] = "job_state",
-    [EXIT_STATUS] = "exit_status",
-    [START] = "start_time|stime",
-    [HOSTS] = "exec_host",
-    [CPU_TIME] = "resources_used.cput",
-    [MEMORY] = "resources_used.mem",
-    [VIRTUAL] = "resources_used.vmem",
-    [ELAPSED] = "resources_used.walltime",
-    [LIMIT] = "Resource_List.mem",
-    [PROCESS_LIMIT] = "Resource_List.pmem",
-    [SELECT] = "Resource_List.select",
-    [NODE_LIST] = "Resource_List.nodes",
-    [NODES] = "Resource_List.nodect",
-    [CPUS] = "Resource_List.ncpus|Resource_List.procs",
-    [TIME_LIMIT] = "Resource_List.walltime",
-    [PBS_ONLY] = ("project|exec_vnode|schedselect|substate|resources_used.ncpus|"
-                  "resources_used.cpupercent|Resource_List.place|jobdir|run_count"),
-    [TORQUE_ONLY] = ("exec_port|fault_tolerant|job_radix|start_count|total_runtime|comp_time|"
-                     "resources_used.energy_used"),
-};
+DEFINE_ROLES(EACH_ROLE);
 
 struct totals {
     int64_t nodes;

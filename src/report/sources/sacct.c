@@ -3,44 +3,19 @@
 #include "peakmem/report/sources/slurm.h"
 
 // clang-format off
-enum {
-    JOB_ID, JOB_ID_RAW, JOB_NAME, USER, ACCOUNT, PARTITION, STATE, EXIT_CODE, START, END, ELAPSED,
-    ELAPSED_RAW, TIME_LIMIT, TIME_LIMIT_RAW, TOTAL_CPU, NODES, NODE_LIST, TASKS, CPUS, REQ_CPUS,
-    REQ_MEM, ALLOC_TRES, REQ_TRES, MAX_RSS, USAGE_TOTAL, USAGE_MAX, OTHER_SIZE, SUBMIT_LINE, OTHER_TEXT, ROLES
-};
+#define EACH_ROLE(X) \
+    X(JOB_ID, "JobID") X(JOB_ID_RAW, "JobIDRaw") X(JOB_NAME, "JobName") X(USER, "User") \
+    X(ACCOUNT, "Account") X(PARTITION, "Partition") X(STATE, "State") X(EXIT_CODE, "ExitCode") \
+    X(START, "Start") X(END, "End") X(ELAPSED, "Elapsed") X(ELAPSED_RAW, "ElapsedRaw") \
+    X(TIME_LIMIT, "Timelimit") X(TIME_LIMIT_RAW, "TimelimitRaw|TimelimitR") \
+    X(TOTAL_CPU, "TotalCPU") X(NODES, "NNodes|AllocNodes") X(NODE_LIST, "NodeList") \
+    X(TASKS, "NTasks") X(CPUS, "AllocCPUS|NCPUS") X(REQ_CPUS, "ReqCPUS") X(REQ_MEM, "ReqMem") \
+    X(ALLOC_TRES, "AllocTRES") X(REQ_TRES, "ReqTRES") X(MAX_RSS, "MaxRSS") \
+    X(USAGE_TOTAL, "TRESUsageInTot") X(USAGE_MAX, "TRESUsageInMax") \
+    X(OTHER_SIZE, "MaxVMSize|AveVMSize|AveRSS") X(SUBMIT_LINE, "SubmitLine") \
+    X(OTHER_TEXT, "Comment|Constraints")
 // clang-format on
-
-static const char *const COLUMNS[ROLES] = {
-    [JOB_ID] = "JobID",
-    [JOB_ID_RAW] = "JobIDRaw",
-    [JOB_NAME] = "JobName",
-    [USER] = "User",
-    [ACCOUNT] = "Account",
-    [PARTITION] = "Partition",
-    [STATE] = "State",
-    [EXIT_CODE] = "ExitCode",
-    [START] = "Start",
-    [END] = "End",
-    [ELAPSED] = "Elapsed",
-    [ELAPSED_RAW] = "ElapsedRaw",
-    [TIME_LIMIT] = "Timelimit",
-    [TIME_LIMIT_RAW] = "TimelimitRaw|TimelimitR",
-    [TOTAL_CPU] = "TotalCPU",
-    [NODES] = "NNodes|AllocNodes",
-    [NODE_LIST] = "NodeList",
-    [TASKS] = "NTasks",
-    [CPUS] = "AllocCPUS|NCPUS",
-    [REQ_CPUS] = "ReqCPUS",
-    [REQ_MEM] = "ReqMem",
-    [ALLOC_TRES] = "AllocTRES",
-    [REQ_TRES] = "ReqTRES",
-    [MAX_RSS] = "MaxRSS",
-    [USAGE_TOTAL] = "TRESUsageInTot",
-    [USAGE_MAX] = "TRESUsageInMax",
-    [OTHER_SIZE] = "MaxVMSize|AveVMSize|AveRSS",
-    [SUBMIT_LINE] = "SubmitLine",
-    [OTHER_TEXT] = "Comment|Constraints",
-};
+DEFINE_ROLES(EACH_ROLE);
 
 /* The value in a list such as "cpu=4,mem=8G", unless the cell was cut there. */
 static const char *resource_in(const char *list, const char *key, size_t *length)

@@ -3,25 +3,13 @@
 #include "peakmem/report/sources/slurm.h"
 
 // clang-format off
-enum {
-    JOB_ID = BLOCK_JOB_ID, ARRAY_ID, CLUSTER, USER, STATE, NODES, CPUS, CPU_TIME, ELAPSED, MEMORY,
-    EFFICIENCY, ROLES
-};
+#define EACH_ROLE(X) \
+    X(JOB_ID, "Job ID") X(ARRAY_ID, "Array Job ID") X(CLUSTER, "Cluster") X(USER, "User/Group") \
+    X(STATE, "State") X(NODES, "Nodes") X(CPUS, "Cores per node|Cores") \
+    X(CPU_TIME, "CPU Utilized") X(ELAPSED, "Job Wall-clock time") X(MEMORY, "Memory Utilized") \
+    X(EFFICIENCY, "Memory Efficiency")
 // clang-format on
-
-static const char *const COLUMNS[ROLES] = {
-    [JOB_ID] = "Job ID",
-    [ARRAY_ID] = "Array Job ID",
-    [CLUSTER] = "Cluster",
-    [USER] = "User/Group",
-    [STATE] = "State",
-    [NODES] = "Nodes",
-    [CPUS] = "Cores per node|Cores",
-    [CPU_TIME] = "CPU Utilized",
-    [ELAPSED] = "Job Wall-clock time",
-    [MEMORY] = "Memory Utilized",
-    [EFFICIENCY] = "Memory Efficiency",
-};
+DEFINE_ROLES(EACH_ROLE);
 
 /* A size that a remark in brackets may follow. Unlike sacct, seff always writes a unit. */
 static int64_t size_at(struct row *row, int role, const char *text)

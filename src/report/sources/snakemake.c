@@ -2,14 +2,13 @@
 #include "peakmem/report/sources/row.h"
 #include "peakmem/report/sources/source.h"
 
-enum { SECONDS, CLOCK, RSS, PSS, VMS, CPU_TIME, LOAD, RULE, THREADS, RESOURCES, INPUTS, ROLES };
-
-static const char *const COLUMNS[ROLES] = {
-    [SECONDS] = "s",           [CLOCK] = "h:m:s",          [RSS] = "max_rss",
-    [PSS] = "max_pss",         [VMS] = "max_vms",          [CPU_TIME] = "cpu_time",
-    [LOAD] = "mean_load",      [RULE] = "rule_name|rule",  [THREADS] = "threads",
-    [RESOURCES] = "resources", [INPUTS] = "input_size_mb",
-};
+// clang-format off
+#define EACH_ROLE(X) \
+    X(SECONDS, "s") X(CLOCK, "h:m:s") X(RSS, "max_rss") X(PSS, "max_pss") X(VMS, "max_vms") \
+    X(CPU_TIME, "cpu_time") X(LOAD, "mean_load") X(RULE, "rule_name|rule") X(THREADS, "threads") \
+    X(RESOURCES, "resources") X(INPUTS, "input_size_mb")
+// clang-format on
+DEFINE_ROLES(EACH_ROLE);
 
 /* mem_mb counts these, although benchmarks count MiB. */
 static const double MEGABYTE = 1e6;

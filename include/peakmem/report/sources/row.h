@@ -152,7 +152,7 @@ struct pairs {
     const char *end;
     struct slice key;   /* without its quotes */
     struct slice value; /* the same; a map or a list is left as it is written */
-    bool is_whole;     /* the closing bracket was reached */
+    bool is_whole;      /* the closing bracket was reached */
 };
 
 struct pairs pairs_in(const char *start, const char *end);

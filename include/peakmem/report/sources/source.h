@@ -76,6 +76,13 @@ struct source {
     const char *remedy;
 };
 
+/* From a list of X(ROLE, "its names"), makes each role a constant, and ROLES and COLUMNS. */
+#define DEFINE_ROLES(list)                                                                         \
+    enum { list(ROLE_CONSTANT) ROLES };                                                            \
+    static const char *const COLUMNS[ROLES] = {list(ROLE_NAMES)}
+#define ROLE_CONSTANT(role, names) role,
+#define ROLE_NAMES(role, names) (names),
+
 #define ROLE(role) ((uint64_t)1 << (role))
 
 extern const struct source OWN_REPORT, OWN_COMMANDS, SACCT, SEFF, SSTAT, QSTAT, QHIST, QACCT, LSF,
