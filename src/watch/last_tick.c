@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 
 /* Long enough for a program's own helpers, such as a `tee`, to notice its end and follow it. */
-enum { WATCH_LOOKS = 20, LOOK_MS = 10 };
+enum { WATCH_LOOKS = 20, IDLE_LOOKS = 10, LOOK_MS = 10 };
 static const int64_t GROWTH_BYTES = 4 * MIB;
 static const double BUSY_CPU_S = 0.02;
 static const double JUST_STARTED_S = 0.1;
@@ -44,7 +44,9 @@ static void watch(struct tree *tree, struct leftovers first, double ended_boot_s
     struct leftovers now = first;
     double cpu_s = tree->cpu_s;
     outcome->left_growing = true;
-    for (int look = 0; look < WATCH_LOOKS && now.living > 0; look++) {
+    for (int look = 0; now.living > 0; look++) {
+        if (look >= (now.is_active || tree->cpu_s > cpu_s ? WATCH_LOOKS : IDLE_LOOKS))
+            break;
         poll(NULL, 0, LOOK_MS);
         now = read_leftovers(tree, tree->scan.at_s + LOOK_MS / 1e3, ended_boot_s);
         if (now.held_bytes - first.held_bytes > GROWTH_BYTES ||

@@ -4,7 +4,7 @@
 
 #include "peakmem/record/timeline.h"
 
-#define PEAKMEM_VERSION "1.1.0"
+#define PEAKMEM_VERSION "1.2.0"
 
 enum { RECORD_SCHEMA = 1 };
 enum { TOP_MAX = 5, PARTS_MAX = 64, INPUTS_MAX = 8, GPUS_MAX = 64, NOTES_MAX = 16 };
