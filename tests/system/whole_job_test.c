@@ -306,7 +306,8 @@ TEST(java_survives_its_request_only_with_the_advised_heap)
                                          (long long)(first->request_heap_bytes / MIB));
     assert_true(again->exit_code == 0 && again->peak_bytes <= first->request_bytes);
     assert_int_equal(again->heap_limit_bytes, first->request_heap_bytes);
-    assert_false(has_note(again, "runtime_heap"));
+    /* A tighter heap may be collected sooner, and then a smaller one is advised. */
+    assert_true(again->request_heap_bytes <= first->request_heap_bytes);
 }
 
 TEST(java_starts_and_finishes_with_the_advised_settings_after_those_that_it_had)
