@@ -80,46 +80,6 @@ const struct field *field_find(const struct field_table *table, const char *name
     return NULL;
 }
 
-static void field_clear(const struct field *field, void *object)
-{
-    void *value = member_at(object, field->offset);
-    switch (field->type) {
-    case FIELD_INTEGER:
-    case FIELD_BYTES:
-    case FIELD_FLAG:
-        *(int64_t *)value = UNKNOWN;
-        break;
-    case FIELD_DECIMAL:
-    case FIELD_AMOUNT:
-    case FIELD_TIMESTAMP:
-        *(double *)value = UNKNOWN;
-        break;
-    case FIELD_SIGNED:
-        *(double *)value = NAN;
-        break;
-    case FIELD_STRING:
-        *(const char **)value = NULL;
-        break;
-    case FIELD_CHOICE:
-        *(unsigned *)value = 0;
-        break;
-    case FIELD_WORDS:
-    case FIELD_PACKED:
-    case FIELD_SERIES:
-        *(size_t *)value = 0;
-        break;
-    case FIELD_OBJECTS:
-        *(size_t *)member_at(object, field->list->count_offset) = 0;
-        break;
-    }
-}
-
-void fields_clear(const struct field_table *table, void *object)
-{
-    for (size_t i = 0; i < table->count; i++)
-        field_clear(&table->fields[i], object);
-}
-
 bool field_is_known(const struct field *field, const void *object)
 {
     const void *value = value_at(object, field->offset);

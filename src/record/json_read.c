@@ -3,18 +3,13 @@
 /* Three centuries, which keeps every sum of times in range. */
 static const double LONGEST_S = 1e10;
 
-static bool starts_number(char first)
-{
-    return first == '-' || (first >= '0' && first <= '9');
-}
-
 /* Ids are numbers to some tools and strings to others, so either passes for the other. */
 static bool read_amount(struct json *json, double largest, double *amount)
 {
     const char *string = NULL;
     if (json_peek(json) == '"' && json_string(json, &string))
         *amount = take_decimal(&string);
-    else if (!starts_number(*json->at) || !json_number(json, amount))
+    else if (json->fault || !json_number(json, amount))
         return false;
     return (!string || !*string) && *amount >= 0 && *amount <= largest;
 }
@@ -33,7 +28,7 @@ static bool read_string(struct json *json, const char **string)
         return json_string(json, string);
     const char *start = json->at;
     double number = 0;
-    if (!starts_number(*start) || !json_number(json, &number))
+    if (!json_number(json, &number))
         return false;
     size_t length = (size_t)(json->at - start);
     *string = memcpy(json->strings, start, length);
@@ -46,7 +41,7 @@ static bool read_string(struct json *json, const char **string)
 static bool read_choice(struct json *json, const struct field *field, unsigned *choice)
 {
     const char *name = NULL;
-    if (json_peek(json) != '"' || !json_string(json, &name))
+    if (!json_string(json, &name))
         return false;
     for (unsigned i = 1; field->choices[i]; i++)
         if (strcmp(name, field->choices[i]) == 0)
@@ -80,16 +75,14 @@ static bool read_scalar(struct json *json, const struct field *field, void *obje
 
 static bool read_words(struct json *json, struct word_buffer *buffer, struct word_list *list)
 {
-    *list = (struct word_list){0};
-    for (size_t i = 0; json_next(json, ']', i); i++) {
-        const char **words = array_grow(buffer->words, i, &buffer->capacity, sizeof *words);
+    for (list->count = 0; json_next(json, ']', list->count); list->count++) {
+        const char **words =
+            array_grow(buffer->words, list->count, &buffer->capacity, sizeof *words);
         if (!words)
             return false;
-        buffer->words = words;
-        *list = (struct word_list){i, words};
-        if (!read_string(json, &words[i]))
+        list->words = buffer->words = words;
+        if (!read_string(json, &words[list->count]))
             return false;
-        list->count++;
     }
     return true;
 }
@@ -113,18 +106,30 @@ static bool read_series(struct json *json, struct series *series)
     return true;
 }
 
+/* Zero bytes are an unknown string or choice, and an empty list, but not an unknown number. */
+static void clear_item(const struct object_list *list, void *item)
+{
+    memset(item, 0, list->item_size);
+    EACH (field, list->table.fields, list->table.count) {
+        if (field->type <= FIELD_FLAG)
+            *(int64_t *)member_at(item, field->offset) = UNKNOWN;
+        else if (field->type <= FIELD_TIMESTAMP)
+            *(double *)member_at(item, field->offset) = UNKNOWN;
+    }
+}
+
 /* NOLINTBEGIN(misc-no-recursion): the field tables are two deep */
 static bool read_value(struct json *json, const struct field *field, struct word_buffer *words,
                        void *object);
 
-static bool read_item(struct json *json, const struct field_table *table, void *item)
+static bool read_item(struct json *json, const struct object_list *list, void *item)
 {
     const char *name = NULL;
-    fields_clear(table, item);
+    clear_item(list, item);
     if (!json_take(json, '{'))
         return false;
     for (size_t i = 0; json_next(json, '}', i) && json_name(json, &name); i++) {
-        const struct field *field = field_find(table, name, strlen(name));
+        const struct field *field = field_find(&list->table, name, strlen(name));
         if (!(field ? read_value(json, field, NULL, item) : json_skip(json, 3)))
             return false;
     }
@@ -149,9 +154,8 @@ static bool read_value(struct json *json, const struct field *field, struct word
     size_t *count = member_at(object, list->count_offset);
     *count = 0;
     for (size_t i = 0; json_next(json, ']', i); *count += i++ < list->capacity)
-        if (!(i < list->capacity
-                  ? read_item(json, &list->table, member_at(value, i * list->item_size))
-                  : json_skip(json, 2)))
+        if (!(i < list->capacity ? read_item(json, list, member_at(value, i * list->item_size))
+                                 : json_skip(json, 2)))
             return false;
     return true;
 }

@@ -11,13 +11,9 @@ bool json_fail(struct json *json, const char *fault)
 
 static int64_t hex_quad(const char *at)
 {
-    char digits[5] = "";
-    for (int i = 0; i < 4; i++) {
-        if (!isxdigit((unsigned char)at[i]))
-            return UNKNOWN;
-        digits[i] = at[i];
-    }
-    return strtol(digits, NULL, 16);
+    struct phrase digits = phrase_of("%.4s", at);
+    bool is_whole = strspn(digits.text, "0123456789abcdefABCDEF") == 4;
+    return is_whole ? strtol(digits.text, NULL, 16) : UNKNOWN;
 }
 
 static char *put_utf8(char *out, int64_t code)

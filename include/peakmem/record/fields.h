@@ -3,6 +3,7 @@
 
 #include "peakmem/record/record.h"
 
+/* Those of one C type stand together, and are told by their order. */
 enum field_type {
     FIELD_INTEGER,   /* int64_t */
     FIELD_BYTES,     /* int64_t; has a _mib form too */
@@ -51,9 +52,6 @@ extern const struct field_table RECORD_FIELDS;
 extern const struct field_table SAVED_FIELDS;
 
 const struct field *field_find(const struct field_table *table, const char *name, size_t length);
-
-/* Makes every field of the table unknown. */
-void fields_clear(const struct field_table *table, void *object);
 
 static inline bool field_is_scalar(const struct field *field)
 {
