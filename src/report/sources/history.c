@@ -238,11 +238,6 @@ static void read_text(void *state, struct stream *stream)
 int history_read(struct history *history, int fd, bool records_only)
 {
     struct import *import = &history->import;
-    if (!import->blank.schema) {
-        record_init(&import->blank);
-        import->blank.schema = RECORD_SCHEMA;
-        record_init(&import->record);
-    }
     history->has_history = history->has_notes = false;
     history->records = history->damaged_records = import->runs = import->waiting_jobs = 0;
     history->notes_bytes = 0;

@@ -107,10 +107,8 @@ int source_role_of(const struct source *source, const char *name, size_t length)
 
 struct record *import_begin(struct import *import, const struct source *source)
 {
-    /* No source fills a list other than the command, and the lists are nine tenths of a record. */
-    memcpy(&import->record, &import->blank, offsetof(struct record, inputs));
-    import->record.top_count = import->record.gpu_count = import->record.note_count = 0;
-    import->record.kept_length = 0;
+    record_init(&import->record);
+    import->record.schema = RECORD_SCHEMA;
     import->record.source = source->name;
     import->record.scheduler = source->is_accounting ? source->syntax : NULL;
     return &import->record;

@@ -23,7 +23,6 @@ struct import {
     void (*on_waiting_array)(void *state, const char *array_job_id); /* may be NULL */
 
     struct record record; /* the run being made */
-    struct record blank;
     int64_t runs;         /* delivered from the present file */
     int64_t waiting_jobs; /* in it that have not started */
     struct text refusal;  /* of its first table that has no memory column */
