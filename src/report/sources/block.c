@@ -50,8 +50,7 @@ static int label_role(const struct source *source, uint64_t roles, struct slice 
         return UNKNOWN;
     struct slice label = trimmed(text.start, mark);
     *value = trimmed(mark + strlen(source->label_mark), text.start + text.length);
-    return source_role_among(source, roles & (UINT64_MAX >> (ROLES_MAX - source->role_count)),
-                             label.start, label.length);
+    return source_role_of(source, roles, label.start, label.length);
 }
 
 /* A key label begins a block, unless it is new to the one that is open. */
@@ -60,7 +59,7 @@ static int take_labelled(struct block *block, struct import *import, const struc
 {
     bool is_its_block = block->is_open && (!block->source || block->source == source);
     struct slice value;
-    int role = label_role(source, is_its_block ? UINT64_MAX : source->key_roles, text, &value);
+    int role = label_role(source, is_its_block ? ALL_ROLES : source->key_roles, text, &value);
     if (!known(role))
         return UNKNOWN;
     if (!is_its_block || (block->lines[role] && source->key_roles & ROLE(role)))
@@ -121,7 +120,7 @@ void block_take_json_benchmark(struct block *block, struct import *import, const
     block_finish(block, import);
     struct pairs pairs = pairs_in(line->start, line->end);
     while (pairs_next(&pairs))
-        take_value(block, source_role_of(&SNAKEMAKE, pairs.key.start, pairs.key.length),
+        take_value(block, source_role_of(&SNAKEMAKE, ALL_ROLES, pairs.key.start, pairs.key.length),
                    unescaped(pairs.value, &block->unescaped), line_number);
     block->unended_role = UNKNOWN;
     block->source = pairs.is_whole ? &SNAKEMAKE : NULL;
@@ -138,7 +137,7 @@ static void hand_over(struct block *block, struct import *import)
     row->fault = row->date_fault = (struct fault){0};
     row->unended_column = block->unended_role + 1;
     uint64_t roles = 0;
-    for (int role = 0; role < source->role_count; role++) {
+    for (int role = 0; role < ROLES_MAX; role++) {
         roles |= block->lines[role] ? ROLE(role) : 0;
         row->column_of[role] = (uint16_t)(block->lines[role] ? role + 1 : 0);
         row->cells[role + 1] = text_string(&block->values[role]);

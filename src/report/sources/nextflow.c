@@ -97,7 +97,6 @@ const struct source NEXTFLOW = {
     .syntax = "nextflow",
     .can_hide = "Nextflow's peak_rss is sampled, and counts shared pages repeatedly.",
     .columns = COLUMNS,
-    .role_count = ROLES,
     .key_roles = ROLE(PEAK_RSS) | ROLE(NATIVE_ID) | ROLE(REAL_TIME),
     .take_row = take_row,
     .memory_roles = ROLE(PEAK_RSS),

@@ -16,7 +16,7 @@ enum {
 };
 
 // clang-format off
-static const char *const COLUMNS[] = {
+static const char *const COLUMNS[ROLES_MAX] = {
     "peak_mib", "limit_mib",
     "label|name", "tool", "source", "input_size", "peak_bytes", "limit_bytes", "elapsed_s", "start",
     "state", "exit_code", "signal", "killed_for", "user", "account", "partition", "scheduler",
@@ -31,13 +31,11 @@ static const char *const COLUMNS[] = {
 };
 // clang-format on
 
-_Static_assert(COUNT_OF(COLUMNS) <= ROLES_MAX, "each column has a bit in a set of roles");
-
 const struct field *plain_table_field(size_t column)
 {
-    static const struct field *fields[COUNT_OF(COLUMNS)];
+    static const struct field *fields[ROLES_MAX];
     size_t role = FIRST_FIELD + column;
-    if (role >= COUNT_OF(COLUMNS))
+    if (role >= ROLES_MAX || !COLUMNS[role])
         return NULL;
     if (!fields[role])
         fields[role] = field_find(&RECORD_FIELDS, COLUMNS[role], strcspn(COLUMNS[role], "|"));
@@ -113,7 +111,7 @@ static void take_row(struct import *import, struct row *row)
     struct record *record = import_begin(import, &PLAIN_TABLE);
     record->peak_bytes = row_size(row, PEAK_MIB, MIB);
     record->limit_bytes = row_size(row, LIMIT_MIB, MIB);
-    for (int role = FIRST_FIELD; role < (int)COUNT_OF(COLUMNS); role++) {
+    for (int role = FIRST_FIELD; role < ROLES_MAX; role++) {
         if (role == INPUT_SIZE)
             take_input_size(row, record);
         else if (*row_text(row, role))
@@ -134,7 +132,6 @@ const struct source PLAIN_TABLE = {
     .name = "table",
     .can_hide = "These figures come from a table, and are only as good as what measured them.",
     .columns = COLUMNS,
-    .role_count = COUNT_OF(COLUMNS),
     .key_roles = ROLE(PEAK) | ROLE(PEAK_MIB) | ROLE(LABEL),
     .take_row = take_row,
     .memory_roles = ROLE(PEAK) | ROLE(PEAK_MIB),

@@ -119,7 +119,6 @@ const struct source QACCT = {
     .is_accounting = true,
     .is_sampled = true,
     .columns = COLUMNS,
-    .role_count = ROLES,
     .label_mark = " ",
     .key_roles =
         ROLE(QUEUE) | ROLE(NAME) | ROLE(JOB_ID) | ROLE(ELAPSED) | ROLE(PROCESS_RSS) | ROLE(VIRTUAL),

@@ -88,7 +88,6 @@ const struct source QHIST = {
     .is_sampled = true,
     .is_mean_of_nodes = true,
     .columns = COLUMNS,
-    .role_count = ROLES,
     .key_roles = ROLE(MEMORY) | ROLE(GPUS),
     .has_blanks_in_names = true,
     .take_row = take_row,

@@ -135,7 +135,6 @@ const struct source QSTAT = {
     .is_sampled = true,
     .is_mean_of_nodes = true,
     .columns = COLUMNS,
-    .role_count = ROLES,
     .label_mark = " =",
     .key_roles = ROLE(NAME) | ROLE(MEMORY) | ROLE(CPU_TIME),
     .sufficient_roles = ROLE(MEMORY) | ROLE(STATE) | ROLE(ELAPSED),

@@ -378,7 +378,6 @@ const struct source SACCT = {
     .is_accounting = true,
     .is_sampled = true,
     .columns = COLUMNS,
-    .role_count = ROLES,
     .key_roles = ROLE(JOB_ID) | ROLE(JOB_ID_RAW) | ROLE(MAX_RSS) | ROLE(REQ_MEM) |
                  ROLE(USAGE_TOTAL) | ROLE(OTHER_SIZE),
     .sufficient_roles = ROLE(MAX_RSS) | ROLE(USAGE_TOTAL) | ROLE(OTHER_SIZE),

@@ -59,7 +59,6 @@ const struct source SEFF = {
     .is_sampled = true,
     .is_mean_of_nodes = true,
     .columns = COLUMNS,
-    .role_count = ROLES,
     .label_mark = ":",
     .key_roles = ROLE(MEMORY),
     .sufficient_roles = ROLE(MEMORY) | ROLE(CPU_TIME) | ROLE(USER),

@@ -122,7 +122,6 @@ const struct source SNAKEMAKE = {
     .syntax = "snakemake",
     .can_hide = "Snakemake's benchmarks look only every 30 s, so they can miss a peak.",
     .columns = COLUMNS,
-    .role_count = ROLES,
     .key_roles = ROLE(RSS) | ROLE(PSS),
     .take_row = take_row,
 };

@@ -85,24 +85,15 @@ static bool is_spelled(const char *spelling, const char *name, size_t length)
     return !*spelling || *spelling == '|';
 }
 
-int source_role_among(const struct source *source, uint64_t roles, const char *name, size_t length)
+int source_role_of(const struct source *source, uint64_t roles, const char *name, size_t length)
 {
     for (; roles; roles &= roles - 1) {
         int role = __builtin_ctzll(roles);
-        for (const char *spelling = source->columns[role];; spelling++) {
-            if (is_spelled(spelling, name, length))
+        for (const char *each = source->columns[role]; each; each = text_after(each, "|"))
+            if (is_spelled(each, name, length))
                 return role;
-            spelling = strchr(spelling, '|');
-            if (!spelling)
-                break;
-        }
     }
     return UNKNOWN;
-}
-
-int source_role_of(const struct source *source, const char *name, size_t length)
-{
-    return source_role_among(source, UINT64_MAX >> (ROLES_MAX - source->role_count), name, length);
 }
 
 struct record *import_begin(struct import *import, const struct source *source)

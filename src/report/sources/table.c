@@ -24,7 +24,7 @@ static bool has_key_name(const struct source *source, const struct row *names, i
 {
     for (int column = 1; column <= count; column++) {
         const char *name = name_in(names, column);
-        if (known(source_role_among(source, source->key_roles, name, strlen(name))))
+        if (known(source_role_of(source, source->key_roles, name, strlen(name))))
             return true;
     }
     return false;
@@ -37,7 +37,7 @@ static int match_names(const struct source *source, const struct row *names, str
     header->source = source;
     for (int column = 1; column <= header->columns; column++) {
         const char *name = name_in(names, column);
-        int role = source_role_of(source, name, strlen(name));
+        int role = source_role_of(source, ALL_ROLES, name, strlen(name));
         header->named_columns = *name ? column : header->named_columns;
         if (!known(role) || header->column_of[role])
             continue;
@@ -60,7 +60,8 @@ static int join_names(const struct source *source, struct row *names, int count)
         for (int end = first + 1; end <= count && end < first + 3; end++) {
             struct phrase name = phrase_of("%s%s%s", names->cells[first], names->cells[first + 1],
                                            end > first + 1 ? names->cells[end] : "");
-            last = known(source_role_of(source, name.text, strlen(name.text))) ? end : last;
+            last =
+                known(source_role_of(source, ALL_ROLES, name.text, strlen(name.text))) ? end : last;
         }
         char *name = (char *)names->cells[first];
         for (int i = first + 1; i <= last; i++)

@@ -54,9 +54,9 @@ struct source {
 
     const char *label_mark; /* what stands between a label and its value */
 
-    /* Headings or labels, by role. A bar parts the spellings of one name. */
+    /* ROLES_MAX headings or labels by role, NULL where unused. A bar parts the spellings of one
+     * name. */
     const char *const *columns;
-    int role_count;
     bool has_blanks_in_names; /* but none in its cells */
 
     /* Sets of ROLE()s. A header is this source's if it has a key column and one more that it
@@ -75,14 +75,15 @@ struct source {
     const char *remedy;
 };
 
-/* From a list of X(ROLE, "its names"), makes each role a constant, and ROLES and COLUMNS. */
+/* From a list of X(ROLE, "its names"), makes each role a constant, and COLUMNS. */
 #define DEFINE_ROLES(list)                                                                         \
-    enum { list(ROLE_CONSTANT) ROLES };                                                            \
-    static const char *const COLUMNS[ROLES] = {list(ROLE_NAMES)}
+    enum { list(ROLE_CONSTANT) };                                                                  \
+    static const char *const COLUMNS[ROLES_MAX] = {list(ROLE_NAMES)}
 #define ROLE_CONSTANT(role, names) role,
 #define ROLE_NAMES(role, names) (names),
 
 #define ROLE(role) ((uint64_t)1 << (role))
+#define ALL_ROLES UINT64_MAX
 
 extern const struct source OWN_REPORT, OWN_COMMANDS, SACCT, SEFF, SSTAT, QSTAT, QHIST, QACCT, LSF,
     PEAK_MEMUSAGE, GNU_TIME, SLURM_KILL, NEXTFLOW, SNAKEMAKE, PLAIN_TABLE;
@@ -101,9 +102,8 @@ const char *source_caveat(const struct record *record);
 /* Where two sources tell of one job, the lower rank is believed. */
 int source_rank(const struct source *source);
 
-/* The role of a column's name, in either case, or UNKNOWN. */
-int source_role_of(const struct source *source, const char *name, size_t length);
-int source_role_among(const struct source *source, uint64_t roles, const char *name, size_t length);
+/* Which of `roles` has this name, in either case; or UNKNOWN. */
+int source_role_of(const struct source *source, uint64_t roles, const char *name, size_t length);
 
 /* Makes the record unknown but for its source. */
 struct record *import_begin(struct import *import, const struct source *source);
