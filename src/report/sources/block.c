@@ -20,12 +20,6 @@ static bool is_opening(struct slice text)
            starts_with_digit(text.start + length + strspn(text.start + length, " \t"));
 }
 
-bool block_is_json_benchmark(const struct line *line)
-{
-    static const char MARK[] = "\"max_rss\"";
-    return memmem(line->start, (size_t)(line->end - line->start), MARK, strlen(MARK));
-}
-
 /* The first of a label counts, since later ones are in the notes that follow a block. */
 static void take_value(struct block *block, int role, struct slice value, int64_t line_number)
 {
@@ -108,7 +102,7 @@ bool block_take_line(struct block *block, struct import *import, const struct li
 static struct slice unescaped(struct slice value, struct text *room)
 {
     const char *string = NULL;
-    if (value.start[-1] != '"' || !text_reserve(room, 2 * (size_t)LINE_BYTES_MAX))
+    if (value.start[-1] != '"' || !text_reserve(room, value.length))
         return value;
     struct json json = {value.start - 1, room->data};
     return json_string(&json, &string) ? (struct slice){string, strlen(string)} : value;
@@ -118,10 +112,11 @@ void block_take_json_benchmark(struct block *block, struct import *import, const
                                int64_t line_number)
 {
     block_finish(block, import);
+    SCOPED(text) room = {0};
     struct pairs pairs = pairs_in(line->start, line->end);
     while (pairs_next(&pairs))
         take_value(block, source_role_of(&SNAKEMAKE, ALL_ROLES, pairs.key.start, pairs.key.length),
-                   unescaped(pairs.value, &block->unescaped), line_number);
+                   unescaped(pairs.value, &room), line_number);
     block->unended_role = UNKNOWN;
     block->source = pairs.is_whole ? &SNAKEMAKE : NULL;
     if (!pairs.is_whole)
@@ -166,5 +161,4 @@ void block_free(struct block *block)
 {
     for (size_t role = 0; role < COUNT_OF(block->values); role++)
         text_free(&block->values[role]);
-    text_free(&block->unescaped);
 }

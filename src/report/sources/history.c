@@ -12,6 +12,8 @@ enum { RECORD_HEAD_BYTES = 4096 };
 /* In a folder's file, which may be anyone's. */
 enum { DAMAGED_RECORDS_MAX = 10000 };
 
+static const char BENCHMARK_KEY[] = "\"max_rss\"";
+
 /* False if the line is too long. */
 static bool line_in(const struct stream *stream, struct line *line)
 {
@@ -23,11 +25,6 @@ static bool line_in(const struct stream *stream, struct line *line)
     const char *newline = memchr(start, '\n', (size_t)(last - start));
     *line = (struct line){start, newline ? newline : last, last};
     return newline || last == end;
-}
-
-static bool has(const char *from, const char *to, const char *part)
-{
-    return memmem(from, (size_t)(to - from), part, strlen(part));
 }
 
 static bool opens_object(const struct line *line)
@@ -43,14 +40,14 @@ static bool is_record(const struct history *history, const struct line *line)
         return true;
     if (!memchr(line->start, '{', (size_t)(line->end - line->start)))
         return false;
-    if (has(line->start, line->end, RECORD_OPENING))
+    if (line_has(line, RECORD_OPENING))
         return true;
-    if (!opens_object(line) || block_is_json_benchmark(line))
+    if (!opens_object(line) || line_has(line, BENCHMARK_KEY))
         return false;
-    const char *end = history->has_notes ? line->end : line->last;
+    struct line head = {line->start, history->has_notes ? line->end : line->last};
     if (history->has_notes && line->start + strspn(line->start, " \t\r[{") >= line->end)
-        end += min_i64(line->last - line->end, RECORD_HEAD_BYTES);
-    return (history->records > 0 && !history->has_notes) || has(line->start, end, "\"peak_bytes\"");
+        head.end += min_i64(line->last - line->end, RECORD_HEAD_BYTES);
+    return (history->records > 0 && !history->has_notes) || line_has(&head, "\"peak_bytes\"");
 }
 
 static void finish_tables(struct history *history)
@@ -71,7 +68,7 @@ static void finish_log(struct import *import)
 static bool take_file_heading(struct history *history, const struct line *line)
 {
     static const char CLOSING[] = " <==";
-    const char *path = *line->start == '=' ? text_past(line->start, "==> ") : NULL;
+    const char *path = text_past(line->start, "==> ");
     const char *end =
         path ? memmem(path, (size_t)(line->end - path), CLOSING, strlen(CLOSING)) : NULL;
     if (!end)
@@ -127,7 +124,7 @@ static enum line_kind take_line(struct history *history, struct line *line, int6
     }
     if (!is_table_first && *line->start != '{' && table_take_row(table, import, line, number))
         return LINE_HISTORY;
-    if (opens_object(line) && block_is_json_benchmark(line)) {
+    if (opens_object(line) && line_has(line, BENCHMARK_KEY)) {
         finish_tables(history);
         block_take_json_benchmark(&history->block, import, line, number);
     } else if (block_take_line(&history->block, import, line, number)) {

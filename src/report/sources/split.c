@@ -129,16 +129,11 @@ int split_by_ruler(const struct line *line, const struct ruler *ruler, struct ce
 bool split_find_ruler(const struct line *line, struct ruler *ruler)
 {
     ruler->count = 0;
-    for (const char *at = line->start; at < line->end;) {
-        if (is_blank(*at)) {
-            at++;
-            continue;
-        }
+    for (const char *at = line->start; (at += strspn(at, " \t\r")) < line->end;) {
         if (*at != '-' || ruler->count == COLUMNS_MAX)
             return false;
         ruler->spans[ruler->count].from = (size_t)(at - line->start);
-        while (at < line->end && *at == '-')
-            at++;
+        at += strspn(at, "-");
         ruler->spans[ruler->count++].to = (size_t)(at - line->start);
     }
     return ruler->count > 0;

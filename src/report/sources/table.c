@@ -1,10 +1,5 @@
 #include "peakmem/report/sources/history.h"
 
-static bool line_has(const struct line *line, const char *part)
-{
-    return memmem(line->start, (size_t)(line->end - line->start), part, strlen(part));
-}
-
 static bool is_prompt(const struct line *line)
 {
     return line_has(line, "$ ") || line_has(line, "sacct ") || line_has(line, "FORMAT=") ||
@@ -209,12 +204,12 @@ static void hand_over(struct table_reader *table, struct import *import, int64_t
     const struct source *source = table->header.source;
     struct row *row = &table->row;
     bool is_refused = source->remedy && !(table->header.roles & source->memory_roles);
-    if (is_refused && table->rows == 0)
-        import_refuse(import, table->header_line, source->remedy);
     table->rows++;
     row->line = line_number;
     row->date_fault.why = NULL;
-    if (!is_refused)
+    if (is_refused)
+        import_refuse(import, table->header_line, source->remedy);
+    else
         source->take_row(import, row);
     if (row->fault.why && !is_refused) {
         import_name_fault(import, source, line_number, row->column_of[row->fault.role], &row->fault,

@@ -17,14 +17,11 @@ struct block {
     int wrapped_role;         /* the value that a wrapped line would continue, or UNKNOWN */
     int unended_role;         /* the value that the file ends within, or UNKNOWN */
     size_t indent;            /* of the last label */
-    struct text unescaped;
     struct row row;
 };
 
 /* In the columns of a source that is read in blocks, the job's id comes first. */
 enum { BLOCK_JOB_ID };
-
-bool block_is_json_benchmark(const struct line *line);
 
 /* Returns whether the line begins a block or has one of its labels. */
 bool block_take_line(struct block *block, struct import *import, const struct line *line,

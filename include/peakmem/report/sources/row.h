@@ -104,6 +104,11 @@ struct line {
     const char *last; /* how far a quoted cell may run on into later lines */
 };
 
+static inline bool line_has(const struct line *line, const char *part)
+{
+    return memmem(line->start, (size_t)(line->end - line->start), part, strlen(part));
+}
+
 /* Where a line of dashes puts the columns. */
 struct ruler {
     int count;
