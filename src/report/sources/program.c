@@ -1,9 +1,9 @@
 #include "peakmem/report/sources/program.h"
-#include "peakmem/base/arena.h"
-#include <spawn.h>
 #include <sys/wait.h>
 
-enum { COMPLAINT_BYTES_MAX = 1000 };
+#define CANNOT_RUN "cannot run %s: %s"
+
+enum { COMPLAINT_BYTES_MAX = 1000, POLL_US = 2000 };
 
 int program_place(const char *name)
 {
@@ -20,21 +20,6 @@ int program_place(const char *name)
     return place;
 }
 
-static char **plain_environment(struct arena *arena)
-{
-    size_t count = 0;
-    while (environ[count])
-        count++;
-    char **variables = arena_take(arena, count + 2, sizeof *variables);
-    char **next = variables;
-    *next++ = "LC_ALL=C";
-    for (char **each = environ; *each; each++)
-        if (!is_listed_part(*each, strcspn(*each, "="),
-                            "LC_ALL LANGUAGE SACCT_FORMAT SSTAT_FORMAT SLURM_TIME_FORMAT"))
-            *next++ = *each;
-    return variables;
-}
-
 static int open_scratch(void)
 {
     FILE *file = tmpfile();
@@ -44,41 +29,34 @@ static int open_scratch(void)
     return fd;
 }
 
-/* Returns 0 or an errno. */
-static int start(const char *const *words, int output, int errors, pid_t *pid)
+/* Returns the child's pid, or -1 with errno. A child that cannot run says why on `errors`. */
+static pid_t start(const char *const *words, int output, int errors)
 {
-    SCOPED(arena) arena = {0};
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
+    static const char *const UNWANTED[] = {"LANGUAGE", "SACCT_FORMAT", "SSTAT_FORMAT",
+                                           "SLURM_TIME_FORMAT"};
     /* Where SIGCHLD is ignored, there would be no status to wait for. */
     signal(SIGCHLD, SIG_DFL);
-    int error = posix_spawnp(pid, words[0], &actions, NULL, (char *const *)words,
-                             plain_environment(&arena));
-    posix_spawn_file_actions_destroy(&actions);
-    return error;
+    pid_t pid = fork();
+    if (pid != 0)
+        return pid;
+    EACH_IN (name, UNWANTED)
+        unsetenv(*name);
+    close(STDIN_FILENO);
+    if (open("/dev/null", O_RDONLY) == STDIN_FILENO && dup2(output, STDOUT_FILENO) >= 0 &&
+        dup2(errors, STDERR_FILENO) >= 0 && setenv("LC_ALL", "C", true) == 0)
+        execvp(words[0], (char *const *)words);
+    dprintf(errors, CANNOT_RUN, words[0], strerror(errno));
+    _exit(EXIT_FAILURE);
 }
 
 /* False if the time ran out. */
 static bool await_end(pid_t pid, double longest_s, int *status)
 {
-    sigset_t child;
-    sigset_t before;
-    sigemptyset(&child);
-    sigaddset(&child, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &child, &before);
-    bool has_ended = false;
-    for (double end_s = monotonic_s() + longest_s;
-         !(has_ended = waitpid(pid, status, WNOHANG) != 0) && monotonic_s() < end_s;) {
-        struct timespec left = timespec_of(end_s - monotonic_s());
-        sigtimedwait(&child, NULL, &left);
-    }
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    if (!has_ended)
-        kill(pid, SIGKILL);
-    return has_ended;
+    for (double end_s = monotonic_s() + longest_s; monotonic_s() < end_s; usleep(POLL_US))
+        if (waitpid(pid, status, WNOHANG) != 0)
+            return true;
+    kill(pid, SIGKILL);
+    return false;
 }
 
 int program_run(const char *const *words, double longest_s, struct text *complaint)
@@ -86,11 +64,10 @@ int program_run(const char *const *words, double longest_s, struct text *complai
     text_truncate(complaint, 0);
     int output = open_scratch();
     int errors = output < 0 ? -1 : open_scratch();
-    pid_t pid = 0;
+    pid_t pid = errors < 0 ? -1 : start(words, output, errors);
     int status = -1;
-    int error = errors < 0 ? errno : start(words, output, errors, &pid);
-    if (error) {
-        text_printf(complaint, "cannot run %s: %s", words[0], strerror(error));
+    if (pid < 0) {
+        text_printf(complaint, CANNOT_RUN, words[0], strerror(errno));
     } else if (!await_end(pid, longest_s, &status)) {
         text_printf(complaint, "%s gave no answer within the limit of %.0f s", words[0], longest_s);
     } else {
