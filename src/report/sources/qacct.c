@@ -19,8 +19,7 @@ enum { OVER_A_LIMIT = 37, SIGNALLED = 128 };
 static struct phrase request_in(const struct row *row, const char *key)
 {
     const char *value = text_after(row_text(row, REQUESTS), key);
-    bool is_figure = value && starts_with_digit(value);
-    return phrase_of("%.*s", is_figure ? (int)strcspn(value, ", ") : 0, is_figure ? value : "");
+    return phrase_until(value && starts_with_digit(value) ? value : "", ", ");
 }
 
 /* Univa's and Altair's builds put the month first. */

@@ -1,5 +1,4 @@
 /* qstat -f of Torque and of PBS: a block of "key = value" for each job. */
-#include "peakmem/report/sources/history.h"
 #include "peakmem/report/sources/pbs.h"
 
 // clang-format off
@@ -46,7 +45,7 @@ static struct totals add_up_chunks(struct row *row, int role)
         int64_t bytes = size ? row_size_in(row, role, size, strcspn(size, ":+")) : UNKNOWN;
         totals.nodes += count;
         totals.cpus += count * (cpus ? or_zero(take_integer(&cpus, INT16_MAX)) : 1);
-        totals.bytes = min_i64(totals.bytes + or_zero(product_of(bytes, count)), QUANTITY_MAX);
+        add_bounded(&totals.bytes, product_of(bytes, count));
     }
     return totals;
 }

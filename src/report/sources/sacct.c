@@ -18,29 +18,27 @@
 DEFINE_ROLES(EACH_ROLE);
 
 /* The value in a list such as "cpu=4,mem=8G", unless the cell was cut there. */
-static const char *resource_in(const char *list, const char *key, size_t *length)
+static struct slice resource_in(const char *list, const char *key)
 {
     for (const char *at = list; *at && (at = strstr(at, key)); at++) {
         if (at != list && at[-1] != ',')
             continue;
         at += strlen(key);
-        *length = strcspn(at, ",+");
-        return at[*length] == '+' ? NULL : at;
+        size_t length = strcspn(at, ",+");
+        return (struct slice){at[length] == '+' ? NULL : at, length};
     }
-    return NULL;
+    return (struct slice){0};
 }
 
 static int64_t resource_bytes(struct row *row, int role)
 {
-    size_t length = 0;
-    const char *value = resource_in(row_text(row, role), "mem=", &length);
-    return value ? row_size_in(row, role, value, length) : UNKNOWN;
+    struct slice value = resource_in(row_text(row, role), "mem=");
+    return value.start ? row_size_in(row, role, value.start, value.length) : UNKNOWN;
 }
 
 static int64_t resource_count(const struct row *row, int role, const char *key)
 {
-    size_t length = 0;
-    const char *value = resource_in(row_text(row, role), key, &length);
+    const char *value = resource_in(row_text(row, role), key).start;
     return value ? positive_or_unknown(take_integer(&value, INT32_MAX)) : UNKNOWN;
 }
 
@@ -191,12 +189,9 @@ static void describe_job(struct import *import, struct row *row, bool is_own_row
     record->start = start_in(row);
     record->elapsed_s = elapsed_in(row, record->start);
     /* From ten days on, these two do not fit their columns. The rest is still of use. */
-    if (!cell_is_cut(row_text(row, TOTAL_CPU)))
-        record->user_s = row_duration(row, TOTAL_CPU, 0);
-    if (record->user_s > 0)
-        record->user_s /= (double)max_i64(record->nodes, 1);
-    else
-        record->user_s = UNKNOWN;
+    double cpu_s =
+        cell_is_cut(row_text(row, TOTAL_CPU)) ? UNKNOWN : row_duration(row, TOTAL_CPU, 0);
+    record->user_s = cpu_s > 0 ? cpu_s / (double)max_i64(record->nodes, 1) : UNKNOWN;
     int limit = row_either(row, TIME_LIMIT_RAW, TIME_LIMIT);
     if (starts_with_digit(row_text(row, limit)) && !cell_is_cut(row_text(row, limit)))
         record->time_limit_s = positive_or_unknown(

@@ -181,12 +181,11 @@ static struct fullest fullest_of(struct arena *arena, struct load *loads, size_t
 }
 
 /* What launched steps held at once. The script's node is the first. */
-static struct fullest launched_by(const struct sacct_job *job, const struct record *record,
-                                  size_t launched)
+static struct fullest launched_by(const struct sacct_job *job, const struct record *record)
 {
     SCOPED(lookup) lists = {0};
     SCOPED(lookup) hosts = {0};
-    struct load *loads = arena_take(&lists.arena, launched, sizeof *loads);
+    struct load *loads = arena_take(&lists.arena, job->step_count, sizeof *loads);
     const char *names = text_string(&job->host_lists);
     bool knows_first = node_set_of(&lists, &hosts, names + job->script_hosts).count > 0;
     size_t count = 0;
@@ -276,7 +275,7 @@ void sacct_add_up_steps(const struct sacct_job *job, struct record *record)
     }
     struct fullest most = {(double)largest_bytes, (double)largest_bytes};
     if (launched > 1 || has_narrow)
-        most = launched_by(job, record, launched);
+        most = launched_by(job, record);
     int64_t any_node_bytes =
         (int64_t)clamp_f64(most.any_bytes, (double)largest_bytes, (double)QUANTITY_MAX);
     int64_t beside_script_bytes = (int64_t)min_f64(most.first_bytes, (double)QUANTITY_MAX);

@@ -1,5 +1,4 @@
 /* Slurm's seff: labelled lines about one job, without its name or time limit. */
-#include "peakmem/report/sources/history.h"
 #include "peakmem/report/sources/slurm.h"
 
 // clang-format off

@@ -69,16 +69,14 @@ static void take_resources(const struct row *row, struct record *record)
 static void take_inputs(struct row *row, struct record *record)
 {
     struct pairs pairs = pairs_of(row, INPUTS);
-    double bytes = 0;
-    bool has_input = false;
+    double bytes = UNKNOWN;
     while (pairs_next(&pairs)) {
         double mebibytes = number_in(pairs.value);
         if (mebibytes < 0)
             return;
-        bytes += mebibytes * (double)MIB;
-        has_input = true;
+        add_known(&bytes, mebibytes * (double)MIB);
     }
-    if (has_input && pairs.is_whole && bytes <= (double)QUANTITY_MAX) {
+    if (bytes >= 0 && pairs.is_whole && bytes <= (double)QUANTITY_MAX) {
         record->input_size = (double)round_up(bytes);
         record->input_unit = INPUT_UNIT_BYTES;
         record->input_origin = INPUT_ORIGIN_GIVEN;
