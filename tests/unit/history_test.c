@@ -195,6 +195,17 @@ TEST(qstat_joins_wrapped_values_and_knows_why_pbs_killed)
     assert_int_equal(torque->signal, 15);
 }
 
+TEST(a_host_that_is_listed_again_counts_once)
+{
+    static const char *const JOBS[] = {
+        "Job Id: 5.server\n    resources_used.mem = 6gb\n    exec_host = n1/0*4+n2/0*4+n1/1\n",
+        "Subject: Job 5: <fit> in cluster <c> Done\n"
+        "Job was executed on host(s) <4*n1>, in queue <long>\n    <4*n2>\n    <n1>\n"
+        "Resource usage summary:\n    Max Memory :   6 GB\n"};
+    EACH_IN (job, JOBS)
+        assert_int_equal(only_run(*job)->peak_bytes, 3 * GIB);
+}
+
 #define TRACE "hash\tname\tstatus\texit\tduration\trealtime\t%cpu\tpeak_rss\tmemory\n"
 
 TEST(a_trace_reads_the_same_in_human_and_raw_units)
@@ -523,6 +534,7 @@ RUN_TESTS(T(a_slurm_job_has_its_own_rows_names_and_its_steps_memory),
           T(a_job_with_a_row_that_cannot_be_read_is_skipped_whole),
           T(output_without_memory_is_refused_with_the_remedy), T(seff_gives_one_nodes_share),
           T(qstat_joins_wrapped_values_and_knows_why_pbs_killed),
+          T(a_host_that_is_listed_again_counts_once),
           T(a_trace_reads_the_same_in_human_and_raw_units),
           T(a_resumed_task_counts_once_and_a_kill_is_named),
           T(lsf_kills_a_task_for_memory_with_130_or_no_status),

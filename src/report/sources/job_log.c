@@ -189,6 +189,7 @@ void job_log_finish(struct import *import)
 {
     struct job_log *log = &import->log;
     finish_launch(&log->launch);
+    lookup_free(&log->lsf_hosts);
     const struct source *source = log->is_open ? deciding_source(log) : NULL;
     log->is_open = false;
     if (!source)

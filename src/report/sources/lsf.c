@@ -34,11 +34,10 @@ static void take_host(struct import *import, const char *host)
     struct record *job = job_log_job(import);
     size_t digits = strspn(host, "0123456789");
     int64_t slots = host[digits] == '*' ? take_integer(&host, INT32_MAX) : 1;
-    struct phrase name = phrase_until(host, ">");
-    if (compare_strings(job->host, name.text + (*host == '*')) != 0) {
-        job->host = record_keep(job, "%s", name.text + (*host == '*'));
+    host += *host == '*';
+    if (lookup_add(&import->log.lsf_hosts, host, strcspn(host, ">")))
         figures->nodes++;
-    }
+    job->host = job->host ? job->host : bracketed(job, host);
     job->job_cpus = or_zero(job->job_cpus) + max_i64(slots, 1);
 }
 

@@ -53,14 +53,10 @@ static struct totals add_up_chunks(struct row *row, int role)
 /* "n1/0*4+n1/1*4+n2/0*4" has two. Several chunks may share a node. */
 static int64_t count_hosts(const char *list)
 {
-    int64_t count = 0;
-    for (const char *host = list, *last = NULL; *host;) {
-        count += !last || strncmp(last, host, strcspn(host, "/") + 1) != 0;
-        last = host;
-        host += strcspn(host, "+");
-        host += *host == '+';
-    }
-    return count;
+    SCOPED(lookup) hosts = {0};
+    for (const char *host = list; host && *host; host = text_after(host, "+"))
+        lookup_add(&hosts, host, strcspn(host, "/+"));
+    return (int64_t)hosts.count;
 }
 
 static void take_resources(struct row *row, struct record *record)

@@ -52,6 +52,7 @@ struct job_log {
     struct log_launch launch;
     struct log_report report;
     enum { LSF_OUTSIDE, LSF_HEADING, LSF_USAGE } lsf_part;
+    struct lookup lsf_hosts;
     double last_timed_s; /* GNU time's previous command */
 };
 
