@@ -2,10 +2,10 @@
 #include "peakmem/report/sources/row.h"
 #include "peakmem/report/sources/source.h"
 
-/* The text up to the next '>', or NULL. */
-static const char *bracketed(struct record *job, const char *text)
+/* The text up to the first of the `stops`, or NULL. */
+static const char *keep_until(struct record *job, const char *text, const char *stops)
 {
-    return text ? record_keep(job, "%.*s", (int)min_i64((int64_t)strcspn(text, ">"), 256), text)
+    return text ? record_keep(job, "%.*s", (int)min_i64((int64_t)strcspn(text, stops), 256), text)
                 : NULL;
 }
 
@@ -16,14 +16,11 @@ static void take_subject(struct import *import, const char *id)
         job_log_finish(import);
     size_t length = strspn(id, "0123456789");
     struct record *job = job_log_identify(import, "lsf", id, length);
-    const char *name = text_after(id, ": <");
-    job->job_name = bracketed(job, name);
+    job->job_name = keep_until(job, text_after(id, ": <"), id[length] == '[' ? "[>" : ">");
     if (id[length] == '[') {
         const char *task = id + length + 1;
         job->array_job_id = job->job_id;
         job->array_task_id = take_integer(&task, INT32_MAX);
-        if (name)
-            job->job_name = record_keep(job, "%.*s", (int)strcspn(job->job_name, "["), name);
     }
 }
 
@@ -37,7 +34,7 @@ static void take_host(struct import *import, const char *host)
     host += *host == '*';
     if (lookup_add(&import->log.lsf_hosts, host, strcspn(host, ">")))
         figures->nodes++;
-    job->host = job->host ? job->host : bracketed(job, host);
+    job->host = job->host ? job->host : keep_until(job, host, ">");
     job->job_cpus = or_zero(job->job_cpus) + max_i64(slots, 1);
 }
 
@@ -46,12 +43,12 @@ static bool take_heading(struct import *import, const char *line)
     struct record *job = job_log_job(import);
     const char *value = NULL;
     if ((value = text_past(line, "Job was executed on host(s) <")))
-        job->partition = bracketed(job, text_after(value, "in queue <"));
+        job->partition = keep_until(job, text_after(value, "in queue <"), ">");
     if (value ||
         (job->host && job->start < 0 && ends_with(line, ">") && (value = text_past(line, "<"))))
         take_host(import, value);
     else if (starts_with(line, "Job <") && (value = text_after(line, "> by user <")))
-        job->user = bracketed(job, value);
+        job->user = keep_until(job, value, ">");
     else if ((value = text_past(line, "Started at ")) && cell_moment(value, &job->start))
         job->start = UNKNOWN;
     return value;

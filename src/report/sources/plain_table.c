@@ -89,7 +89,6 @@ static void take_field(struct row *row, int role, const struct field *field, str
         *(int64_t *)value = role > LIMIT && strcmp(*text, "0") == 0 ? 0 : row_size(row, role, 1);
         break;
     case FIELD_DECIMAL:
-    case FIELD_AMOUNT:
         *(double *)value = row_duration(row, role, 1);
         break;
     case FIELD_TIMESTAMP:

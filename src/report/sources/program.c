@@ -8,16 +8,15 @@ enum { COMPLAINT_BYTES_MAX = 1000, POLL_US = 2000 };
 int program_place(const char *name)
 {
     SCOPED(text) path = {0};
-    int place = UNKNOWN;
     const char *folder = getenv("PATH");
-    for (int each = 0; folder && !known(place); each++) {
+    for (int place = 0; folder; place++, folder = text_after(folder, ":")) {
         int length = (int)strcspn(folder, ":");
         text_truncate(&path, 0);
         text_printf(&path, "%.*s%s%s", length, folder, length ? "/" : "", name);
-        place = access(text_string(&path), X_OK) == 0 ? each : UNKNOWN;
-        folder = folder[length] ? folder + length + 1 : NULL;
+        if (access(text_string(&path), X_OK) == 0)
+            return place;
     }
-    return place;
+    return UNKNOWN;
 }
 
 static int open_scratch(void)

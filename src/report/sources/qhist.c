@@ -49,8 +49,7 @@ static void take_row(struct import *import, struct row *row)
     struct record *record = import_begin(import, &QHIST);
     int memory = row_either(row, MEMORY, BARE_MEMORY);
     const char *id = row_text(row, JOB_ID);
-    bool is_run = pbs_set_id(import, id) && (starts_with_digit(id) || !row_has(row, JOB_ID));
-    if (!is_run)
+    if (!pbs_set_id(import, id) || (row_has(row, JOB_ID) && !starts_with_digit(id)))
         return;
     record->job_name = row_string(row, NAME);
     record->user = row_string(row, USER);

@@ -299,10 +299,9 @@ static void finish_job(struct import *import)
 /* An id that is cut, as in "1234567_10+", belongs with any that begins so. */
 static bool is_same_job(const struct sacct_job *job, const char *id, size_t length)
 {
-    size_t own_length = strlen(job->id);
     if (length > 0 && id[length - 1] == '+')
         return strncmp(job->id, id, length - 1) == 0;
-    return own_length == length && memcmp(job->id, id, length) == 0;
+    return strncmp(job->id, id, length) == 0 && !job->id[length];
 }
 
 static void take_row(struct import *import, struct row *row)
