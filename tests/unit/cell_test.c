@@ -50,7 +50,7 @@ TEST(durations_are_read_in_each_tools_form)
 
 TEST(a_duration_without_a_certain_unit_is_refused)
 {
-    static const char *const CASES[] = {"02:10", "90", "1-02:10:+", "00:61:00", "5 weeks", "4m 19"};
+    static const char *const CASES[] = {"02:10", "90", "1-02:10:+", "00:61:00", "5 years", "4m 19"};
     double seconds = 0;
     for (size_t i = 0; i < COUNT_OF(CASES); i++)
         assert_non_null(cell_duration(CASES[i], 0, &seconds));
