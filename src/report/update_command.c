@@ -50,8 +50,7 @@ static bool pick_jobs(struct update *update)
     if (group->run_count == 0)
         return refuse(update, "the input holds several jobs, and none has the script's name or "
                               "job name; give only the job that ran this script");
-    group_sum_up(group, &all->advice,
-                 arena_take(&all->arena, (size_t)group->run_count, sizeof(int64_t)));
+    group_sum_up(group, &all->advice);
     update->advice = group_report(all, group, &update->record);
     return true;
 }

@@ -183,7 +183,7 @@ struct advice group_report(const struct collection *collection, const struct gro
     record->job_need_bytes = UNKNOWN;
     if (knows_job) {
         struct record scratch;
-        group_sum_up(&jobs, &collection->advice, arena_take(&seen.arena, most, sizeof(int64_t)));
+        group_sum_up(&jobs, &collection->advice);
         struct advice whole = group_advise(&jobs, &collection->advice, &scratch);
         usage_report_job(&whole.usage, record);
         advice_report_job(&whole, record);

@@ -6,26 +6,10 @@
 static const double LOST_AFTER_S = 5 * STORE_HEARTBEAT_S;
 enum { COMMAND_BYTES_MAX = 1000 };
 
-static bool has_string(const char *value)
-{
-    return value != NULL;
-}
-
-static bool has_number(double value)
-{
-    return value >= 0;
-}
-
-static bool has_choice(unsigned value)
-{
-    return value != 0;
-}
-
 // clang-format off
 #define IS_KNOWN(value) \
-    _Generic(value, const char *: has_string, unsigned: has_choice, default: has_number) \
-    (_Generic(value, int64_t: (double)AS_INTEGER(value), default: (value)))
-#define AS_INTEGER(value) _Generic(value, int64_t: (value), default: 0)
+    _Generic(value, const char *: (value) != 0, unsigned: (value) != 0, default: AS_NUMBER(value) >= 0)
+#define AS_NUMBER(value) _Generic(value, const char *: 0, unsigned: 0, default: (value))
 #define AS_STRING(value) _Generic(value, const char *: (value), default: NULL)
 #define KEEP(name, rule) kept->name = _Generic(record->name, \
     const char *: arena_intern(&store->arena, AS_STRING(record->name)), default: record->name);

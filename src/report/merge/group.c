@@ -139,8 +139,10 @@ static void add_up_waste(struct group *group, int64_t *limits)
     group->usual_limit_bytes = count ? nth_smallest(limits, count, count / 2) : UNKNOWN;
 }
 
-void group_sum_up(struct group *group, const struct policy *policy, int64_t *scratch)
+void group_sum_up(struct group *group, const struct policy *policy)
 {
+    SCOPED(arena) arena = {0};
+    int64_t *scratch = arena_take(&arena, (size_t)group->run_count, sizeof *scratch);
     group->baseline_peak_bytes = group->rerun_request_s = UNKNOWN;
     group->change_percent = NAN;
     mark_settled(group->runs, (size_t)group->run_count);

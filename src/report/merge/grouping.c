@@ -125,17 +125,13 @@ static size_t number_groups(struct job_run *const *runs, size_t count,
 static void drop_nested(struct group *group)
 {
     int64_t kept = 0;
-    double outer_end = UNKNOWN;
     const struct entry *outer = NULL;
     EACH_OF (run, group->runs, group->run_count) {
         const struct entry *first = run->entries[0];
-        if (run->is_nested && outer && run->start <= outer_end && first->host == outer->host &&
-            first->detail->nested_in == outer->detail->pid)
+        if (run->is_nested && outer && run->start <= entry_end(outer) &&
+            first->host == outer->host && first->detail->nested_in == outer->detail->pid)
             continue;
-        if (!run->is_nested) {
-            outer = first;
-            outer_end = entry_end(first);
-        }
+        outer = run->is_nested ? outer : first;
         group->runs[kept++] = run;
     }
     group->run_count = kept;
@@ -171,11 +167,10 @@ struct grouping grouping_of(struct arena *arena, struct job_run *const *runs, si
         group->runs[group->run_count++] = runs[i];
     }
 
-    int64_t *values = arena_take(&scratch, count, sizeof *values);
     for (struct group *group = grouping.groups; group < end; group++) {
         drop_nested(group);
         group->name = name_of(arena, keys, group->runs[0]);
-        group_sum_up(group, policy, values);
+        group_sum_up(group, policy);
     }
     if (group_keys_rank_waste(keys))
         qsort(grouping.groups, grouping.count, sizeof *grouping.groups, most_wasteful_first);

@@ -80,8 +80,7 @@ size_t job_run_list_missing(const struct job_run *run, int64_t ranks[MOST_MISSIN
 
 void job_run_sort_nodes(struct job_run *run)
 {
-    if (run->node_count > 1)
-        qsort(run->nodes, (size_t)run->node_count, sizeof *run->nodes, heaviest_first);
+    qsort(run->nodes, (size_t)run->node_count, sizeof *run->nodes, heaviest_first);
 }
 
 struct usage job_run_usage(const struct job_run *run, const struct record *record)
@@ -119,8 +118,7 @@ struct job_run *job_run_of(struct arena *arena, struct entry **entries, size_t c
                            const struct policy *policy)
 {
     struct job_run *run = arena_take(arena, 1, sizeof *run);
-    if (count > 1)
-        qsort(entries, count, sizeof(struct entry *), entries_by_rank);
+    qsort(entries, count, sizeof(struct entry *), entries_by_rank);
     *run = (struct job_run){
         .entries = entries,
         .entry_count = (int32_t)count,
@@ -175,17 +173,17 @@ static void report_entries(const struct job_run *run, struct record *record)
  * peak, so all its entries are taken as if they had one node. */
 static int64_t nonfile_bytes_of(const struct job_run *run)
 {
-    double most_bytes = 0;
+    int64_t most_bytes = 0;
     bool is_launch = run->command_count == 1;
     for (int32_t n = 0; n < (is_launch ? run->node_count : 1); n++) {
         struct entry **entries = is_launch ? run->nodes[n].entries : run->entries;
-        double bytes = 0;
+        int64_t bytes = 0;
         for (int64_t i = 0; i < (is_launch ? run->nodes[n].ranks : run->entry_count); i++)
-            bytes += (double)or_zero(
-                min_known(entries[i]->detail->nonfile_high_bytes, entries[i]->ceiling_bytes));
-        most_bytes = max_f64(most_bytes, bytes);
+            add_bounded(&bytes, min_known(entries[i]->detail->nonfile_high_bytes,
+                                          entries[i]->ceiling_bytes));
+        most_bytes = max_i64(most_bytes, bytes);
     }
-    return (int64_t)min_f64(most_bytes, (double)QUANTITY_MAX);
+    return most_bytes;
 }
 
 void job_run_report(const struct job_run *run, struct record *record)

@@ -288,10 +288,9 @@ void node_report(const struct node *node, struct record *record)
     record->limit_bytes = node->limit_bytes;
     record->file_bytes = node->file_bytes;
     record->cpus = node->cpus;
-    EACH (each, node->entries, node->ranks) {
-        const struct entry *entry = *each;
+    EACH_OF (entry, node->entries, node->ranks) {
         record->node_bytes = max_i64(record->node_bytes, entry->detail->node_bytes);
-        record->limit_per_cpu = max_i64(record->limit_per_cpu, min_i64(entry->limit_per_cpu, 1));
+        record->limit_per_cpu = max_i64(record->limit_per_cpu, entry->limit_per_cpu);
         if (entry->limit_bytes == node->limit_bytes)
             record->limit_source = entry->limit_source;
         if (entry->ceiling_cause)

@@ -138,8 +138,6 @@ struct part_spreads part_spreads_of(struct arena *arena, const struct group *gro
     for (int64_t i = 0; i < group->run_count; i++)
         most +=
             job_run_script(group->runs[i]) ? job_run_script(group->runs[i])->detail->part_count : 0;
-    if (most == 0)
-        return (struct part_spreads){0};
     const struct part **parts = arena_take(arena, most, sizeof(const struct part *));
     int64_t *sizes = arena_take(arena, most, sizeof *sizes);
     struct part_spreads spreads = {arena_take(arena, most, sizeof *spreads.list)};

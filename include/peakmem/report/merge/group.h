@@ -29,8 +29,8 @@ struct group {
 /* A group's own fields, beside those of its record. */
 extern const struct field_table GROUP_FIELDS;
 
-/* Sets the rest of a group that has its name and runs. `scratch` has room for a value of each. */
-void group_sum_up(struct group *group, const struct policy *policy, int64_t *scratch);
+/* Sets the rest of a group that has its name and runs. */
+void group_sum_up(struct group *group, const struct policy *policy);
 
 /* A kill that a later success has settled says no more than what the run was seen to hold. Nor
  * does a failure that has nothing to do with memory, beside a run that shows the need. */
