@@ -2,6 +2,7 @@
 #include "peakmem/report/commands.h"
 #include "peakmem/report/inputs.h"
 #include "peakmem/report/merge/comparison.h"
+#include "peakmem/report/sources/program.h"
 #include "peakmem/text/format.h"
 #include "peakmem/text/options.h"
 
@@ -47,11 +48,6 @@ static const char *take_job(const char *value, void *member)
     return NULL;
 }
 
-static const char *take_target(const char *value, void *query)
-{
-    return query_add_target(query, value) ? NULL : "";
-}
-
 static const char *take_format(const char *value, void *member)
 {
     struct report_settings *settings = member;
@@ -74,8 +70,8 @@ static const struct option_spec SPECS[] = {
     {0, "since", "DATE", "only jobs from 2026-12, 2026-12-26 or 30d on", take_since},
     {0, "until", "DATE", "only jobs up to the end of that day or month", take_until},
     {0, "by", "KEYS", "group by tool, part, program, job, user or account", take_keys, AT(by)},
-    {0, "predict", "WHAT", "the request for a file, 40G, 2.5e6 or 50x; repeatable", take_target,
-     AT(query)},
+    {0, "predict", "WHAT", "the request for a file, 40G, 2.5e6 or 50x; repeatable",
+     query_take_target, AT(query)},
     {0, "split", NULL, "sort an array's tasks into up to three requests", option_flag, AT(splits)},
     {0, "update", "SCRIPT", "write the request into that job script", option_text, AT(script_path)},
     {0, "dry-run", NULL, "only show what --update would change", option_flag, AT(is_dry_run)},
@@ -100,11 +96,33 @@ static const struct option_spec SPECS[] = {
 
 static const struct option_table TABLE = {SPECS, COUNT_OF(SPECS), false};
 
+/* Why the options do not go together, or NULL. */
+static const char *conflict_in(const struct report_settings *settings)
+{
+    enum report_form form = settings->form;
+    if (predict_is_asked(settings) && (form == FORM_CSV || form == FORM_CONFIG))
+        return "--predict and --split print text, --json or -f, and not --csv or --config";
+    if (form == FORM_CONFIG && group_keys_rank_waste(&settings->by))
+        return "--config is for processes and rules, not for a user, account or partition";
+    if (settings->script_path && (form != FORM_TEXT || settings->splits || settings->baseline_path))
+        return "--update prints a diff, and does not go with -f, --json, --csv, --config, --split "
+               "or --baseline";
+    if (settings->is_dry_run && !settings->script_path)
+        return "--dry-run needs --update=SCRIPT";
+    if (settings->baseline_path && predict_is_asked(settings))
+        return "--baseline compares measured runs, and does not go with --predict or --split";
+    if (settings->until > 0 && settings->since >= settings->until)
+        return "--since must be earlier than --until";
+    return NULL;
+}
+
 bool report_arguments_parse(int argc, char **argv, struct report_settings *settings)
 {
     *settings =
         (struct report_settings){clock_seconds(CLOCK_REALTIME), options_default_advice(true)};
     settings->tolerance_percent = DEFAULT_TOLERANCE_PERCENT;
+    settings->query.targets =
+        arena_take(&settings->query.arena, (size_t)argc, sizeof(struct target));
     int first = options_parse(&TABLE, argc, argv, settings);
     if (first < 0)
         return false;
@@ -113,38 +131,19 @@ bool report_arguments_parse(int argc, char **argv, struct report_settings *setti
         !format_check(settings->format,
                       predict_is_asked(settings) ? predict_fields(settings) : &GROUP_FIELDS))
         return false;
-    if (predict_is_asked(settings) &&
-        (settings->form == FORM_CSV || settings->form == FORM_CONFIG)) {
-        complain("--predict and --split print text, --json or -f, and not --csv or --config");
-        return false;
-    }
-    if (settings->form == FORM_CONFIG && group_keys_rank_waste(&settings->by)) {
-        complain("--config is for processes and rules, not for a user, account or partition");
-        return false;
-    }
-    if (settings->script_path
-            ? settings->form != FORM_TEXT || settings->splits || settings->baseline_path
-            : settings->is_dry_run) {
-        complain("%s", settings->script_path ? "--update prints a diff, and does not go with -f, "
-                                               "--json, --csv, --config, --split or --baseline"
-                                             : "--dry-run needs --update=SCRIPT");
-        return false;
-    }
-    if (settings->baseline_path && predict_is_asked(settings)) {
-        complain("--baseline compares measured runs, and does not go with --predict or --split");
+    const char *conflict = conflict_in(settings);
+    if (conflict) {
+        complain("%s", conflict);
         return false;
     }
 
     if (settings->wants_help || settings->wants_version)
         return true;
-    if (settings->until > 0 && settings->since >= settings->until) {
-        complain("--since must be earlier than --until");
-        return false;
-    }
     settings->wants_own_jobs = first == argc && !settings->job_ids.data;
     bool has_period = settings->since > 0 || settings->until > 0;
     if (settings->wants_own_jobs && !has_period &&
-        !(argc == 1 && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && ask_has_slurm())) {
+        !(argc == 1 && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) &&
+          known(program_place("sacct")))) {
         complain("no folder or file given; try --help");
         return false;
     }

@@ -16,6 +16,13 @@ struct asking {
     struct record live; /* the running job whose figures sstat is giving */
 };
 
+static void asking_free(struct asking *asking)
+{
+    asking->inputs->complete = NULL;
+    text_free(&asking->complaint);
+    lookup_free(&asking->ids);
+}
+
 static void take_live_figures(void *state, const struct record *now)
 {
     struct record *job = &((struct asking *)state)->live;
@@ -88,7 +95,7 @@ static bool read_answer(struct asking *asking, const char *const *words)
 {
     int fd = program_run(words, LONGEST_ANSWER_S, &asking->complaint);
     if (fd >= 0)
-        inputs_read_answer(asking->inputs, fd);
+        inputs_read_stream(asking->inputs, fd, true);
     return fd >= 0;
 }
 
@@ -112,11 +119,10 @@ static bool ask_slurm(struct asking *asking, const char *ids)
 {
     if (ask_sacct(asking, "-j", ids, NULL))
         return true;
-    struct asking live = {asking->inputs};
+    SCOPED(asking) live = {asking->inputs};
     asking->inputs->complete = note_job;
     if (complained_of(asking, "disabled") && program_place("sstat") == program_place("sacct"))
         read_answer(&live, SSTAT_WORDS(ids));
-    text_free(&live.complaint);
     return asking->inputs->found > 0;
 }
 
@@ -236,16 +242,9 @@ static void read_kept_records(struct asking *asking)
     inputs->is_quiet = false;
 }
 
-static void asking_free(struct asking *asking)
-{
-    asking->inputs->complete = NULL;
-    text_free(&asking->complaint);
-    lookup_free(&asking->ids);
-}
-
 void ask_for_jobs(struct inputs *inputs, const char *ids)
 {
-    struct asking asking = {inputs};
+    SCOPED(asking) asking = {inputs};
     inputs->complete = note_job;
     inputs->complete_state = &asking;
     const struct scheduler *scheduler = scheduler_for(ids);
@@ -257,12 +256,6 @@ void ask_for_jobs(struct inputs *inputs, const char *ids)
     if (!scheduler || scheduler->takes_lists)
         ask_and_explain(&asking, scheduler, ids);
     read_kept_records(&asking);
-    asking_free(&asking);
-}
-
-bool ask_has_slurm(void)
-{
-    return known(program_place("sacct"));
 }
 
 static struct phrase time_option(const char *name, double moment)
@@ -277,12 +270,11 @@ static struct phrase time_option(const char *name, double moment)
 
 void ask_for_period(struct inputs *inputs, double since, double until)
 {
-    struct asking asking = {inputs};
+    SCOPED(asking) asking = {inputs};
     inputs->complete_state = &asking;
     inputs_name(inputs, "", "your jobs");
     if (!ask_sacct(&asking, phrase_of("--user=%u", (unsigned)getuid()).text,
                    time_option("--starttime=", since).text,
                    until > 0 ? time_option("--endtime=", until).text : "--endtime=now"))
         inputs_skip(inputs, text_string(&asking.complaint));
-    asking_free(&asking);
 }

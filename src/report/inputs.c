@@ -13,7 +13,7 @@ enum { FOLDER_FILE_MIB_MAX = 64 };
 static bool count_fault(struct inputs *inputs)
 {
     inputs->found++;
-    return !inputs->is_quiet && ++inputs->skipped <= NAMED_FAULTS_MAX;
+    return !inputs->is_quiet && ++inputs->collection->skipped <= NAMED_FAULTS_MAX;
 }
 
 static void skip(struct inputs *inputs, const char *what, const char *extent)
@@ -59,32 +59,33 @@ static void take_fault(void *state, int64_t line, const char *what)
 void inputs_open(struct inputs *inputs, struct collection *collection, const char *output_path)
 {
     *inputs = (struct inputs){
-        .since = UNKNOWN,
+        .since = collection->since,
         .collection = collection,
         .history.import = {take_record, take_fault, inputs, collection->now, NULL,
                            take_waiting_array},
     };
-    inputs->guards_output =
-        output_path && stat(output_path, &inputs->output) == 0 && S_ISREG(inputs->output.st_mode);
+    if (output_path)
+        stat(output_path, &inputs->output);
 }
 
 void inputs_close(struct inputs *inputs)
 {
-    if (inputs->skipped > NAMED_FAULTS_MAX)
-        complain("%" PRId64 " more could not be read", inputs->skipped - NAMED_FAULTS_MAX);
+    int64_t unnamed = inputs->collection->skipped - NAMED_FAULTS_MAX;
+    if (unnamed > 0)
+        complain("%" PRId64 " more could not be read", unnamed);
     collection_close(inputs->collection);
     history_free(&inputs->history);
     text_free(&inputs->path);
 }
 
-/* Closes the descriptor. */
-static void read_stream(struct inputs *inputs, int fd, bool may_be_history)
+void inputs_read_stream(struct inputs *inputs, int fd, bool may_be_history)
 {
     struct stat file;
-    if (inputs->guards_output && fstat(fd, &file) == 0 && file.st_dev == inputs->output.st_dev &&
-        file.st_ino == inputs->output.st_ino)
-        inputs->output_is_input = true;
-    inputs->owner = inputs->owner_decides && fstat(fd, &file) == 0 ? owner_name(&file) : NULL;
+    bool is_known = fstat(fd, &file) == 0;
+    inputs->output_is_input |= is_known && S_ISREG(inputs->output.st_mode) &&
+                               file.st_dev == inputs->output.st_dev &&
+                               file.st_ino == inputs->output.st_ino;
+    inputs->owner = inputs->owner_decides && is_known ? owner_name(&file) : NULL;
     inputs->found = 0;
     int status = history_read(&inputs->history, fd, !may_be_history);
     close(fd);
@@ -94,7 +95,7 @@ static void read_stream(struct inputs *inputs, int fd, bool may_be_history)
 
 static void read_file(struct inputs *inputs, int fd, bool may_be_history)
 {
-    read_stream(inputs, fd, may_be_history);
+    inputs_read_stream(inputs, fd, may_be_history);
     if (inputs->found > 0)
         return;
     const char *name = base_name(text_string(&inputs->path));
@@ -208,8 +209,7 @@ static void read_folder(struct inputs *inputs, DIR *folder, int depth)
 void inputs_read(struct inputs *inputs, const char *path)
 {
     bool is_standard = strcmp(path, "-") == 0;
-    text_truncate(&inputs->path, 0);
-    text_add(&inputs->path, is_standard ? "standard input" : path);
+    inputs_name(inputs, "", is_standard ? "standard input" : path);
     inputs->owner_decides = !is_standard && owner_decides_at(path);
     int fd = is_standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     DIR *folder = fd >= 0 ? fdopendir(fd) : NULL;
@@ -235,9 +235,4 @@ void inputs_name(struct inputs *inputs, const char *option, const char *value)
     text_printf(&inputs->path, "%s%s", option, value);
     inputs->owner_decides = false;
     inputs->found = 0;
-}
-
-void inputs_read_answer(struct inputs *inputs, int fd)
-{
-    read_stream(inputs, fd, true);
 }

@@ -26,15 +26,13 @@ static bool write_formatted(struct sink *sink, const struct collection *collecti
 static bool write_page(struct collection *collection, const struct report_settings *settings)
 {
     struct sink sink = {output_open(settings->html_path, false)};
-    int status = sink.fd < 0 ? -errno : 0;
-    if (sink.fd >= 0) {
-        if (settings->query.count > 0)
-            html_add_predictions(&sink.text, collection, &settings->query, settings->shows_all);
-        else
-            html_add_page(&sink.text, collection, settings->shows_all);
-        status = sink_finish(&sink);
-        status = close(sink.fd) != 0 && status == 0 ? -errno : status;
-    }
+    sink.status = sink.fd < 0 ? -errno : 0;
+    if (settings->query.count > 0)
+        html_add_predictions(&sink.text, collection, &settings->query, settings->shows_all);
+    else
+        html_add_page(&sink.text, collection, settings->shows_all);
+    int status = sink_finish(&sink);
+    status = close(sink.fd) != 0 && status == 0 ? -errno : status;
     if (status != 0)
         complain("cannot write %s: %s", settings->html_path, strerror(-status));
     return status == 0;
@@ -56,8 +54,6 @@ static bool print_report(struct collection *collection, const struct report_sett
         is_made = config_add(&sink.text, collection);
     else if (settings->form == FORM_FORMAT)
         is_made = write_formatted(&sink, collection, settings->format);
-    else if (collection->comparison)
-        comparison_add_text(&sink.text, collection->comparison);
     else
         collection_add_text(&sink.text, collection, settings->shows_all);
     int status = sink_finish(&sink);
@@ -72,7 +68,6 @@ static bool read_inputs(struct collection *collection, const struct report_setti
     static struct inputs inputs;
     inputs_open(&inputs, collection, settings->html_path);
     inputs.recursive = settings->recursive;
-    inputs.since = settings->since;
     for (char **path = settings->paths; *path; path++)
         inputs_read(&inputs, *path);
     if (settings->job_ids.data)
@@ -81,7 +76,6 @@ static bool read_inputs(struct collection *collection, const struct report_setti
     if (settings->wants_own_jobs)
         ask_for_period(&inputs, settings->since, settings->until);
     inputs_close(&inputs);
-    collection->skipped = inputs.skipped;
 
     if (inputs.output_is_input) {
         complain("--html=%s would overwrite one of the inputs", settings->html_path);
@@ -92,12 +86,12 @@ static bool read_inputs(struct collection *collection, const struct report_setti
                  counted(collection->undated, "run").text);
     if (collection->entry_count > 0)
         return true;
-    if ((settings->wants_own_jobs || settings->job_ids.data) && inputs.skipped > 0)
+    if ((settings->wants_own_jobs || settings->job_ids.data) && collection->skipped > 0)
         return false;
     if (settings->since > 0 || settings->until > 0)
         complain("no %s found in that period",
                  settings->wants_own_jobs ? "jobs of yours" : "records");
-    else if (inputs.skipped > 0)
+    else if (collection->skipped > 0)
         complain("no records found");
     else
         complain("no records found; peakmem --record=DIR COMMAND makes them%s. Other tools' "
@@ -132,26 +126,22 @@ static int status_of(const struct collection *collection, enum report_form form)
 
 static int report(const struct report_settings *settings)
 {
-    struct collection collection = {settings->now, settings->by, settings->since, settings->until};
-    struct collection baseline = {settings->now, settings->by};
+    SCOPED(collection) collection = {settings->now, settings->by, settings->since, settings->until};
+    SCOPED(collection) baseline = {settings->now, settings->by};
+    if (!read_inputs(&collection, settings) ||
+        (settings->baseline_path && !read_baseline(&baseline, settings)))
+        return EXIT_WRONG_USE;
+    collection_merge(&collection, &settings->advice);
     struct comparison comparison;
-    int status = EXIT_WRONG_USE;
-    if (read_inputs(&collection, settings) &&
-        (!settings->baseline_path || read_baseline(&baseline, settings))) {
-        collection_merge(&collection, &settings->advice);
-        if (settings->baseline_path) {
-            comparison = comparison_of(&baseline, &collection, settings->tolerance_percent);
-            collection.comparison = &comparison;
-            collection.skipped += baseline.skipped;
-        }
-        reruns_add(&collection, settings->shows_all);
-        bool has_page = !settings->html_path || write_page(&collection, settings);
-        if (print_report(&collection, settings) && has_page)
-            status = status_of(&collection, settings->form);
+    if (settings->baseline_path) {
+        comparison = comparison_of(&baseline, &collection, settings->tolerance_percent);
+        collection.comparison = &comparison;
+        collection.skipped += baseline.skipped;
     }
-    collection_free(&baseline);
-    collection_free(&collection);
-    return status;
+    reruns_add(&collection, settings->shows_all);
+    bool has_page = !settings->html_path || write_page(&collection, settings);
+    return print_report(&collection, settings) && has_page ? status_of(&collection, settings->form)
+                                                           : EXIT_WRONG_USE;
 }
 
 int main(int argc, char **argv)

@@ -85,15 +85,9 @@ static bool read_target(struct arena *arena, struct target *target)
     return is_list ? add_listed_paths(arena, target) : add_path(target, text);
 }
 
-bool query_add_target(struct query *query, const char *text)
+const char *query_take_target(const char *text, void *member)
 {
-    struct target *targets =
-        array_grow(query->targets, query->count, &query->capacity, sizeof *targets);
-    if (!targets) {
-        complain("out of memory");
-        return false;
-    }
-    query->targets = targets;
-    targets[query->count] = (struct target){text};
-    return read_target(&query->arena, &targets[query->count++]);
+    struct query *query = member;
+    query->targets[query->count] = (struct target){text};
+    return read_target(&query->arena, &query->targets[query->count++]) ? NULL : "";
 }

@@ -14,12 +14,6 @@ struct update {
     struct edited edited;
 };
 
-static bool refuse(struct update *update, const char *why)
-{
-    update->edited.refusal = why;
-    return false;
-}
-
 /* The same for the tasks of an array, and for the runs of one tool outside any job. */
 static const char *submission_of(const struct job_run *job)
 {
@@ -29,7 +23,8 @@ static const char *submission_of(const struct job_run *job)
                                : entry->names->tool;
 }
 
-static bool pick_jobs(struct update *update)
+/* Returns NULL, or why it cannot. */
+static const char *pick_jobs(struct update *update)
 {
     struct collection *all = update->collection;
     struct group *group = &update->group;
@@ -45,14 +40,14 @@ static bool pick_jobs(struct update *update)
         group->runs[group->run_count++] = all->jobs[i];
         const char *user = group->runs[0]->entries[0]->names->user;
         if (user && names->user && user != names->user)
-            return refuse(update, "several users have jobs of that name; give only your own");
+            return "several users have jobs of that name; give only your own";
     }
     if (group->run_count == 0)
-        return refuse(update, "the input holds several jobs, and none has the script's name or "
-                              "job name; give only the job that ran this script");
+        return "the input holds several jobs, and none has the script's name or job name; give "
+               "only the job that ran this script";
     group_sum_up(group, &all->advice);
     update->advice = group_report(all, group, &update->record);
-    return true;
+    return NULL;
 }
 
 static bool take_predictions(const struct prediction *predictions, void *state)
@@ -60,8 +55,10 @@ static bool take_predictions(const struct prediction *predictions, void *state)
     struct update *update = state;
     if (predictions->role == PREDICTED_STEP)
         return true;
-    if (update->group.runs)
-        return refuse(update, "the tests are of several tools; give only those of this script");
+    if (update->group.runs) {
+        update->edited.refusal = "the tests are of several tools; give only those of this script";
+        return false;
+    }
     update->group = predictions->group;
     for (size_t i = 0; i < update->query->count && (i == 0 || advice_has_line(&update->advice));
          i++) {
@@ -89,24 +86,25 @@ static bool covers_script(const struct update *update)
            memmem(text, strcspn(text, "\n"), "peakmem", strlen("peakmem"));
 }
 
-/* More than what was killed is right whatever else is in doubt. */
-static bool is_safe(struct update *update)
+/* Why the request may be too low, or NULL. More than what was killed is right whatever else is in
+ * doubt. */
+static const char *doubt_of(const struct update *update)
 {
     const struct record *record = &update->record;
     if (!advice_has_line(&update->advice))
-        return refuse(update, "these runs do not show what the whole job needs");
+        return "these runs do not show what the whole job needs";
     if (record->request_basis == BASIS_GUESS)
-        return true;
+        return NULL;
     if (update->collection->skipped > 0)
-        return refuse(update, "some input was skipped, so the request may be too low");
+        return "some input was skipped, so the request may be too low";
     if (!covers_script(update))
-        return refuse(update, "it runs more than was measured. To measure the whole job, make its "
-                              "first line #!/usr/bin/env -S peakmem bash");
+        return "it runs more than was measured. To measure the whole job, make its first line "
+               "#!/usr/bin/env -S peakmem bash";
     if (known(record->request_heap_bytes) &&
         !strstr(update->script.text.start,
                 runtime_setting(record->runtime, record->request_heap_bytes).text))
-        return refuse(update, "the request works only with that heap setting; add it first");
-    return true;
+        return "the request works only with that heap setting; add it first";
+    return NULL;
 }
 
 static void print_notes(struct update *update)
@@ -140,8 +138,9 @@ bool update_script(struct text *out, struct collection *collection,
     if (!edited->refusal && settings->query.count > 0)
         predictions_for_each(collection, update.query, take_predictions, &update);
     else if (!edited->refusal)
-        pick_jobs(&update);
-    if (!edited->refusal && is_safe(&update))
+        edited->refusal = pick_jobs(&update);
+    edited->refusal = edited->refusal ? edited->refusal : doubt_of(&update);
+    if (!edited->refusal)
         script_edit(edited, &update.script, &update.advice);
     print_notes(&update);
 

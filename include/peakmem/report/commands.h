@@ -11,8 +11,8 @@ static inline bool predict_is_asked(const struct report_settings *settings)
     return settings->query.count > 0 || settings->splits;
 }
 
-/* False after saying what is wrong. The query points into `text`. */
-bool query_add_target(struct query *query, const char *text);
+/* Takes a --predict into a query that has room for it, and then points into `text`. */
+const char *query_take_target(const char *text, void *member);
 
 /* The fields that -f may name besides the record's. */
 const struct field_table *predict_fields(const struct report_settings *settings);

@@ -10,8 +10,6 @@ struct inputs {
     double since; /* a subfolder named for a month or day that ended before this is not opened */
 
     struct collection *collection;
-    int64_t skipped;
-    bool guards_output;
     struct stat output;
     bool output_is_input;
 
@@ -39,15 +37,13 @@ void inputs_read(struct inputs *inputs, const char *path);
 
 /* For what does not come from a file: names it for messages, reads and closes it, or gives up. */
 void inputs_name(struct inputs *inputs, const char *option, const char *value);
-void inputs_read_answer(struct inputs *inputs, int fd);
+void inputs_read_stream(struct inputs *inputs, int fd, bool may_be_history);
 void inputs_skip(struct inputs *inputs, const char *why);
 
 /* Asks the cluster's scheduler about jobs, and reads its answers as inputs. */
 
 /* Of Slurm, PBS, Torque or Grid Engine, with commas between. */
 void ask_for_jobs(struct inputs *inputs, const char *ids);
-
-bool ask_has_slurm(void);
 
 /* The user's own Slurm jobs. `until` may be 0. */
 void ask_for_period(struct inputs *inputs, double since, double until);

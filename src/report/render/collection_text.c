@@ -85,6 +85,12 @@ static void add_ranking(struct text *out, struct collection *collection, bool sh
 
 void collection_add_text(struct text *out, struct collection *collection, bool shows_all)
 {
+    if (collection->comparison) {
+        struct table changes = comparison_table_of(collection->comparison);
+        table_add_text(out, &changes);
+        text_printf(out, "\n%s\n", comparison_result(collection->comparison).text);
+        return;
+    }
     if (group_keys_rank_waste(&collection->by)) {
         add_ranking(out, collection, shows_all);
         return;

@@ -71,10 +71,3 @@ struct phrase comparison_result(const struct comparison *comparison)
                      comparison->verdict == VERDICT_GREW ? "A" : "No",
                      comparison->tolerance_percent);
 }
-
-void comparison_add_text(struct text *out, const struct comparison *comparison)
-{
-    struct table table = comparison_table_of(comparison);
-    table_add_text(out, &table);
-    text_printf(out, "\n%s\n", comparison_result(comparison).text);
-}

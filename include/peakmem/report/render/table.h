@@ -63,7 +63,5 @@ struct phrase gib_hours_phrase(double gib_h);
 /* What --baseline shows, in the text and on the page. */
 struct table comparison_table_of(const struct comparison *comparison);
 
-void comparison_add_text(struct text *out, const struct comparison *comparison);
-
 /* One sentence. */
 struct phrase comparison_result(const struct comparison *comparison);
