@@ -30,15 +30,12 @@ static void add_row(struct text *out, const struct record *record, bool is_for_t
         struct phrase scratch;
         if (column)
             text_add_char(out, ',');
-        if (field->type == FIELD_WORDS) {
-            SCOPED(text) line = {0};
-            join_command(&line, record->command.words, record->command.count);
-            add_users_text(out, text_string(&line), is_for_terminal);
-        } else if (field->type == FIELD_STRING) {
+        if (field->type == FIELD_WORDS) /* a run's command is one shell line */
+            add_users_text(out, record->command.words[0], is_for_terminal);
+        else if (field->type == FIELD_STRING)
             add_users_text(out, field_text(field, record, &scratch), is_for_terminal);
-        } else {
+        else
             text_add(out, field_text(field, record, &scratch));
-        }
     }
     text_add_char(out, '\n');
 }

@@ -1,6 +1,7 @@
 #include "peakmem/report/render/outline.h"
 #include "peakmem/report/render/table.h"
 
+/* Whether every run is part of one in another section, which has the request. */
 static bool is_covered(const struct group *group)
 {
     EACH_OF (run, group->runs, group->run_count) {
@@ -44,8 +45,7 @@ static void add_latest(struct outline *outline, struct grouping grouping, size_t
     for (size_t i = first; i < grouping.count; i++) {
         const struct group *group = &grouping.groups[i];
         if (group->run_count > 1 || !is_covered(group))
-            outline->sections[outline->count++] =
-                (struct section){group, is_whole_job, is_covered(group)};
+            outline->sections[outline->count++] = (struct section){group, is_whole_job};
     }
 }
 
@@ -73,10 +73,9 @@ struct outline outline_of(struct collection *collection, size_t most_sections)
         add_latest(&outline, jobs, most_sections, true);
         return outline;
     }
-    for (; outline.count < groups.count && outline.count < most_sections; outline.count++) {
-        const struct group *group = most_wasteful_in(collection, &groups.groups[outline.count]);
-        outline.sections[outline.count] = (struct section){group, false, is_covered(group)};
-    }
+    for (; outline.count < groups.count && outline.count < most_sections; outline.count++)
+        outline.sections[outline.count].group =
+            most_wasteful_in(collection, &groups.groups[outline.count]);
     outline.left_out = groups.count - outline.count;
     return outline;
 }
@@ -101,7 +100,7 @@ struct advice section_report(struct collection *collection, struct outline *outl
                              const struct section *section, struct record *record)
 {
     struct advice advice = group_advise(section->group, &collection->advice, record);
-    if (section->is_covered) {
+    if (is_covered(section->group)) {
         record->note_count = 0;
         return advice_for(&(struct usage){0}, &collection->advice);
     }

@@ -6,7 +6,6 @@
 struct section {
     const struct group *group;
     bool is_whole_job; /* it adds up commands that have rows of their own */
-    bool is_covered;   /* every run is part of one in another section, which has the request */
 };
 
 struct outline {
