@@ -23,13 +23,6 @@ enum { COMMAND_BYTES_MAX = 1000 };
 #define REPORT_APART(to, from)
 #define REPORT_FIRST(to, from) (to) = IS_KNOWN(to) ? (to) : (from);
 #define REPORT_HIGHEST(to, from) (to) = (from) > (to) ? (from) : (to);
-#define REPORT_SUM REPORT_HIGHEST
-
-#define ADD_UP(name, rule) ADD_UP_##rule(name)
-#define ADD_UP_APART(name)
-#define ADD_UP_FIRST(name)
-#define ADD_UP_HIGHEST(name)
-#define ADD_UP_SUM(name) raise_to_sum(&record->name, entries, count, offsetof(struct entry_detail, name));
 // clang-format on
 
 static enum outcome outcome_of(const struct record *record, double now)
@@ -206,17 +199,4 @@ void entry_report(const struct entry *entry, struct record *record)
     REPORT_HIGHEST(record->coverage, entry->coverage)
     KEPT_NAMES(REPORT_NAME)
     KEPT_DETAILS(REPORT_DETAIL)
-}
-
-static void raise_to_sum(int64_t *figure, struct entry *const *entries, size_t count, size_t offset)
-{
-    int64_t sum = 0;
-    for (size_t i = 0; i < count; i++)
-        add_bounded(&sum, *(const int64_t *)((const char *)entries[i]->detail + offset));
-    *figure = known(*figure) ? max_i64(*figure, sum) : UNKNOWN;
-}
-
-void entries_report_sums(struct entry *const *entries, size_t count, struct record *record)
-{
-    KEPT_DETAILS(ADD_UP)
 }

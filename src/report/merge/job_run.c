@@ -164,8 +164,6 @@ static void report_entries(const struct job_run *run, struct record *record)
     }
     record->left_running = positive_or_unknown(record->left_running);
     record->unread_processes = positive_or_unknown(record->unread_processes);
-    if (run->nodes[0].ranks > 1)
-        entries_report_sums(run->nodes[0].entries, (size_t)run->nodes[0].ranks, record);
 }
 
 /* What cannot be dropped may be highest at another moment than the peak, or on another node, so
@@ -190,8 +188,8 @@ void job_run_report(const struct job_run *run, struct record *record)
 {
     const struct entry *first = run->entries[0];
     record_init(record);
-    report_entries(run, record);
     node_report(&run->nodes[0], record);
+    report_entries(run, record);
     record->schema = RECORD_SCHEMA;
     record->version = PEAKMEM_VERSION;
     record->command = (struct word_list){1, &first->names->command};

@@ -279,6 +279,12 @@ int64_t node_need(const struct node *node)
     return known(node->peak_bytes) ? node->ceiling_bytes + or_zero(node->other_bytes) : UNKNOWN;
 }
 
+/* The sum stays UNKNOWN until a part is known. */
+static int64_t sum_known(int64_t a, int64_t b)
+{
+    return known(a) && known(b) ? min_i64(a + b, QUANTITY_MAX) : max_i64(a, b);
+}
+
 void node_report(const struct node *node, struct record *record)
 {
     record->host = node->host;
@@ -289,7 +295,12 @@ void node_report(const struct node *node, struct record *record)
     record->file_bytes = node->file_bytes;
     record->cpus = node->cpus;
     EACH_OF (entry, node->entries, node->ranks) {
-        record->node_bytes = max_i64(record->node_bytes, entry->detail->node_bytes);
+        const struct entry_detail *detail = entry->detail;
+        record->lazy_free_bytes = sum_known(record->lazy_free_bytes, detail->lazy_free_bytes);
+        record->virtual_bytes = sum_known(record->virtual_bytes, detail->virtual_bytes);
+        record->growth_bytes_per_s =
+            sum_known(record->growth_bytes_per_s, detail->growth_bytes_per_s);
+        record->node_bytes = max_i64(record->node_bytes, detail->node_bytes);
         record->limit_per_cpu = max_i64(record->limit_per_cpu, entry->limit_per_cpu);
         if (entry->limit_bytes == node->limit_bytes)
             record->limit_source = entry->limit_source;

@@ -98,11 +98,8 @@ struct entry_store {
 /* `now` is in seconds since the epoch, and tells a lost record from a running one. */
 struct entry *entry_of(struct entry_store *store, const struct record *record, double now);
 
-/* Takes what the entry decides of a run into a record that began blank. */
+/* Takes what the entry decides of a run into a record that has no more than its node's figures. */
 void entry_report(const struct entry *entry, struct record *record);
-
-/* Raises each field that adds up to its sum over entries that shared a node and a moment. */
-void entries_report_sums(struct entry *const *entries, size_t count, struct record *record);
 
 static inline double entry_end(const struct entry *entry)
 {

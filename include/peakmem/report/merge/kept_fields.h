@@ -1,6 +1,6 @@
 /* The record's fields that an entry keeps under their own names, and how a run gets each back from
- * its entries: the FIRST that is known, the HIGHEST, the SUM of those at its peak, or APART by code
- * that knows more. To keep another field, add a row. */
+ * its entries: the FIRST that is known, the HIGHEST, or APART by code that knows more. To keep
+ * another field, add a row. */
 #pragma once
 
 #include "peakmem/base/base.h"
@@ -19,9 +19,9 @@
     X(failed_part, FIRST) X(input_size, FIRST) X(input_unit, FIRST) X(input_origin, FIRST) \
     X(system_s, APART) X(busiest_cpus, APART) X(pss_bytes, APART) X(unmapped_bytes, APART) \
     X(other_bytes, APART) X(shmem_bytes, APART) X(file_bytes, APART) X(swap_high_bytes, HIGHEST) \
-    X(nonfile_high_bytes, HIGHEST) X(lazy_free_bytes, SUM) X(mapped_data_id, APART) \
-    X(mapped_data_bytes, APART) X(beside_data_bytes, APART) X(growth_bytes_per_s, SUM) \
-    X(virtual_bytes, SUM) X(largest_process_bytes, HIGHEST) \
+    X(nonfile_high_bytes, HIGHEST) X(lazy_free_bytes, HIGHEST) X(mapped_data_id, APART) \
+    X(mapped_data_bytes, APART) X(beside_data_bytes, APART) X(growth_bytes_per_s, HIGHEST) \
+    X(virtual_bytes, HIGHEST) X(largest_process_bytes, HIGHEST) \
     X(runtime, FIRST) X(runtime_bytes, HIGHEST) X(heap_limit_bytes, HIGHEST) X(heap_options, FIRST) \
     X(gpu_peak_bytes, HIGHEST) X(gpu_fault, FIRST) X(limit_gpus, HIGHEST) X(select, FIRST) X(job_gpus, HIGHEST) \
     X(node_bytes, APART) X(job_start, FIRST) X(job_tasks, HIGHEST) X(job_cpus, HIGHEST) \
