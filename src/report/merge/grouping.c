@@ -141,10 +141,8 @@ static int most_wasteful_first(const void *first, const void *second)
 {
     const struct group *a = first;
     const struct group *b = second;
-    if (a->unused_gib_h != b->unused_gib_h)
-        return ORDER_OF(b->unused_gib_h, a->unused_gib_h);
-    if (a->reserved_gib_h != b->reserved_gib_h)
-        return ORDER_OF(b->reserved_gib_h, a->reserved_gib_h);
+    RETURN_UNLESS_EQUAL(b->unused_gib_h, a->unused_gib_h);
+    RETURN_UNLESS_EQUAL(b->reserved_gib_h, a->reserved_gib_h);
     return strcmp(a->name, b->name);
 }
 

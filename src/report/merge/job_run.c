@@ -1,7 +1,7 @@
 #include "peakmem/report/merge/job_run.h"
 #include "peakmem/report/merge/spread.h"
 
-static int heaviest_first(const void *a, const void *b)
+int nodes_heaviest_first(const void *a, const void *b)
 {
     int order = ORDER_OF(node_need(b), node_need(a));
     return order ? order
@@ -28,6 +28,7 @@ static void build_nodes(struct arena *arena, struct job_run *run)
         *node = (struct node){placed[first]->host, placed + first, (int64_t)(end - first)};
         node_add_up(node);
     }
+    qsort(run->nodes, (size_t)run->node_count, sizeof *run->nodes, nodes_heaviest_first);
 }
 
 static void span_ranks(struct job_run *run)
@@ -78,11 +79,6 @@ size_t job_run_list_missing(const struct job_run *run, int64_t ranks[MOST_MISSIN
     return (size_t)count;
 }
 
-void job_run_sort_nodes(struct job_run *run)
-{
-    qsort(run->nodes, (size_t)run->node_count, sizeof *run->nodes, heaviest_first);
-}
-
 struct usage job_run_usage(const struct job_run *run, const struct record *record)
 {
     if (run->usage)
@@ -118,7 +114,6 @@ struct job_run *job_run_of(struct arena *arena, struct entry **entries, size_t c
                            const struct policy *policy)
 {
     struct job_run *run = arena_take(arena, 1, sizeof *run);
-    qsort(entries, count, sizeof(struct entry *), entries_by_rank);
     *run = (struct job_run){
         .entries = entries,
         .entry_count = (int32_t)count,
@@ -134,7 +129,6 @@ struct job_run *job_run_of(struct arena *arena, struct entry **entries, size_t c
     int64_t ranks = max_i64(entries[0]->detail->ranks, (int64_t)entries[count - 1]->rank + 1);
     if (known(entries[0]->rank))
         run->missing_ranks = (int32_t)min_i64(excess(ranks, run->entry_count), INT32_MAX);
-    job_run_sort_nodes(run);
     struct record record;
     job_run_report(run, &record);
     struct usage usage = job_run_usage(run, &record);

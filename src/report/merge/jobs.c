@@ -17,10 +17,8 @@ static int by_start(const void *first, const void *second)
 {
     const struct job_run *a = *(struct job_run *const *)first;
     const struct job_run *b = *(struct job_run *const *)second;
-    if (a->start != b->start)
-        return ORDER_OF(a->start, b->start);
-    if (a->entries[0]->array_task_id != b->entries[0]->array_task_id)
-        return ORDER_OF(a->entries[0]->array_task_id, b->entries[0]->array_task_id);
+    RETURN_UNLESS_EQUAL(a->start, b->start);
+    RETURN_UNLESS_EQUAL(a->entries[0]->array_task_id, b->entries[0]->array_task_id);
     const char *ids[] = {a->entries[0]->job_id, b->entries[0]->job_id};
     int order = ids[0] && ids[1] ? strverscmp(ids[0], ids[1]) : compare_strings(ids[0], ids[1]);
     return order ? order : ORDER_OF(a->nodes[0].peak_bytes, b->nodes[0].peak_bytes);

@@ -7,12 +7,6 @@ static const double TOGETHER_S = 2;
 /* With a launch id, even nodes whose clocks disagree by this much belong together. */
 static const double ID_HOLDS_S = 7200;
 
-#define RETURN_UNLESS_EQUAL(x, y)                                                                  \
-    do {                                                                                           \
-        if ((x) != (y))                                                                            \
-            return ORDER_OF(x, y);                                                                 \
-    } while (0)
-
 static const struct entry *entry_at(const void *element)
 {
     return *(struct entry *const *)element;
@@ -58,11 +52,6 @@ static int by_identity_then_age(const void *first, const void *second)
     return ORDER_OF(b->peak_bytes, a->peak_bytes);
 }
 
-int entries_by_rank(const void *a, const void *b)
-{
-    return ORDER_OF(entry_at(a)->rank, entry_at(b)->rank);
-}
-
 int entries_by_host(const void *first, const void *second)
 {
     const struct entry *a = entry_at(first);
@@ -80,12 +69,13 @@ static int by_program_then_start(const void *a, const void *b)
     RETURN_UNLESS_EQUAL((uintptr_t)entry_at(a)->names->program,
                         (uintptr_t)entry_at(b)->names->program);
     RETURN_UNLESS_EQUAL(entry_at(a)->start, entry_at(b)->start);
-    return entries_by_rank(a, b);
+    return ORDER_OF(entry_at(a)->rank, entry_at(b)->rank);
 }
 
-static int by_launch(const void *a, const void *b)
+static int by_launch_then_rank(const void *a, const void *b)
 {
-    return ORDER_OF(entry_at(a)->launch, entry_at(b)->launch);
+    RETURN_UNLESS_EQUAL(entry_at(a)->launch, entry_at(b)->launch);
+    return ORDER_OF(entry_at(a)->rank, entry_at(b)->rank);
 }
 
 /* How many entries, from the first, started one close upon another while some were running. */
@@ -122,7 +112,7 @@ static uint32_t number_launches(struct entry **entries, size_t count, uint32_t *
             latest_end = max_f64(latest_end, entry_end(entries[i]));
         }
     }
-    qsort(entries, count, sizeof(struct entry *), by_launch);
+    qsort(entries, count, sizeof(struct entry *), by_launch_then_rank);
     return latest;
 }
 

@@ -108,7 +108,7 @@ static bool build_nodes(struct arena *arena, struct job_run *const *commands, si
                 add_up(entries, entry_count, parts + first, counted - first, &is_reported);
         entries += entry_count;
     }
-    job_run_sort_nodes(job);
+    qsort(job->nodes, (size_t)job->node_count, sizeof *job->nodes, nodes_heaviest_first);
     return is_reported;
 }
 

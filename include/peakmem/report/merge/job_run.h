@@ -80,13 +80,19 @@ struct job_run {
 };
 
 /* For the entries of one job, or those of none. Drops records that were given twice, marks those of
- * a peakmem that ran inside another, and orders them by source, so that each run's are adjacent and
- * have the same `launch`. Returns how many are left. */
+ * a peakmem that ran inside another, and orders them by source, so that each run's are adjacent, by
+ * rank, and have the same `launch`. Returns how many are left. */
 size_t launches_sort(struct arena *arena, struct entry **entries, size_t count);
 
-/* For qsort, over pointers to entries. */
-int entries_by_rank(const void *a, const void *b);
+#define RETURN_UNLESS_EQUAL(x, y)                                                                  \
+    do {                                                                                           \
+        if ((x) != (y))                                                                            \
+            return ORDER_OF(x, y);                                                                 \
+    } while (0)
+
+/* For qsort: over pointers to entries, and over nodes. */
 int entries_by_host(const void *a, const void *b);
+int nodes_heaviest_first(const void *a, const void *b);
 
 /* One command, from its ranks or its single entry. */
 struct job_run *job_run_of(struct arena *arena, struct entry **entries, size_t count,
@@ -95,9 +101,6 @@ struct job_run *job_run_of(struct arena *arena, struct entry **entries, size_t c
 /* `commands` are in order of start. Those that are nested add nothing: NULL if all are. */
 struct job_run *whole_job_of(struct arena *arena, struct job_run *const *commands, size_t count,
                              const struct entry *accounting, const struct policy *policy);
-
-/* Orders the nodes, the heaviest first. */
-void job_run_sort_nodes(struct job_run *run);
 
 /* `record` is the run's own, from job_run_report. */
 struct usage job_run_usage(const struct job_run *run, const struct record *record);
