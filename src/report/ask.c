@@ -44,22 +44,17 @@ static void take_live_fault(void *state, int64_t line, const char *what)
         "sstat", "-a", "-P", "--noconvert", "-j", id, "-o", SSTAT_COLUMNS, NULL                    \
     }
 
-static bool *is_wanted(struct asking *asking, const char *id, size_t length)
-{
-    return lookup_value(&asking->ids, id, length, sizeof(bool));
-}
-
 /* PBS writes its server's name after an id, and people leave that out. */
-static size_t id_length(const char *id)
+static bool *is_wanted(struct asking *asking, const char *id)
 {
-    return strcspn(id, ".,");
+    return lookup_value(&asking->ids, id, strcspn(id, ".,"), sizeof(bool));
 }
 
 static const struct record *note_job(void *state, const struct record *record)
 {
     struct asking *asking = state;
     if (record->job_id && !known(record->array_task_id))
-        *is_wanted(asking, record->job_id, id_length(record->job_id)) = true;
+        *is_wanted(asking, record->job_id) = true;
     if (record->start >= 0 &&
         (asking->earliest_start == 0 || record->start < asking->earliest_start))
         asking->earliest_start = record->start;
@@ -201,7 +196,7 @@ static const struct record *keep_if_wanted(void *state, const struct record *rec
                                    (int)record->array_task_id);
     const char *ids[] = {record->job_id, record->array_job_id, task.text};
     for (size_t i = 0; i < COUNT_OF(ids) && record->start >= asking->inputs->since; i++)
-        if (ids[i] && *is_wanted(asking, ids[i], id_length(ids[i])))
+        if (ids[i] && *is_wanted(asking, ids[i]))
             return record;
     return NULL;
 }
@@ -249,7 +244,7 @@ void ask_for_jobs(struct inputs *inputs, const char *ids)
     inputs->complete_state = &asking;
     const struct scheduler *scheduler = scheduler_for(ids);
     for (const char *id = ids; id; id = text_after(id, ",")) {
-        *is_wanted(&asking, id, id_length(id)) = true;
+        *is_wanted(&asking, id) = true;
         if (scheduler && !scheduler->takes_lists)
             ask_and_explain(&asking, scheduler, phrase_until(id, ",").text);
     }

@@ -27,10 +27,7 @@ static bool write_page(struct collection *collection, const struct report_settin
 {
     struct sink sink = {output_open(settings->html_path, false)};
     sink.status = sink.fd < 0 ? -errno : 0;
-    if (settings->query.count > 0)
-        html_add_predictions(&sink.text, collection, &settings->query, settings->shows_all);
-    else
-        html_add_page(&sink.text, collection, settings->shows_all);
+    html_add_page(&sink.text, collection, &settings->query, settings->shows_all);
     int status = sink_finish(&sink);
     status = close(sink.fd) != 0 && status == 0 ? -errno : status;
     if (status != 0)

@@ -34,9 +34,9 @@ static void try_input(char *text, size_t length)
         collection_merge(&collection, &(struct policy){15, syntax, NULL});
         collection_write_json(&sink, &collection);
         collection_add_text(&sink.text, &collection, false);
-        html_add_page(&sink.text, &collection, false);
+        html_add_page(&sink.text, &collection, NULL, false);
         struct query query = {&(struct target){"50x", TARGET_MULTIPLE, 50}, 1};
-        html_add_predictions(&sink.text, &collection, &query, false);
+        html_add_page(&sink.text, &collection, &query, false);
         MUST(!strchr(sink.text.data, '\033'));
         MUST(sink_finish(&sink) == 0);
         close(sink.fd);

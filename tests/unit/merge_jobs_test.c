@@ -48,7 +48,7 @@ static const struct record *group_record(size_t group)
 static const char *page(void)
 {
     struct text out = {0};
-    html_add_page(&out, &collection, false);
+    html_add_page(&out, &collection, NULL, false);
     const char *text = format("%s", out.data);
     text_free(&out);
     return text;

@@ -233,7 +233,7 @@ TEST(ten_thousand_ranks_fit_on_a_screen_or_two)
     assert_contains(text, "900 MiB rank 7777 on node155");
 
     struct text page = {0};
-    html_add_page(&page, &collection, false);
+    html_add_page(&page, &collection, NULL, false);
     assert_between(page.length, 1000, 200 * KIB);
     text_free(&page);
 }
@@ -251,7 +251,7 @@ TEST(users_text_stays_text_on_the_page_and_the_terminal)
     }
     assert_lacks(merged(), "\033");
     struct text page = {0};
-    html_add_page(&page, &collection, false);
+    html_add_page(&page, &collection, NULL, false);
     assert_lacks(page.data, "<script");
     assert_lacks(page.data, "\033");
     assert_lacks(page.data, "://");

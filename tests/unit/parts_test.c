@@ -151,7 +151,7 @@ TEST(the_page_names_parts_as_text_where_they_ran)
     draft_script(800, 0);
     keep();
     merged();
-    html_add_page(&page, &collection, false);
+    html_add_page(&page, &collection, NULL, false);
     const char *html = format("%s", page.data);
     text_free(&page);
     assert_int_equal(count_of(html, "class=\"band\""), 3);

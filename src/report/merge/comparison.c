@@ -82,7 +82,7 @@ static void side_add(struct side *side, struct part reading, bool is_set_aside)
 
 struct changes {
     struct lookup by_name;
-    struct text key;
+    struct arena names; /* each collection has its own copy of a name */
     struct listed_change {
         struct change change;
         struct listed_change *next;
@@ -91,10 +91,8 @@ struct changes {
 
 static struct change *change_named(struct changes *changes, const char *name, const char *part)
 {
-    text_truncate(&changes->key, 0);
-    text_printf(&changes->key, "%s%c%s", name, '\0', part ? part : "");
-    struct listed_change *listed = lookup_value(&changes->by_name, text_string(&changes->key),
-                                                changes->key.length, sizeof *listed);
+    const char *key[] = {arena_intern(&changes->names, name), arena_intern(&changes->names, part)};
+    struct listed_change *listed = lookup_value(&changes->by_name, key, sizeof key, sizeof *listed);
     if (!listed->change.name) {
         *listed = (struct listed_change){{name, part}, changes->first};
         changes->first = listed;
@@ -131,8 +129,7 @@ static void add_run(struct changes *changes, const char *name, const struct grou
         for (size_t at = 0; at < detail->part_count; at++) {
             struct part part = detail->parts[at];
             part.ceiling_bytes = UNKNOWN; /* it is that of its runs together */
-            if (part.tool)
-                side_add(side_named(changes, name, part.tool, is_after), part, is_set_aside);
+            side_add(side_named(changes, name, part.tool, is_after), part, is_set_aside);
         }
     }
 }
@@ -203,6 +200,6 @@ struct comparison comparison_of(const struct collection *before, struct collecti
         group->change_percent = change->change_percent;
     }
     lookup_free(&changes.by_name);
-    text_free(&changes.key);
+    arena_free(&changes.names);
     return result;
 }

@@ -140,14 +140,6 @@ static void add_charts(struct text *out, const struct section *section, bool sho
     }
 }
 
-static void end_page(struct text *out, struct collection *collection, bool shows_all)
-{
-    struct table table = run_table_of(collection, shows_all ? SIZE_MAX : MOST_ROWS);
-    text_add(out, "<h2>Runs</h2>\n");
-    table_add_html(out, &table);
-    text_add(out, "</body></html>\n");
-}
-
 static void add_ranking(struct text *out, const struct collection *collection, bool shows_all)
 {
     SCOPED(text) total = {0};
@@ -202,11 +194,10 @@ static const struct section *section_at(const struct outline *outline, size_t pl
     return &outline->sections[is_ranking ? place : outline->count - 1 - place];
 }
 
-void html_add_page(struct text *out, struct collection *collection, bool shows_all)
+static void add_sections(struct text *out, struct collection *collection, bool shows_all)
 {
     bool is_ranking = group_keys_rank_waste(&collection->by);
     struct outline outline = outline_of(collection, shows_all ? SIZE_MAX : MOST_SECTIONS);
-    begin_page(out, collection);
     if (collection->comparison)
         add_comparison(out, collection->comparison, shows_all);
     if (is_ranking)
@@ -223,7 +214,6 @@ void html_add_page(struct text *out, struct collection *collection, bool shows_a
     }
     for (size_t i = 0; i < outline.count && (shows_all || i < MOST_CHARTED); i++)
         add_charts(out, section_at(&outline, i, is_ranking), shows_all);
-    end_page(out, collection, shows_all);
 }
 
 struct prediction_page {
@@ -251,13 +241,19 @@ static bool add_prediction(const struct prediction *predictions, void *state)
     return true;
 }
 
-void html_add_predictions(struct text *out, struct collection *collection,
-                          const struct query *query, bool shows_all)
+void html_add_page(struct text *out, struct collection *collection, const struct query *query,
+                   bool shows_all)
 {
     begin_page(out, collection);
     size_t skipped =
         shows_all ? 0 : (size_t)excess((int64_t)collection->group_count, MOST_SECTIONS);
-    predictions_for_each(collection, query, add_prediction,
-                         &(struct prediction_page){out, query, &collection->advice, skipped});
-    end_page(out, collection, shows_all);
+    if (query && query->count > 0)
+        predictions_for_each(collection, query, add_prediction,
+                             &(struct prediction_page){out, query, &collection->advice, skipped});
+    else
+        add_sections(out, collection, shows_all);
+    struct table table = run_table_of(collection, shows_all ? SIZE_MAX : MOST_ROWS);
+    text_add(out, "<h2>Runs</h2>\n");
+    table_add_html(out, &table);
+    text_add(out, "</body></html>\n");
 }

@@ -31,9 +31,7 @@ void csv_write_runs(struct sink *sink, const struct collection *collection, bool
  * so, unless --syntax or else the runs' source names one of the engines. */
 bool config_add(struct text *out, const struct collection *collection);
 
-/* One self-contained page: no script, no network, and users' text only as text. */
-void html_add_page(struct text *out, struct collection *collection, bool shows_all);
-
-/* The page under --predict, whose requests are the predicted ones alone. */
-void html_add_predictions(struct text *out, struct collection *collection,
-                          const struct query *query, bool shows_all);
+/* One self-contained page: no script, no network, and users' text only as text. Where `query`,
+ * which may be NULL, has targets, the requests are the predicted ones alone. */
+void html_add_page(struct text *out, struct collection *collection, const struct query *query,
+                   bool shows_all);
