@@ -64,9 +64,11 @@ static bool add_listed_paths(struct arena *arena, struct target *target)
     return true;
 }
 
-static bool read_target(struct arena *arena, struct target *target)
+const char *query_take_target(const char *text, void *member)
 {
-    const char *text = target->text;
+    struct query *query = member;
+    struct target *target = &query->targets[query->count++];
+    target->text = text;
     struct stat file;
     SCOPED(text) scratch = {0};
     bool exists = stat(path_from_home(&scratch, text), &file) == 0;
@@ -75,19 +77,13 @@ static bool read_target(struct arena *arena, struct target *target)
         complain("--predict=%s is both a number and a name here: write 0%s for the number, or ./%s "
                  "for the name",
                  text, text, text);
-        return false;
+        return "";
     }
     if (is_figure)
-        return true;
+        return NULL;
     bool is_list = !exists && strchr(text, ',') && !is_grouped_number(text);
     *target = (struct target){text, TARGET_FILES, .is_folder = exists && S_ISDIR(file.st_mode)};
-    target->files = arena_take(arena, is_list ? strlen(text) : 1, sizeof *target->files);
-    return is_list ? add_listed_paths(arena, target) : add_path(target, text);
-}
-
-const char *query_take_target(const char *text, void *member)
-{
-    struct query *query = member;
-    query->targets[query->count] = (struct target){text};
-    return read_target(&query->arena, &query->targets[query->count++]) ? NULL : "";
+    target->files = arena_take(&query->arena, is_list ? strlen(text) : 1, sizeof *target->files);
+    bool is_sized = is_list ? add_listed_paths(&query->arena, target) : add_path(target, text);
+    return is_sized ? NULL : "";
 }

@@ -115,15 +115,9 @@ static void name_runs(const struct collection *collection)
         collection->runs[i]->name = group_key_value(key, collection->runs[i]);
 }
 
-static bool *is_waiting(struct collection *collection, const char *array_job_id)
-{
-    return lookup_value(&collection->waiting_arrays, array_job_id, strlen(array_job_id),
-                        sizeof(bool));
-}
-
 void collection_add_waiting_array(struct collection *collection, const char *array_job_id)
 {
-    *is_waiting(collection, array_job_id) = true;
+    lookup_add(&collection->waiting_arrays, array_job_id, strlen(array_job_id));
 }
 
 void collection_merge(struct collection *collection, const struct policy *advice)
@@ -134,10 +128,11 @@ void collection_merge(struct collection *collection, const struct policy *advice
         collection->by = ONE_KEY(BY_TOOL);
     collection->by.parts_users =
         collection->has_several_users && !group_keys_rank_waste(&collection->by);
-    for (size_t i = 0; i < collection->entry_count && collection->waiting_arrays.count > 0; i++) {
-        struct entry *entry = collection->entries[i];
-        entry->array_is_waiting =
-            entry->array_job_id && *is_waiting(collection, entry->array_job_id);
+    size_t last_waiting = collection->waiting_arrays.count;
+    for (size_t i = 0; i < collection->entry_count && last_waiting > 0; i++) {
+        const char *id = collection->entries[i]->array_job_id;
+        collection->entries[i]->array_is_waiting =
+            id && lookup_number(&collection->waiting_arrays, id, strlen(id)) <= last_waiting;
     }
     lookup_free(&collection->waiting_arrays);
     size_t last_job = collection->job_numbers.count;

@@ -23,7 +23,7 @@ static bool is_placed(const struct entry *entry)
 
 static size_t clamp_index(double position, size_t count)
 {
-    return (size_t)min_f64(max_f64(position, 0), (double)(count - 1));
+    return (size_t)clamp_f64(position, 0, (double)(count - 1));
 }
 
 static unsigned highest_level(const struct shape *shape, size_t first, size_t last)
