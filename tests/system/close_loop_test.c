@@ -143,6 +143,23 @@ TEST(killed_tasks_get_a_command_for_each_cause_until_they_have_succeeded)
     assert_contains(text, "sbatch --array=3,8%2 --time=02:00:00 --mem-per-cpu=2G run.sh");
 }
 
+TEST(the_page_has_each_rerun_line_on_a_line_of_its_own)
+{
+    sh("rm -f *.sh");
+    rerun_of(format("%s%s", TASK("50_2", "OUT_OF_MEMORY", 4090, "01:00:00|4G"),
+                    TASK("50_3", "TIMEOUT", 900, "01:00:00|4G")),
+             "--html=page.html");
+    const char *page = read_file("page.html");
+    assert_lacks(page, "\\n");
+    /* assert_contains would take any blank for a line's end. */
+    assert_non_null(strstr(page, "<pre class=\"facts\">"
+                                 "rerun    1 task of fit ran out of memory:\n"
+                                 "         sbatch --array=2 --mem=8G YOUR_SCRIPT\n"
+                                 "rerun    1 task of fit ran out of time:\n"
+                                 "         sbatch --array=3 --time=02:00:00 YOUR_SCRIPT\n"
+                                 "</pre>"));
+}
+
 static const char *killed_on_node(int limit_gib)
 {
     write_file("task",
@@ -167,4 +184,5 @@ RUN_TESTS(T(the_diff_is_printed_and_the_file_replaced_through_its_link),
           T(a_job_that_did_not_finish_only_raises),
           T(a_command_stands_for_a_script_only_if_that_runs_nothing_else),
           T(killed_tasks_get_a_command_for_each_cause_until_they_have_succeeded),
+          T(the_page_has_each_rerun_line_on_a_line_of_its_own),
           T(a_guess_stops_at_what_the_node_has))
