@@ -133,6 +133,7 @@ TEST(killed_tasks_get_a_command_for_each_cause_until_they_have_succeeded)
     assert_contains(rerun_of(rows, "--syntax=sge"),
                     "qsub -t 5-5 -l h_vmem=2G YOUR_SCRIPT qsub -t 7-9");
     assert_contains(rerun_of(rows, "--syntax=pbs"), "qsub -J 3-4:2 -l walltime=02:00:00");
+    assert_contains(rerun_of(rows, "--syntax=htcondor"), "out of memory: run 5,7-9 again");
 
     write_file("run.sh", "#!/bin/sh\n#SBATCH -J fit -a 1-9%2 -c 4 --mem-per-cpu=1G\n");
     rows = format("%s%s%s%s", rows, TASK("100_5", "COMPLETED", 5000, "01:00:00|8G"),

@@ -35,6 +35,8 @@ void submit_add(struct text *out, const struct submission *submission)
     const char *command = NULL;
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
         command = strcmp(COMMANDS[i][0], submission->syntax) == 0 ? COMMANDS[i][1] : command;
+    if (!command)
+        text_printf(out, "run %s again, with the request above", submission->tasks);
     if (submit_takes_list(submission->syntax)) {
         add_command(out, command, submission, submission->tasks);
         return;

@@ -15,7 +15,7 @@ struct submission {
 /* PBS Pro and Grid Engine take only one range of tasks, and so get a line for each. */
 bool submit_takes_list(const char *syntax);
 
-/* Adds nothing for a syntax without arrays. */
+/* For a syntax without such a command, it only names the tasks. */
 void submit_add(struct text *out, const struct submission *submission);
 
 /* Adds ascending ids as ranges, and returns how many of them fitted. */
