@@ -60,14 +60,19 @@ static bool take_predictions(const struct prediction *predictions, void *state)
         return false;
     }
     update->group = predictions->group;
-    for (size_t i = 0; i < update->query->count && (i == 0 || advice_has_line(&update->advice));
-         i++) {
+    const struct policy *policy = &update->collection->advice;
+    const struct prediction *heaviest = predictions;
+    update->advice = prediction_advise(predictions, policy, &update->record);
+    for (size_t i = 1; i < update->query->count && advice_has_line(&update->advice); i++) {
         struct request earlier = update->advice.request;
-        update->advice =
-            prediction_advise(&predictions[i], &update->collection->advice, &update->record);
-        if (i > 0 && advice_has_line(&update->advice))
+        update->advice = prediction_advise(&predictions[i], policy, &update->record);
+        heaviest = update->advice.request.bytes > earlier.bytes ? &predictions[i] : heaviest;
+        if (advice_has_line(&update->advice))
             advice_cover(&update->advice, &earlier);
     }
+    /* The heap setting and the notes must be those of the request. */
+    if (advice_has_line(&update->advice))
+        prediction_advise(heaviest, policy, &update->record);
     update->advice.usage.flags |= predictions->role == PREDICTED_JOB ? USAGE_WHOLE_JOB : 0;
     return true;
 }

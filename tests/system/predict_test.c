@@ -393,6 +393,17 @@ TEST(flat_memory_a_small_node_and_a_heap_are_said)
     assert_contains(out, "its setting (-Xmx2048m)");
 }
 
+TEST(an_update_for_several_sizes_asks_for_the_heap_of_the_largest)
+{
+    for (int size = 1; size <= 4; size *= 2)
+        add_record(size, 1000 * size, 1,
+                   format(",\"runtime\":\"jvm\",\"runtime_bytes\":%d000000000", size));
+    write_file("job.sh", "#!/bin/sh\n#SBATCH --mem=1G\njava Fit\n");
+    double heap_mib = number_after(report("--predict=16").out, "-Xmx");
+    assert_between(number_after(report("--predict=16 --predict=5 --update=job.sh").err, "-Xmx"),
+                   heap_mib, heap_mib);
+}
+
 TEST(a_size_that_makes_no_sense_is_refused_by_name)
 {
     static const char *const WRONG[] = {"missing.csv", "1,000", "-5",  "''",
@@ -531,6 +542,7 @@ RUN_TESTS(T(real_tests_on_files_predict_a_new_file_whatever_else_they_read),
           T(a_run_that_kill_above_stopped_ran_out_like_any_other),
           T(a_step_in_memory_is_not_called_constant_nor_a_brief_time_levelling),
           T(flat_memory_a_small_node_and_a_heap_are_said),
+          T(an_update_for_several_sizes_asks_for_the_heap_of_the_largest),
           T(a_size_that_makes_no_sense_is_refused_by_name),
           T(the_page_plots_memory_and_time_and_keeps_names_as_text),
           T(an_array_whose_tasks_differ_is_split_and_told_so_unasked),
