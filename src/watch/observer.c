@@ -1,6 +1,5 @@
 /* The helper that does all the sampling, and posts its latest summary for the others. */
 #include "peakmem/measure/pace.h"
-#include "peakmem/watch/exit_wait.h"
 #include "peakmem/watch/helper.h"
 #include "peakmem/watch/job_share.h"
 #include "peakmem/watch/kill_above.h"
@@ -25,7 +24,7 @@ struct observer {
     double own_cpu_s;
     double row_due_s;
     int64_t announced_peak_bytes;
-    struct exit_wait exit_wait;
+    int end_fd; /* of the watched process, or else of the job script; -1 once that has ended */
 };
 
 static void post_members(struct observer *observer)
@@ -194,6 +193,36 @@ static bool is_over(struct observer *observer, bool is_killing)
     return true;
 }
 
+/* The job script leads our process group. The front sees it go only if it is the front's parent. */
+static int open_script(const struct run *run, struct procfs *procfs)
+{
+    pid_t leader = getpgrp();
+    struct proc_stat stat = {.parent = run->front, .group = leader};
+    if (!run->context.scheduler || leader == run->front)
+        return -1;
+    while (stat.group == leader && stat.parent != leader)
+        if (!procfs_stat(procfs, stat.parent, stat.parent, &stat))
+            return -1;
+    return stat.parent == leader ? process_open(leader) : -1;
+}
+
+/* The end of `end_fd`'s process, or of the script's newest command, cuts this short, once. Without
+ * pidfds it is only a sleep. */
+static void sleep_until(struct observer *observer, double wake_s)
+{
+    struct run *run = observer->run;
+    int *command_fd = part_watch_waker(&observer->parts, observer->seen.summary.estimate.at_s);
+    struct pollfd ends[] = {{observer->end_fd, POLLIN}, {command_fd ? *command_fd : -1, POLLIN}};
+    struct timespec timeout = timespec_of(wake_s - run_elapsed_s(run));
+    ppoll(ends, COUNT_OF(ends), &timeout, NULL);
+    if (ends[0].revents)
+        observer->end_fd = -1;
+    if (ends[0].revents && !run->plan->watched_pid)
+        tell_front(observer, &run->shared->observer.script_has_ended);
+    if (command_fd && ends[1].revents)
+        *command_fd = -1;
+}
+
 static bool open_observer(struct observer *observer, struct run *run)
 {
     const struct plan *plan = run->plan;
@@ -212,7 +241,8 @@ static bool open_observer(struct observer *observer, struct run *run)
     observer->estimator.state = observer->seen.estimator;
     observer->kill_above.limit_bytes = plan->kill_above_bytes;
     observer->row_due_s = plan->interval_s;
-    observer->exit_wait = exit_wait_open(run, &observer->procfs);
+    observer->end_fd =
+        plan->watched_pid ? process_open(plan->watched_pid) : open_script(run, &observer->procfs);
     return true;
 }
 
@@ -241,9 +271,7 @@ void observer_main(struct run *run)
             return;
         double wake_s =
             run->log_fd < 0 ? summary->next_at_s : min_f64(summary->next_at_s, observer.row_due_s);
-        int *command_fd = part_watch_waker(&observer.parts, summary->estimate.at_s);
-        if (!next.walk &&
-            exit_wait_sleep(&observer.exit_wait, command_fd, wake_s - run_elapsed_s(run)))
-            tell_front(&observer, &run->shared->observer.script_has_ended);
+        if (!next.walk)
+            sleep_until(&observer, wake_s);
     }
 }
