@@ -1,11 +1,5 @@
 #include "peakmem/watch/kill_above.h"
 
-bool kill_above_is_crossed(const struct kill_above *kill_above, int64_t held_bytes)
-{
-    return kill_above->was_crossed ||
-           (known(kill_above->limit_bytes) && held_bytes > kill_above->limit_bytes);
-}
-
 static void send(struct tree *tree, const struct tracked *tracked, int signal_number)
 {
     process_signal(tree->scan.procfs, tracked->pid, tracked->stat.start_ticks, signal_number);
@@ -13,9 +7,8 @@ static void send(struct tree *tree, const struct tracked *tracked, int signal_nu
 
 bool kill_above_enforce(struct kill_above *kill_above, struct tree *tree, int64_t held_bytes)
 {
-    if (!kill_above->was_crossed)
+    if (kill_above->crossed_at_s == 0)
         kill_above->crossed_at_s = tree->scan.at_s;
-    kill_above->was_crossed = true;
     /* A tree that ignores the warning and goes on growing gets no grace. */
     int64_t overrun_bytes = max_i64(kill_above->limit_bytes / 4, 256 * MIB);
     bool is_final =

@@ -181,13 +181,14 @@ static void spread_news(struct observer *observer)
         tell_front(observer, &run->shared->observer.is_near_limit);
 }
 
-static bool is_over(struct observer *observer, bool is_killing)
+static bool is_over(struct observer *observer, bool has_survivors)
 {
     const struct scan *scan = &observer->tree.scan;
     const struct tracked *root = table_find(&scan->table, scan->lineage.root);
     bool root_has_ended = !root || (root->stat.state == 'Z' && root->stat.threads <= 1);
-    if (observer->kill_above.was_crossed ? is_killing || scan->activity.reshaped
-                                         : !observer->run->plan->watched_pid || !root_has_ended)
+    if (observer->run->shared->observer.is_killing
+            ? has_survivors || scan->activity.reshaped
+            : !observer->run->plan->watched_pid || !root_has_ended)
         return false;
     observer->run->shared->observer.root_has_ended = true;
     return true;
@@ -258,16 +259,17 @@ void observer_main(struct run *run)
         take_tick(&observer, next.walk);
         next = decide(&observer);
         int64_t held_bytes = snapshot_total(&summary->estimate.certain);
-        bool is_killing = false;
-        if (kill_above_is_crossed(&observer.kill_above, held_bytes)) {
+        int64_t limit_bytes = observer.kill_above.limit_bytes;
+        bool has_survivors = false;
+        if (run->shared->observer.is_killing || (known(limit_bytes) && held_bytes > limit_bytes)) {
             run->shared->observer.is_killing = true;
-            is_killing = kill_above_enforce(&observer.kill_above, &observer.tree, held_bytes);
+            has_survivors = kill_above_enforce(&observer.kill_above, &observer.tree, held_bytes);
             next = (struct pace_decision){WHILE_KILLING_S, false};
         }
         summary->next_at_s =
             summary->estimate.at_s + (next.walk ? LONGEST_WALK_S : next.interval_s);
         spread_news(&observer);
-        if (is_over(&observer, is_killing))
+        if (is_over(&observer, has_survivors))
             return;
         double wake_s =
             run->log_fd < 0 ? summary->next_at_s : min_f64(summary->next_at_s, observer.row_due_s);

@@ -8,12 +8,9 @@
 
 struct kill_above {
     int64_t limit_bytes; /* UNKNOWN for none */
-    bool was_crossed;
-    double crossed_at_s;
+    double crossed_at_s; /* 0 until then */
     struct pid_list warned;
 };
-
-bool kill_above_is_crossed(const struct kill_above *kill_above, int64_t held_bytes);
 
 /* From the tick at which it is crossed, until it returns false: then no process is left. */
 bool kill_above_enforce(struct kill_above *kill_above, struct tree *tree, int64_t held_bytes);
