@@ -1,6 +1,7 @@
 #include "peakmem/watch/status_line.h"
 #include <sys/ioctl.h>
 
+/* Codes go out in one write, so that the command's output cannot land between save and restore. */
 #define SAVE_CURSOR "\0337"
 #define RESTORE_CURSOR "\0338"
 #define DOWN_AND_UP "\033D\033M" /* scrolls if on the last row, and keeps the column */
@@ -27,13 +28,6 @@ size_t status_line_columns(void)
     return window().ws_col - 1U;
 }
 
-/* In one write, so that the command's output cannot land between save and restore. */
-static void send(struct text *codes)
-{
-    output_write(STDERR_FILENO, codes, PATIENCE_S);
-    text_free(codes);
-}
-
 void status_line_draw(struct status_line *line, const char *content)
 {
     pid_t foreground = tcgetpgrp(STDERR_FILENO);
@@ -43,25 +37,25 @@ void status_line_draw(struct status_line *line, const char *content)
         status_line_remove(line);
     if (!is_ours)
         return;
-    struct text codes = {0};
+    SCOPED(text) codes = {0};
     if (!line->rows)
         text_add(&codes, DOWN_AND_UP);
     text_printf(&codes, SAVE_CURSOR "\033[1;%ur\033[%u;1H\033[m" ERASE_ROW "%s" RESTORE_CURSOR,
                 rows - 1, rows, content);
     line->rows = rows;
-    send(&codes);
+    output_write(STDERR_FILENO, &codes, PATIENCE_S);
 }
 
 void status_line_remove(struct status_line *line)
 {
     if (!line->rows)
         return;
-    struct text codes = {0};
+    SCOPED(text) codes = {0};
     text_add(&codes, SAVE_CURSOR SCROLL_ALL);
     /* In a window that has shrunk, the last row holds the command's output by now. */
     if (window().ws_row >= line->rows)
         text_printf(&codes, "\033[%u;1H" ERASE_ROW, line->rows);
     text_add(&codes, RESTORE_CURSOR);
     line->rows = 0;
-    send(&codes);
+    output_write(STDERR_FILENO, &codes, PATIENCE_S);
 }

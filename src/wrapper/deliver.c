@@ -104,21 +104,6 @@ void deliver_final(struct run *run, struct findings *findings)
     job_share_leave(run);
 }
 
-static void say_now(int fd, struct text *out)
-{
-    output_write(fd, out, 0);
-    text_free(out);
-}
-
-void deliver_opening(struct run *run)
-{
-    struct text out = {0};
-    if (run->plan->output != OUTPUT_MEMUSAGE)
-        return;
-    memusage_add_opening(&out, &run->context);
-    say_now(STDERR_FILENO, &out);
-}
-
 static void save_now(struct run *run)
 {
     run->shared->front.wants_save = true;
@@ -162,12 +147,12 @@ void deliver_rehearse(struct run *run)
 
 void deliver_last_words(struct run *run)
 {
-    struct text out = {0};
+    SCOPED(text) out = {0};
     run->earlier_request = add_last_words(&out, run);
     /* A file of -v output must start with GNU time's lines. */
     int fd = run->plan->verbose ? STDERR_FILENO : run->output_fd;
     int log_fd = fd == STDERR_FILENO ? open(script_log.path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
-    say_now(log_fd < 0 ? fd : log_fd, &out);
+    output_write(log_fd < 0 ? fd : log_fd, &out, 0);
     close(log_fd);
     save_now(run);
 }
@@ -175,7 +160,7 @@ void deliver_last_words(struct run *run)
 bool deliver_growth_warning(struct run *run)
 {
     struct record record;
-    struct text out = {0};
+    SCOPED(text) out = {0};
     if (!speaks_early(run) || record_is_rank(&run->context))
         return false;
     record_so_far(run, &record);
@@ -187,7 +172,7 @@ bool deliver_growth_warning(struct run *run)
                 size_phrase(record.peak_bytes).text, growth_phrase(record.growth_bytes_per_s).text,
                 round_size_phrase(record.limit_bytes).text,
                 clock_phrase(growth_to_limit_s(&record)).text);
-    say_now(STDERR_FILENO, &out);
+    output_write(STDERR_FILENO, &out, 0);
     return true;
 }
 
@@ -197,11 +182,11 @@ void deliver_near_limit_warning(struct run *run)
     struct observation latest;
     if (!is_for_people(run->plan) || !FETCH(run->shared->observer.observations, &latest))
         return;
-    struct text out = {0};
+    SCOPED(text) out = {0};
     text_printf(&out,
                 "peakmem: warning: %s in use, near the limit of %s.\n"
                 "  If the job ends here with no report, it ran out of memory: ask for more.\n",
                 size_phrase(snapshot_total(&latest.summary.estimate.corroborated)).text,
                 round_size_phrase(run->context.limit_bytes).text);
-    say_now(STDERR_FILENO, &out);
+    output_write(STDERR_FILENO, &out, 0);
 }

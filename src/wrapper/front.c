@@ -4,6 +4,7 @@
 #include "peakmem/watch/helper.h"
 #include "peakmem/watch/job_share.h"
 #include "peakmem/watch/kill_above.h"
+#include "peakmem/wrapper/report.h"
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -235,7 +236,8 @@ static bool launch(struct front *front, const struct plan *plan)
 
     struct signal_state inherited;
     signals_take_over(&inherited);
-    deliver_opening(run);
+    if (plan->output == OUTPUT_MEMUSAGE)
+        memusage_announce(&run->context);
     launch_prepare(run, &inherited);
     if (log_needs_pid && !setup_log(run)) {
         launch_cancel(run);

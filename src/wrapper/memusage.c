@@ -27,13 +27,15 @@ static void add_command(struct text *out, const struct record *record)
     }
 }
 
-void memusage_add_opening(struct text *out, const struct record *record)
+void memusage_announce(const struct record *record)
 {
     if (task_number() != 0)
         return;
-    text_add(out, "Running: ");
-    add_command(out, record);
-    text_add(out, " - Please wait...\n");
+    SCOPED(text) out = {0};
+    text_add(&out, "Running: ");
+    add_command(&out, record);
+    text_add(&out, " - Please wait...\n");
+    output_write(STDERR_FILENO, &out, 0);
 }
 
 static struct phrase in_units(int64_t bytes, int64_t unit_bytes)

@@ -48,7 +48,6 @@ double relay_timeout_s(const struct relay *relay, const struct shared_state *sha
 bool is_stop_signal(int signal_number);
 
 /* Gets the findings out, in the form that the plan asks for. */
-void deliver_opening(struct run *run);
 
 /* Concludes the run, writes the final record, log row and report, and leaves the job's file. No
  * failure here changes the exit status. */

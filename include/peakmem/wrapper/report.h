@@ -15,5 +15,5 @@ void report_add(struct text *out, const struct record *record, struct report_sty
 
 /* The arguments and output of NCAR's peak_memusage, with the whole tree's figure and the true
  * status. */
-void memusage_add_opening(struct text *out, const struct record *record);
+void memusage_announce(const struct record *record);
 void memusage_add(struct text *out, const struct record *record, bool has_details);
