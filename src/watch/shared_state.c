@@ -1,9 +1,5 @@
 #include "peakmem/watch/shared_state.h"
 #include <sys/mman.h>
-#include <sys/syscall.h>
-
-/* linux/futex.h is not among musl's headers. */
-enum { FUTEX_WAIT_SHARED = 0, FUTEX_WAKE_SHARED = 1 };
 
 struct shared_state *shared_state_open(void)
 {
@@ -30,16 +26,6 @@ bool postbox_fetch(atomic_uint *posts, const void *slots, size_t size, void *val
             return true;
     }
     return false;
-}
-
-void futex_wait(atomic_int *word, int value, const struct timespec *timeout)
-{
-    syscall(SYS_futex, word, FUTEX_WAIT_SHARED, value, timeout, NULL, 0);
-}
-
-void futex_wake(atomic_int *word)
-{
-    syscall(SYS_futex, word, FUTEX_WAKE_SHARED, 1, NULL, NULL, 0);
 }
 
 /* SIGURG does nothing by default, should the pid ever be someone else's by now. */

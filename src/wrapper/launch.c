@@ -7,6 +7,16 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+/* linux/futex.h is not among musl's headers. */
+enum futex_operation { FUTEX_WAIT_SHARED = 0, FUTEX_WAKE_SHARED = 1 };
+
+/* Sleeps while the word has that value, or wakes that many sleepers. */
+static void futex(atomic_int *word, enum futex_operation operation, int value,
+                  const struct timespec *timeout)
+{
+    syscall(SYS_futex, word, operation, value, timeout, NULL, 0);
+}
+
 /* The witness sits in our process group and notes each signal that reaches it. Nobody knows its
  * pid, so those are the ones sent to the whole group. It waits on nothing but the front. */
 
@@ -51,7 +61,8 @@ static int live(void *state)
     helper_enlist(run, HELPER_WITNESS);
     bool has_first = signals_wait(&first, -1);
     if (is_sharing_memory)
-        futex_wait(&is_sharing_memory, 1, &(struct timespec){.tv_sec = EXEC_PATIENCE_S});
+        futex(&is_sharing_memory, FUTEX_WAIT_SHARED, 1,
+              &(struct timespec){.tv_sec = EXEC_PATIENCE_S});
     if (has_first)
         note(run, &first);
     helper_finish_start(run, HELPER_WITNESS);
@@ -98,7 +109,7 @@ static void wait_at_gate(struct run *run)
     while (run->has_shared_memory && !run->shared->launch.gate_is_open) {
         if (getppid() != run->front && !run->shared->launch.gate_is_open)
             _exit(EXIT_OWN_FAILURE);
-        futex_wait(&run->shared->launch.gate_is_open, 0, &patience);
+        futex(&run->shared->launch.gate_is_open, FUTEX_WAIT_SHARED, 0, &patience);
     }
 }
 
@@ -136,7 +147,7 @@ void launch_prepare(struct run *run, const struct signal_state *inherited)
 void launch_open_gate(struct run *run)
 {
     run->shared->launch.gate_is_open = true;
-    futex_wake(&run->shared->launch.gate_is_open);
+    futex(&run->shared->launch.gate_is_open, FUTEX_WAKE_SHARED, 1, NULL);
 }
 
 void launch_cancel(struct run *run)

@@ -123,9 +123,5 @@ void postbox_post(atomic_uint *posts, void *slots, size_t size, const void *valu
 /* Leaves `value` alone and returns false if nothing has been posted. */
 bool postbox_fetch(atomic_uint *posts, const void *slots, size_t size, void *value);
 
-/* Sleeps while the word has that value, until woken or until `timeout`, which may be NULL. */
-void futex_wait(atomic_int *word, int value, const struct timespec *timeout);
-void futex_wake(atomic_int *word);
-
 /* Wakes a helper that is waiting for signals. */
 void shared_state_wake(struct shared_state *shared, enum helper helper);
