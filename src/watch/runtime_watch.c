@@ -13,8 +13,7 @@ static const double RUNTIME_AGAIN_S = 2;
 
 static char **read_strings(struct procfs *procfs, pid_t pid, const char *name, struct text *content)
 {
-    if (procfs_read(procfs, pid, name))
-        text_add_bytes(content, procfs->buffer.data, procfs->buffer.length);
+    file_read(procfs->dir, phrase_of("%d/%s", pid, name).text, content);
     return split_strings(content->data, content->length, NULL);
 }
 

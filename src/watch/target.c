@@ -3,12 +3,7 @@
 
 enum { EXEC_PATIENCE_MS = 200 };
 
-static struct {
-    struct text cmdline;
-    struct text variables;
-    char **words;
-    char **environment;
-} target;
+static struct text first_cmdline;
 
 /* The first thread's files are empty once it has exited, so any thread's will do. */
 static bool read_from_any_thread(pid_t pid, const char *name, struct text *content)
@@ -18,10 +13,8 @@ static bool read_from_any_thread(pid_t pid, const char *name, struct text *conte
     bool was_read = false;
     procfs_threads(procfs, pid, &threads);
     for (size_t i = 0; i < threads.count && content->length == 0; i++) {
-        if (procfs_read(procfs, pid, phrase_of("task/%d/%s", threads.pids[i], name).text)) {
-            text_add_bytes(content, procfs->buffer.data, procfs->buffer.length);
-            was_read = true;
-        }
+        struct phrase path = phrase_of("%d/task/%d/%s", pid, threads.pids[i], name);
+        was_read |= file_read(procfs->dir, path.text, content) == 0;
     }
     return was_read;
 }
@@ -32,23 +25,21 @@ const char *target_read(pid_t pid, struct word_list *command, environment *varia
         return "there is no such process";
     if (procfs_own()->dir < 0)
         return "/proc is not mounted";
-    const char *fault = NULL;
-    bool is_visible = read_from_any_thread(pid, "cmdline", &target.cmdline);
+    static struct text environ_text;
+    bool is_visible = read_from_any_thread(pid, "cmdline", &first_cmdline);
     /* In the middle of exec, as just after `job &`, there is no command line for a moment. */
-    for (int ms = 0; is_visible && target.cmdline.length == 0 && ms < EXEC_PATIENCE_MS; ms++) {
+    for (int ms = 0; is_visible && first_cmdline.length == 0 && ms < EXEC_PATIENCE_MS; ms++) {
         poll(NULL, 0, 1);
-        read_from_any_thread(pid, "cmdline", &target.cmdline);
+        read_from_any_thread(pid, "cmdline", &first_cmdline);
     }
-    if (is_visible && target.cmdline.length == 0)
-        fault = "it has ended, or is part of the kernel";
-    else if (!is_visible || !read_from_any_thread(pid, "environ", &target.variables))
-        fault = "it is not yours to read";
-
-    target.words = split_strings(target.cmdline.data, target.cmdline.length, &command->count);
-    target.environment = split_strings(target.variables.data, target.variables.length, NULL);
-    command->words = (const char *const *)target.words;
-    *variables = target.environment;
-    return fault || (target.words && target.environment) ? fault : strerror(ENOMEM);
+    if (is_visible && first_cmdline.length == 0)
+        return "it has ended, or is part of the kernel";
+    if (!is_visible || !read_from_any_thread(pid, "environ", &environ_text))
+        return "it is not yours to read";
+    command->words = (const char *const *)split_strings(first_cmdline.data, first_cmdline.length,
+                                                        &command->count);
+    *variables = split_strings(environ_text.data, environ_text.length, NULL);
+    return command->words && *variables ? NULL : strerror(ENOMEM);
 }
 
 void target_follow_exec(struct run *run)
@@ -61,8 +52,8 @@ void target_follow_exec(struct run *run)
         !procfs_read(procfs_own(), pid, "cmdline") || procfs_own()->buffer.length == 0)
         return;
     const struct text *now = &procfs_own()->buffer;
-    bool is_as_at_first = !posted_image && now->length == target.cmdline.length &&
-                          memcmp(now->data, target.cmdline.data, now->length) == 0;
+    bool is_as_at_first = !posted_image && now->length == first_cmdline.length &&
+                          memcmp(now->data, first_cmdline.data, now->length) == 0;
     posted_image = stat.image;
     line.length = (size_t)min_i64((int64_t)now->length, sizeof line.strings - 1);
     *(char *)mempcpy(line.strings, now->data, line.length) = '\0';
