@@ -40,21 +40,19 @@ static void date_from_birth(struct run *run)
     }
 }
 
-int front_watch(const struct plan *asked)
+int front_watch(struct plan *plan)
 {
-    static struct plan plan;
     static struct run run;
     static struct findings findings;
-    plan = *asked;
     environment variables = NULL;
-    const char *fault = target_read(plan.watched_pid, &plan.shown_command, &variables);
+    const char *fault = target_read(plan->watched_pid, &plan->shown_command, &variables);
     if (fault) {
-        complain("cannot watch process %d: %s", plan.watched_pid, fault);
+        complain("cannot watch process %d: %s", plan->watched_pid, fault);
         return EXIT_OWN_FAILURE;
     }
-    setup_run(&run, &plan, variables);
-    run.context.pid = plan.watched_pid;
-    run.lineage = (struct lineage){.root = plan.watched_pid, .launch_ticks = UNKNOWN};
+    setup_run(&run, plan, variables);
+    run.context.pid = plan->watched_pid;
+    run.lineage = (struct lineage){.root = plan->watched_pid, .launch_ticks = UNKNOWN};
     if (!setup_outputs(&run) || !setup_log(&run))
         return EXIT_OWN_FAILURE;
 

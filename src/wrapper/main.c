@@ -59,9 +59,7 @@ static enum persona persona_of(const char *program)
     const char *name = base_name(program);
     if (strcmp(name, "time") == 0)
         return PERSONA_TIME;
-    return strcmp(name, "peak_memusage") == 0 || strcmp(name, "peak_memusage.exe") == 0
-               ? PERSONA_MEMUSAGE
-               : PERSONA_PEAKMEM;
+    return is_listed(name, "peak_memusage peak_memusage.exe") ? PERSONA_MEMUSAGE : PERSONA_PEAKMEM;
 }
 
 int main(int argc, char **argv)
@@ -77,8 +75,7 @@ int main(int argc, char **argv)
     /* The kernel has named us after the script, and a peakmem inside looks for our own name. */
     if (script && plan.persona == PERSONA_PEAKMEM)
         prctl(PR_SET_NAME, "peakmem");
-    plan.program = plan.persona == PERSONA_PEAKMEM ? "peakmem" : argv[0];
-    complain_as(plan.program);
+    complain_as(plan.persona == PERSONA_PEAKMEM ? "peakmem" : argv[0]);
     plan.advice = options_default_advice(plan.persona == PERSONA_PEAKMEM);
 
     int status = plan.persona == PERSONA_MEMUSAGE ? arguments_parse_memusage(argc, argv, &plan)

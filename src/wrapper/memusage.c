@@ -92,7 +92,7 @@ int arguments_parse_memusage(int argc, char **argv, struct plan *plan)
     plan->verbose = argc > 1 && strcmp(argv[1], "--details") == 0;
     int first = 1 + plan->verbose;
     if (first >= argc || strcmp(argv[first], "--help") == 0) {
-        fprintf(stderr, "Usage: %s [--details] COMMAND [ARGUMENT]...\n", plan->program);
+        fprintf(stderr, "Usage: %s [--details] COMMAND [ARGUMENT]...\n", argv[0]);
         return EXIT_FAILURE;
     }
     plan->shown_command =

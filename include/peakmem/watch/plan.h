@@ -10,7 +10,6 @@ enum output { OUTPUT_REPORT, OUTPUT_FORMAT, OUTPUT_JSON, OUTPUT_MEMUSAGE };
 
 struct plan {
     enum persona persona;
-    const char *program;
 
     char **command;          /* for execvp; NULL with --pid */
     char **fallback_command; /* tried if that is not found, or NULL */

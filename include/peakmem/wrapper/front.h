@@ -8,7 +8,7 @@
 int front_run(const struct plan *plan);
 
 /* For --pid. */
-int front_watch(const struct plan *asked);
+int front_watch(struct plan *plan);
 
 /* Starts the command with everything just as our caller left it. */
 
