@@ -53,20 +53,15 @@ bool job_file_write(int fd, const struct job_file *file, const void *part, size_
     return pwrite(fd, part, size, (const char *)part - (const char *)file) == (ssize_t)size;
 }
 
-static struct flock lock_of(short type, size_t slot, size_t count)
-{
-    return (struct flock){.l_type = type, .l_start = (off_t)slot, .l_len = (off_t)count};
-}
-
 bool job_file_lock(int fd, short type, size_t slot, size_t count)
 {
-    struct flock lock = lock_of(type, slot, count);
+    struct flock lock = {.l_type = type, .l_start = (off_t)slot, .l_len = (off_t)count};
     return fcntl(fd, F_SETLK, &lock) == 0;
 }
 
 bool job_file_is_locked(int fd, size_t slot, size_t count)
 {
-    struct flock lock = lock_of(F_WRLCK, slot, count);
+    struct flock lock = {.l_type = F_WRLCK, .l_start = (off_t)slot, .l_len = (off_t)count};
     return fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 

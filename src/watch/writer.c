@@ -123,19 +123,16 @@ static void finish_log(struct writer *writer, const struct findings *findings)
     warn_once(writer, close(writer->run->log_fd) == 0 ? 0 : -errno);
 }
 
-static void make_record(struct writer *writer, const struct findings *findings)
+static void save(struct writer *writer, const struct findings *findings)
 {
-    target_refresh_command(writer->run);
-    findings_record(findings, &writer->run->context, &writer->run->plan->advice, &writer->record);
-}
-
-static void save(struct writer *writer)
-{
-    if (writer->run->plan->save_record) {
-        writer->run->plan->save_record(&writer->record);
+    struct run *run = writer->run;
+    target_refresh_command(run);
+    findings_record(findings, &run->context, &run->plan->advice, &writer->record);
+    if (run->plan->save_record) {
+        run->plan->save_record(&writer->record);
         return;
     }
-    const struct store *store = &writer->run->store;
+    const struct store *store = &run->store;
     int status = store_save(store, &writer->record);
     /* The last write is the one that matters, so its failure is told even after a warning. */
     if (status != 0 && writer->has_saved && writer->record.state != STATE_RUNNING)
@@ -162,8 +159,7 @@ static double save_if_due(struct writer *writer, double at_s)
     if (!atomic_exchange(&run->shared->front.wants_save, false) && at_s < due_s)
         return min_f64(due_s, at_s + LOOK_S);
     run_gather(run, &writer->findings);
-    make_record(writer, &writer->findings);
-    save(writer);
+    save(writer, &writer->findings);
     writer->saved_s = run_elapsed_s(run);
     writer->saved_peak_bytes = or_zero(writer->record.peak_bytes);
     return at_s + LOOK_S;
@@ -241,9 +237,7 @@ void writer_main(struct run *run)
     if (!run->shared->front.is_final)
         return;
     finish_log(&writer, &run->shared->front.final);
-    if (run->keeps_record) {
-        make_record(&writer, &run->shared->front.final);
-        save(&writer);
-    }
+    if (run->keeps_record)
+        save(&writer, &run->shared->front.final);
     run->shared->writer.has_finished = true;
 }
