@@ -1,15 +1,9 @@
 /* A Slurm plugin that runs the hooks in the folder named by its argument. Unlike TaskProlog it can
  * come before a plugin that enters a container, and it knows how a task ended. It never fails. */
+#include "peakmem/base/base.h"
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <grp.h>
-#include <limits.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <slurm/spank.h>
 

@@ -4,7 +4,6 @@
 #include "peakmem/watch/job_share.h"
 #include "peakmem/watch/target.h"
 #include "peakmem/wrapper/front.h"
-#include <sys/wait.h>
 
 /* What a process does in its first second is its start-up, and its own high mark shows that. */
 static const double WHOLE_WITHIN_S = 1;
