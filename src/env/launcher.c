@@ -92,11 +92,8 @@ void launcher_describe(environment variables, struct record *record)
 
 const char *hydra_control_port(const char *cmdline, size_t length)
 {
-    const char *end = cmdline + length;
-    for (const char *word = cmdline; word < end; word += strlen(word) + 1) {
-        const char *next = word + strlen(word) + 1;
-        if (strcmp(word, "--control-port") == 0 && next < end)
-            return strlen(next) <= LAUNCH_ID_MAX ? next : NULL;
-    }
-    return NULL;
+    static const char OPTION[] = "\0--control-port";
+    const char *option = memmem(cmdline, length, OPTION, sizeof OPTION);
+    const char *port = option ? option + sizeof OPTION : "";
+    return *port && strlen(port) <= LAUNCH_ID_MAX ? port : NULL;
 }

@@ -28,11 +28,9 @@ struct phrase shell_error_in(const char *line, struct word_list measured)
         measured.count > 0 && !starts_with(base_name(measured.words[0]), "python"))
         return (struct phrase){"python"};
     const char *number = script_end + (starts_with(script_end, ": line ") ? 7 : 2);
-    const char *number_end = number + strspn(number, "0123456789");
-    if (number_end == number || !starts_with(number_end, ": "))
-        return (struct phrase){""};
-    const char *command = number_end + 2;
-    const char *reason = strstr(command, ": ");
+    size_t digits = strspn(number, "0123456789");
+    const char *command = digits ? text_past(number + digits, ": ") : NULL;
+    const char *reason = command ? strstr(command, ": ") : NULL;
     const char *slash = memrchr(line, '/', (size_t)(script_end - line));
     const char *script = slash ? slash + 1 : line;
     if (!reason || !find_word(reason, REASONS) ||

@@ -16,15 +16,14 @@ static bool task_lists_agree(environment variables)
     return !here || !known(expected) || expected == 1 || strchr(here, ',');
 }
 
-enum slurm_role slurm_role_from(environment variables, struct slurm_task task)
+enum slurm_role slurm_role_from(environment variables, const char *cgroups, bool is_terminal_shell)
 {
-    const char *step = strstr(task.cgroups, "/step_");
+    const char *step = strstr(cgroups, "/step_");
     bool is_fresh =
         step ? isdigit((unsigned char)step[strlen("/step_")]) : task_lists_agree(variables);
     if (!names_step(variables) || !is_fresh)
         return SLURM_NO_STEP;
-    return task.is_shell_on_terminal && environment_get(variables, "SLURM_PTY_PORT") ? SLURM_SHELL
-                                                                                     : SLURM_TASK;
+    return is_terminal_shell ? SLURM_SHELL : SLURM_TASK;
 }
 
 /* Every srun started from a terminal session inherits SLURM_PTY_PORT, but only a task started with
@@ -53,7 +52,7 @@ enum slurm_role slurm_role(environment variables)
     const char *cgroups = known(pid) ? cgroups_of((pid_t)pid) : "";
     if (known(pid) && !*cgroups)
         cgroups = cgroups_of(getpid());
-    return slurm_role_from(variables, (struct slurm_task){cgroups, is_shell});
+    return slurm_role_from(variables, cgroups, is_shell);
 }
 
 bool slurm_is_batch_from(environment variables, const char *cgroups)

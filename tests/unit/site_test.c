@@ -243,21 +243,23 @@ TEST(inherited_step_variables_make_no_rank)
 {
     static const struct {
         const char *variables;
-        struct slurm_task task;
+        const char *cgroups;
         enum slurm_role role;
+        bool is_terminal_shell;
     } CASES[] = {
-        {IN_STEP, {"0::/slurmstepd.scope/job_9/step_1/user/task_0\n"}, SLURM_TASK},
-        {IN_STEP, {"0::/slurmstepd.scope/job_9/step_batch/user/task_0\n"}, SLURM_NO_STEP},
-        {IN_STEP, {"4:memory:/slurm/uid_1/job_9/step_interactive\n"}, SLURM_NO_STEP},
-        {IN_STEP STALE, {"0::/\n"}, SLURM_NO_STEP},
-        {IN_STEP "SLURM_PTY_PORT=4000", {"", false}, SLURM_TASK},
-        {IN_STEP "SLURM_PTY_PORT=4000", {"", true}, SLURM_SHELL},
-        {"SLURM_STEP_ID=4294967290;SLURM_PTY_PORT=4000", {"", true}, SLURM_NO_STEP},
+        {IN_STEP, "0::/slurmstepd.scope/job_9/step_1/user/task_0\n", SLURM_TASK},
+        {IN_STEP, "0::/slurmstepd.scope/job_9/step_batch/user/task_0\n", SLURM_NO_STEP},
+        {IN_STEP, "4:memory:/slurm/uid_1/job_9/step_interactive\n", SLURM_NO_STEP},
+        {IN_STEP STALE, "0::/\n", SLURM_NO_STEP},
+        {IN_STEP "SLURM_PTY_PORT=4000", "", SLURM_TASK, false},
+        {IN_STEP "SLURM_PTY_PORT=4000", "", SLURM_SHELL, true},
+        {"SLURM_STEP_ID=4294967290;SLURM_PTY_PORT=4000", "", SLURM_NO_STEP, true},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         char *variables[WORDS_MAX];
         split(CASES[i].variables, variables);
-        assert_int_equal(slurm_role_from(variables, CASES[i].task), CASES[i].role);
+        assert_int_equal(slurm_role_from(variables, CASES[i].cgroups, CASES[i].is_terminal_shell),
+                         CASES[i].role);
     }
 }
 

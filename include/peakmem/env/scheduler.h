@@ -69,14 +69,8 @@ enum slurm_role {
     SLURM_TASK,
 };
 
-/* What /proc shows of the process that Slurm started. */
-struct slurm_task {
-    const char *cgroups; /* the text of its cgroup file, or "" */
-    bool is_shell_on_terminal;
-};
-
-/* Pure. */
-enum slurm_role slurm_role_from(environment variables, struct slurm_task task);
+/* From the process that Slurm started; `cgroups` is the text of its cgroup file, or "". Pure. */
+enum slurm_role slurm_role_from(environment variables, const char *cgroups, bool is_terminal_shell);
 
 /* Reads /proc only where the variables name a step. */
 enum slurm_role slurm_role(environment variables);
