@@ -51,9 +51,8 @@ static void report_saved(void *state, const struct record *saved)
 
 void site_epilog(const struct site *site)
 {
-    struct signal_state inherited;
     SCOPED(text) answer = {0};
-    signals_take_over(&inherited);
+    signals_take_over();
     int link = site_link_connect(environ);
     site_link_send(link, site->wait_status ? site->wait_status : "");
     site_link_receive(link, &answer);

@@ -216,8 +216,7 @@ static void conclude(int task_fd, int64_t first_rss_bytes)
 static void watch(pid_t task, int ready)
 {
     struct run *run = &watcher.run;
-    struct signal_state inherited;
-    signals_take_over(&inherited);
+    signals_take_over();
     prctl(PR_SET_NAME, "pm-site");
     set_up(task);
     int task_fd = process_open(task);

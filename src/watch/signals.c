@@ -18,14 +18,15 @@ static sigset_t only(int signal_number)
     return one;
 }
 
-void signals_take_over(struct signal_state *inherited)
+struct signal_state signals_take_over(void)
 {
+    struct signal_state inherited = {0};
     sigset_t all = every_signal();
-    sigprocmask(SIG_SETMASK, &all, &inherited->mask);
+    sigprocmask(SIG_SETMASK, &all, &inherited.mask);
     /* While SIGCHLD is ignored, the kernel discards a child's status. */
-    inherited->ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
-    inherited->on_parent_death = 0;
-    prctl(PR_GET_PDEATHSIG, &inherited->on_parent_death);
+    inherited.ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+    prctl(PR_GET_PDEATHSIG, &inherited.on_parent_death);
+    return inherited;
 }
 
 void signals_hand_back(const struct signal_state *inherited)

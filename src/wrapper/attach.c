@@ -55,8 +55,7 @@ int front_watch(struct plan *plan)
     if (!setup_outputs(&run) || !setup_log(&run))
         return EXIT_OWN_FAILURE;
 
-    struct signal_state inherited;
-    signals_take_over(&inherited);
+    signals_take_over();
     setup_cgroup(&run);
     setup_clock(&run);
     date_from_birth(&run);

@@ -234,8 +234,7 @@ static bool launch(struct front *front, const struct plan *plan)
     if (!setup_outputs(run) || (!log_needs_pid && !setup_log(run)))
         return false;
 
-    struct signal_state inherited;
-    signals_take_over(&inherited);
+    struct signal_state inherited = signals_take_over();
     if (plan->output == OUTPUT_MEMUSAGE)
         memusage_announce(&run->context);
     launch_prepare(run, &inherited);

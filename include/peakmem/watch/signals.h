@@ -10,7 +10,7 @@ struct signal_state {
     int on_parent_death;
 };
 
-void signals_take_over(struct signal_state *inherited);
+struct signal_state signals_take_over(void);
 void signals_hand_back(const struct signal_state *inherited);
 
 /* The next signal, or 0 after `timeout_s` unless that is negative. `info` may be NULL. */
