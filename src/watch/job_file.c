@@ -7,6 +7,8 @@
 /* A job that is between two steps may show no sign of life, so the newest are always spared. */
 enum { FILES_SPARED = 16, FILES_BEFORE_SWEEP = 24, FILES_SWEPT_MAX = 1024 };
 
+struct job_file job_file;
+
 /* /dev/shm is on the node and cannot hang, which neither /tmp nor $TMPDIR promises. */
 static int open_folder(void)
 {
@@ -38,19 +40,19 @@ int job_file_open(const char *name)
     return fd;
 }
 
-size_t job_file_read(int fd, struct job_file *file, size_t kept_slots)
+size_t job_file_read(int fd, size_t kept_slots)
 {
     size_t head = offsetof(struct job_file, slots);
-    size_t length = (size_t)or_zero(pread(fd, file, sizeof *file, 0));
+    size_t length = (size_t)or_zero(pread(fd, &job_file, sizeof job_file, 0));
     size_t kept = head + kept_slots * sizeof(struct slot);
     if (length < kept)
-        memset((char *)file + length, 0, kept - length);
+        memset((char *)&job_file + length, 0, kept - length);
     return ((length > kept ? length : kept) - head) / sizeof(struct slot);
 }
 
-bool job_file_write(int fd, const struct job_file *file, const void *part, size_t size)
+bool job_file_write(int fd, const void *part, size_t size)
 {
-    return pwrite(fd, part, size, (const char *)part - (const char *)file) == (ssize_t)size;
+    return pwrite(fd, part, size, (const char *)part - (const char *)&job_file) == (ssize_t)size;
 }
 
 bool job_file_lock(int fd, short type, size_t slot, size_t count)

@@ -33,11 +33,11 @@ static void find_script(struct run *run)
         *script = (struct job_script){pid, run->job.pid_namespace, (int64_t)(start * 1000),
                                       pid == topmost_pid(run)};
         snprintf(script->sign_of_life, sizeof script->sign_of_life, "/proc/%d", pid);
-        job_file_write(run->job.fd, &job_file, script, sizeof *script);
+        job_file_write(run->job.fd, script, sizeof *script);
     } else if (finds_cgroup) {
         snprintf(script->sign_of_life, sizeof script->sign_of_life, "%.*s",
                  (int)run->cgroup.job_length, run->cgroup.folder.data);
-        job_file_write(run->job.fd, &job_file, script->sign_of_life, sizeof script->sign_of_life);
+        job_file_write(run->job.fd, script->sign_of_life, sizeof script->sign_of_life);
     }
     if (run->context.job_start < 0 && script->start_ms > 0)
         run->context.job_start = (double)script->start_ms / 1000;
@@ -169,7 +169,7 @@ static void add_bare_work(const struct run *run, int64_t own_bytes, struct usage
 {
     struct bare_work work = {run->job.inherited, .most_huge_pages = run->launch_job_huge_faults};
     SCOPED(pid_list) wrappers = {0};
-    struct slots slots = {job_file.slots, job_file_read(run->job.fd, &job_file, 0)};
+    struct slots slots = {job_file.slots, job_file_read(run->job.fd, 0)};
     pid_list_add(&wrappers, run->front);
     EACH_OTHER (slot, slots)
         if (slot->pid_namespace == run->job.pid_namespace && job_slot_is_held(run, slot))
@@ -177,7 +177,7 @@ static void add_bare_work(const struct run *run, int64_t own_bytes, struct usage
     bare_work_read((pid_t)job_file.script.pid, &wrappers, &work);
 
     struct effort measured = {0};
-    slots.count = job_file_read(run->job.fd, &job_file, 0);
+    slots.count = job_file_read(run->job.fd, 0);
     EACH_OTHER (slot, slots) {
         measured.faults += clamp_i64(slot->effort.faults, 0, QUANTITY_MAX);
         measured.system_us += clamp_i64(slot->effort.system_us, 0, QUANTITY_MAX);

@@ -2,8 +2,6 @@
 #include "peakmem/watch/ancestors.h"
 #include "peakmem/watch/job_share.h"
 
-struct job_file job_file;
-
 static bool is_gone(const struct run *run, int64_t pid, int64_t pid_namespace)
 {
     return pid_namespace == run->job.pid_namespace &&
@@ -27,7 +25,7 @@ static void claim(const struct run *run, struct slot *slot)
 
 struct slots job_slots_read(const struct run *run)
 {
-    size_t count = job_file_read(run->job.fd, &job_file, run->job.slot + 1);
+    size_t count = job_file_read(run->job.fd, run->job.slot + 1);
     struct slots slots = {job_file.slots, count, &job_file.slots[run->job.slot]};
     /* Someone has emptied the file, and what earlier commands used is lost. */
     if (run->job.has_slot && slots.own->front != run->front) {
@@ -39,7 +37,7 @@ struct slots job_slots_read(const struct run *run)
 
 bool job_slot_write(const struct run *run, struct slots slots)
 {
-    return job_file_write(run->job.fd, &job_file, slots.own, sizeof *slots.own);
+    return job_file_write(run->job.fd, slots.own, sizeof *slots.own);
 }
 
 /* An id is used again in time. Steps and ranks cannot tell, since no script is above them. */
@@ -85,7 +83,7 @@ static bool take_slot(struct run *run)
         return job_slot_write(run, slots);
     }
     job_file.was_full = true;
-    job_file_write(part->fd, &job_file, &job_file.was_full, sizeof job_file.was_full);
+    job_file_write(part->fd, &job_file.was_full, sizeof job_file.was_full);
     return false;
 }
 
@@ -121,6 +119,5 @@ void job_slot_note_folder(const struct run *run, bool hangs)
 {
     job_file.site_folder_hangs = hangs;
     if (run->job.has_slot)
-        job_file_write(run->job.fd, &job_file, &job_file.site_folder_hangs,
-                       sizeof job_file.site_folder_hangs);
+        job_file_write(run->job.fd, &job_file.site_folder_hangs, sizeof job_file.site_folder_hangs);
 }

@@ -10,6 +10,8 @@
 
 static const double PATIENCE_S = 0.05;
 
+static unsigned reserved_row; /* the last, for the height at that time; 0 while there is none */
+
 bool status_line_is_possible(void)
 {
     const char *terminal = getenv("TERM");
@@ -28,34 +30,34 @@ size_t status_line_columns(void)
     return window().ws_col - 1U;
 }
 
-void status_line_draw(struct status_line *line, const char *content)
+void status_line_draw(const char *content)
 {
     pid_t foreground = tcgetpgrp(STDERR_FILENO);
     unsigned rows = window().ws_row;
     bool is_ours = foreground < 0 || foreground == getpgrp();
-    if (!is_ours || rows != line->rows)
-        status_line_remove(line);
+    if (!is_ours || rows != reserved_row)
+        status_line_remove();
     if (!is_ours)
         return;
     SCOPED(text) codes = {0};
-    if (!line->rows)
+    if (!reserved_row)
         text_add(&codes, DOWN_AND_UP);
     text_printf(&codes, SAVE_CURSOR "\033[1;%ur\033[%u;1H\033[m" ERASE_ROW "%s" RESTORE_CURSOR,
                 rows - 1, rows, content);
-    line->rows = rows;
+    reserved_row = rows;
     output_write(STDERR_FILENO, &codes, PATIENCE_S);
 }
 
-void status_line_remove(struct status_line *line)
+void status_line_remove(void)
 {
-    if (!line->rows)
+    if (!reserved_row)
         return;
     SCOPED(text) codes = {0};
     text_add(&codes, SAVE_CURSOR SCROLL_ALL);
     /* In a window that has shrunk, the last row holds the command's output by now. */
-    if (window().ws_row >= line->rows)
-        text_printf(&codes, "\033[%u;1H" ERASE_ROW, line->rows);
+    if (window().ws_row >= reserved_row)
+        text_printf(&codes, "\033[%u;1H" ERASE_ROW, reserved_row);
     text_add(&codes, RESTORE_CURSOR);
-    line->rows = 0;
+    reserved_row = 0;
     output_write(STDERR_FILENO, &codes, PATIENCE_S);
 }

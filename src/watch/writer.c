@@ -25,7 +25,6 @@ struct writer {
 
     struct row unwritten; /* the highest of the log's rows that could not be written */
     bool has_warned_of_log;
-    struct status_line line;
     bool on_terminal;
     double live_due_s;
     double saved_s;
@@ -187,7 +186,7 @@ static void show_live(struct writer *writer, double at_s)
              gpu_bytes ? gpu_bytes : UNKNOWN,
              writer->on_terminal ? status_line_columns() : PLAIN_COLUMNS);
     if (writer->on_terminal) {
-        status_line_draw(&writer->line, text_string(&line));
+        status_line_draw(text_string(&line));
     } else {
         text_add_char(&line, '\n');
         output_write(STDERR_FILENO, &line, 0);
@@ -217,7 +216,7 @@ static void work_until_end(struct writer *writer)
             next_s = min_f64(next_s, save_if_due(writer, at_s));
         int number = signals_wait(NULL, max_f64(next_s - run_elapsed_s(run), 0));
         if (number == SIGTSTP)
-            status_line_remove(&writer->line);
+            status_line_remove();
         else if (writer->on_terminal && (number == SIGWINCH || number == SIGCONT))
             writer->live_due_s = 0;
     }
@@ -233,7 +232,7 @@ void writer_main(struct run *run)
     if (writer.on_terminal && getpid() != run->front)
         prctl(PR_SET_PDEATHSIG, SIGURG);
     work_until_end(&writer);
-    status_line_remove(&writer.line);
+    status_line_remove();
     if (!run->shared->front.is_final)
         return;
     finish_log(&writer, &run->shared->front.final);

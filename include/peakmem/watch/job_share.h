@@ -26,11 +26,14 @@ struct job_file {
 /* For the job with that name, which is fit for a file. -1 where it cannot be had safely. */
 int job_file_open(const char *name);
 
-/* Returns how many slots it has: at least `kept_slots`, which are zeroed where it lacks them. */
-size_t job_file_read(int fd, struct job_file *file, size_t kept_slots);
+/* This process's copy, as last read. */
+extern struct job_file job_file;
 
-/* `part` lies in `file`. */
-bool job_file_write(int fd, const struct job_file *file, const void *part, size_t size);
+/* Returns how many slots it has: at least `kept_slots`, which are zeroed where it lacks them. */
+size_t job_file_read(int fd, size_t kept_slots);
+
+/* `part` lies in `job_file`. */
+bool job_file_write(int fd, const void *part, size_t size);
 
 /* These never wait. `type` is F_WRLCK or F_UNLCK, and a `count` of 0 means all slots. */
 bool job_file_lock(int fd, short type, size_t slot, size_t count);
@@ -40,9 +43,6 @@ bool job_file_is_locked(int fd, size_t slot, size_t count);
 void job_files_sweep(int own_fd);
 
 /* One command's slot in its job's file. */
-
-/* This process's copy, as last read. */
-extern struct job_file job_file;
 
 /* Takes a slot, if it can. Before the command starts, so that a peakmem inside finds this one. */
 void job_slot_join(struct run *run);
