@@ -26,7 +26,7 @@ static void ask_nvidia(struct watcher *watcher, const struct pid_list *pids)
     struct shared_state *shared = watcher->run->shared;
     shared->gpu.is_starting = !watcher->has_tried_nvml;
     double asked_s = run_elapsed_s(watcher->run);
-    shared->gpu.asked_at_ms = (int)((int64_t)(asked_s * 1000) % INT32_MAX) + 1;
+    shared->gpu.asked_at_ms = (int64_t)(asked_s * 1000) + 1;
     if (!watcher->has_tried_nvml)
         nvml_open("libnvidia-ml.so.1");
     bool answered = nvml_read(pids, watcher->pids_may_differ, &watcher->readings);

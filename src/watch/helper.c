@@ -44,7 +44,6 @@ void helper_finish_start(const struct run *run, enum helper helper)
 
 void helper_start(struct run *run, enum helper helper)
 {
-    run->helper_states[helper] = (struct helper_state){0};
     pid_t pid = run->has_shared_memory ? fork() : -1;
     if (pid == 0) {
         helper_enlist(run, helper);
@@ -52,7 +51,7 @@ void helper_start(struct run *run, enum helper helper)
         HELPERS[helper].main(run);
         _exit(0);
     }
-    run->helper_states[helper].could_not_start = pid < 0;
+    run->helper_states[helper] = (struct helper_state){.could_not_start = pid < 0};
     run->shared->helpers[helper] = pid < 0 ? 0 : pid;
 }
 

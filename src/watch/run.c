@@ -116,12 +116,11 @@ void run_gather(struct run *run, struct findings *findings)
 
 static enum gpu_fault gpu_fault_of(const struct run *run, double elapsed_s)
 {
-    int asked_at_ms = run->shared->gpu.asked_at_ms;
-    int waited_ms = (int)((int64_t)(elapsed_s * 1000) % INT32_MAX) + 1 - asked_at_ms;
+    int64_t asked_at_ms = run->shared->gpu.asked_at_ms;
+    bool is_overdue = elapsed_s - (double)asked_at_ms / 1000 > GPU_OVERDUE_S;
     if (run->helper_states[HELPER_GPU].has_died)
         return asked_at_ms ? GPU_FAULT_CRASHED : GPU_FAULT_UNAVAILABLE;
-    bool stalled =
-        asked_at_ms && (run->shared->gpu.is_starting || waited_ms > GPU_OVERDUE_S * 1000);
+    bool stalled = asked_at_ms && (run->shared->gpu.is_starting || is_overdue);
     return stalled ? GPU_FAULT_STALLED : GPU_FAULT_NONE;
 }
 

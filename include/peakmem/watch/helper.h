@@ -44,6 +44,7 @@ bool run_has_writer_work(const struct run *run);
 /* Each helper's whole life. */
 void writer_main(struct run *run);
 void gpu_watcher_main(struct run *run);
+void input_watcher_main(struct run *run);
 void observer_main(struct run *run);
 
 /* The helper that measures the run's input. It alone looks at those files, since their file system
@@ -57,5 +58,3 @@ void input_watcher_finish(struct run *run);
 
 /* What it has found so far. */
 void input_watcher_fetch(struct run *run, struct input_sum *sum);
-
-void input_watcher_main(struct run *run);

@@ -85,7 +85,7 @@ struct from_observer {
 };
 
 struct from_gpu_watcher {
-    atomic_int asked_at_ms; /* since launch, plus 1, while a call into the driver is under way */
+    atomic_llong asked_at_ms; /* since launch, plus 1, while a call into the driver is under way */
     atomic_bool is_starting;
     atomic_int own_kib;
     atomic_llong now_bytes; /* 0 while unknown */
