@@ -71,9 +71,9 @@ void cgroup_close(struct cgroup *cgroup)
 static int64_t limit_at(struct cgroup *cgroup, size_t level)
 {
     if (cgroup->version == CGROUP_V1)
-        return parse_limit(read_at(cgroup, level, "memory.limit_in_bytes"));
-    int64_t hard_bytes = parse_limit(read_at(cgroup, level, "memory.max"));
-    return min_known(hard_bytes, parse_limit(read_at(cgroup, level, "memory.high")));
+        return keyed_value(read_at(cgroup, level, "memory.limit_in_bytes"));
+    int64_t hard_bytes = keyed_value(read_at(cgroup, level, "memory.max"));
+    return min_known(hard_bytes, keyed_value(read_at(cgroup, level, "memory.high")));
 }
 
 struct cgroup_limit cgroup_read_limit(struct cgroup *cgroup)
@@ -113,7 +113,7 @@ static int64_t charge_at(struct cgroup *cgroup, size_t level, bool at_peak)
     static const char *const NAMES[2][2] = {{"memory.current", "memory.peak"},
                                             {"memory.usage_in_bytes", "memory.max_usage_in_bytes"}};
     const char *name = NAMES[cgroup->version == CGROUP_V1][at_peak];
-    return level > 0 && !cgroup->is_machine ? parse_limit(read_at(cgroup, level, name)) : UNKNOWN;
+    return level > 0 && !cgroup->is_machine ? keyed_value(read_at(cgroup, level, name)) : UNKNOWN;
 }
 
 int64_t cgroup_read_peak(struct cgroup *cgroup)
@@ -125,7 +125,7 @@ static void read_stat(struct cgroup *cgroup, size_t level, struct cgroup_stats *
 {
     int64_t swap_bytes = UNKNOWN;
     if (cgroup->version == CGROUP_V2)
-        swap_bytes = parse_limit(read_at(cgroup, level, "memory.swap.current"));
+        swap_bytes = keyed_value(read_at(cgroup, level, "memory.swap.current"));
     parse_memory_stat(read_at(cgroup, level, "memory.stat"), cgroup->version, swap_bytes, stats);
 }
 
@@ -150,7 +150,7 @@ static void read_v1_kernel(struct cgroup *cgroup, struct cgroup_stats *stats)
 {
     static const int64_t LEAST_MOVE_BYTES = MIB;
     int64_t bytes =
-        parse_limit(read_at(cgroup, cgroup->folder.length, "memory.kmem.usage_in_bytes"));
+        keyed_value(read_at(cgroup, cgroup->folder.length, "memory.kmem.usage_in_bytes"));
     if (!known(bytes) ||
         (cgroup->kmem_bytes > 0 && llabs(bytes - cgroup->kmem_bytes) < LEAST_MOVE_BYTES))
         return;
@@ -177,12 +177,6 @@ struct cgroup_stats cgroup_read_job_stats(struct cgroup *cgroup)
     if (cgroup->job_length > 0)
         read_stat(cgroup, cgroup->job_length, &stats);
     return stats;
-}
-
-int64_t cgroup_read_job_bytes(struct cgroup *cgroup)
-{
-    struct cgroup_stats stats = cgroup_read_job_stats(cgroup);
-    return cgroup_held_bytes(&stats);
 }
 
 int64_t cgroup_read_job_charge(struct cgroup *cgroup, bool at_peak)

@@ -179,11 +179,6 @@ void parse_memory_stat(const char *text, enum cgroup_version version, int64_t sw
                                                  or_zero(parts.slab) + or_zero(parts.per_cpu));
 }
 
-int64_t parse_limit(const char *text)
-{
-    return take_integer(&text, QUANTITY_MAX);
-}
-
 int64_t cgroup_held_bytes(const struct cgroup_stats *stats)
 {
     if (!known(stats->anon_bytes))

@@ -4,42 +4,35 @@
 /* AMD's compute driver, which ROCm allocates through. */
 #define KFD "class/kfd/kfd"
 
-static struct phrase word_after(const char *line, const char *key)
+static struct phrase word_after(const char *text, const char *key)
 {
-    line += strlen(key);
-    line += strspn(line, " \t");
-    return phrase_of("%.*s", (int)min_i64((int64_t)strcspn(line, BLANKS "/"), 32), line);
+    const char *rest = text_after(text, key);
+    return phrase_of("%.32s",
+                     rest ? phrase_until(rest + strspn(rest, " \t"), BLANKS "/").text : "");
 }
 
-/* Adds the line's amount if it is `key` followed by a region on the device. */
-static void add_region(const char *line, const char *key, int64_t *total_bytes)
+/* The sum of the lines that have `key` followed by a region on the device, or UNKNOWN. */
+static int64_t on_device_bytes(const char *text, const char *key)
 {
-    if (!starts_with(line, key))
-        return;
-    const char *region = line + strlen(key);
-    const char *colon = region + strcspn(region, ":\n");
-    if (*colon == ':' && (starts_with(region, "vram") || starts_with(region, "local")))
-        *total_bytes =
-            min_i64(or_zero(*total_bytes) + or_zero(keyed_value(colon + 1)), QUANTITY_MAX);
+    int64_t bytes = UNKNOWN;
+    for (const char *line = text; line; line = next_line(line)) {
+        const char *region = text_past(line, key);
+        const char *colon = line + strcspn(line, ":\n");
+        if (region && *colon == ':' &&
+            (starts_with(region, "vram") || starts_with(region, "local")))
+            bytes = min_i64(or_zero(bytes) + or_zero(keyed_value(colon + 1)), QUANTITY_MAX);
+    }
+    return bytes;
 }
 
 bool parse_drm_fdinfo(const char *text, struct drm_client *client)
 {
     /* Names for the same memory, best first: one is used, never two. */
     static const char *const KEYS[] = {"drm-resident-", "drm-memory-", "drm-total-"};
-    int64_t bytes[] = {UNKNOWN, UNKNOWN, UNKNOWN};
-    *client = (struct drm_client){.id = UNKNOWN, .device_memory_bytes = UNKNOWN};
-    for (const char *line = text; line; line = next_line(line)) {
-        if (starts_with(line, "drm-driver:"))
-            client->driver = word_after(line, "drm-driver:");
-        else if (starts_with(line, "drm-pdev:"))
-            client->device = word_after(line, "drm-pdev:");
-        keyed_parse_line(line, &(struct key){"drm-client-id", &client->id}, 1);
-        for (size_t i = 0; i < COUNT_OF(KEYS); i++)
-            add_region(line, KEYS[i], &bytes[i]);
-    }
+    *client = (struct drm_client){word_after(text, "drm-driver:"), word_after(text, "drm-pdev:"),
+                                  keyed_find(text, "drm-client-id"), UNKNOWN};
     for (size_t i = 0; i < COUNT_OF(KEYS) && !known(client->device_memory_bytes); i++)
-        client->device_memory_bytes = bytes[i];
+        client->device_memory_bytes = on_device_bytes(text, KEYS[i]);
     return client->driver.text[0] != '\0';
 }
 

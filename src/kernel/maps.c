@@ -40,11 +40,6 @@ static int by_file(const struct extent *a, const struct extent *b)
     return a->device != b->device ? ORDER_OF(a->device, b->device) : ORDER_OF(a->inode, b->inode);
 }
 
-static int64_t add_length(int64_t total_bytes, const struct extent *extent)
-{
-    return min_i64(total_bytes + extent->to_bytes - extent->from_bytes, QUANTITY_MAX);
-}
-
 /* The pieces of a program or library lie side by side, and one of them is its code. */
 int64_t parse_maps(const char *text, struct extents *data)
 {
@@ -62,8 +57,10 @@ int64_t parse_maps(const char *text, struct extents *data)
         file.is_code = file.is_code || mapping.is_code;
         if (!extents_add(data, mapping.extent))
             return UNKNOWN;
-        while (file.is_code && data->count > first_of_file)
-            library_bytes = add_length(library_bytes, &data->list[--data->count]);
+        while (file.is_code && data->count > first_of_file) {
+            const struct extent *piece = &data->list[--data->count];
+            add_bounded(&library_bytes, piece->to_bytes - piece->from_bytes);
+        }
     }
     return library_bytes;
 }
@@ -92,17 +89,16 @@ int64_t extents_merge(struct extents *extents)
         return 0;
     qsort(extents->list, extents->count, sizeof *extents->list, by_file_then_place);
     struct extent *last = extents->list;
-    int64_t total_bytes = 0;
-    for (const struct extent *next = last + 1; next < extents->list + extents->count; next++) {
-        if (by_file(last, next) == 0 && next->from_bytes <= last->to_bytes) {
-            last->to_bytes = max_i64(last->to_bytes, next->to_bytes);
-        } else {
-            total_bytes = add_length(total_bytes, last);
+    EACH (next, extents->list, extents->count) {
+        if (by_file(last, next) != 0 || next->from_bytes > last->to_bytes)
             *++last = *next;
-        }
+        last->to_bytes = max_i64(last->to_bytes, next->to_bytes);
     }
     extents->count = (size_t)(last - extents->list) + 1;
-    return add_length(total_bytes, last);
+    int64_t total_bytes = 0;
+    EACH (extent, extents->list, extents->count)
+        add_bounded(&total_bytes, extent->to_bytes - extent->from_bytes);
+    return total_bytes;
 }
 
 void extents_free(struct extents *extents)

@@ -185,15 +185,14 @@ static struct census take_census(handle device, const struct pid_list *pids)
             struct process_entry entry;
             memcpy(&entry, nvml.entries + (size_t)i * list->entry_bytes, sizeof entry);
             int64_t bytes = plausible(entry.used_bytes);
-            for (size_t at = 0; at < pids->count; at++) {
-                if ((unsigned)pids->pids[at] != entry.pid)
-                    continue;
-                census.has_ours = true;
-                census.job_bytes = known(census.job_bytes) && known(bytes)
-                                       ? census.job_bytes + excess(bytes, used_bytes[at])
-                                       : UNKNOWN;
-                used_bytes[at] = max_i64(bytes, used_bytes[at]);
-            }
+            size_t at = pid_list_place(pids, (pid_t)entry.pid);
+            if (at == pids->count)
+                continue;
+            census.has_ours = true;
+            census.job_bytes = known(census.job_bytes) && known(bytes)
+                                   ? census.job_bytes + excess(bytes, used_bytes[at])
+                                   : UNKNOWN;
+            used_bytes[at] = max_i64(bytes, used_bytes[at]);
         }
     }
     free(used_bytes);

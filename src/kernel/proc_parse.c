@@ -137,9 +137,3 @@ bool parse_expects_signal(const char *text, int signal_number)
             mask |= strtoull(line + strlen("SigCgt:"), NULL, 16);
     return signal_number >= 1 && signal_number <= 64 && (mask >> (signal_number - 1) & 1);
 }
-
-int64_t parse_last_pid(const char *text)
-{
-    const char *last = strrchr(text, ' ');
-    return last ? parse_count(last) : UNKNOWN;
-}

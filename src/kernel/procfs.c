@@ -123,7 +123,7 @@ int64_t procfs_last_pid(struct procfs *procfs)
 {
     if (file_read_snapshot(procfs->dir, "loadavg", &procfs->buffer) != 0)
         return UNKNOWN;
-    return parse_last_pid(procfs->buffer.data);
+    return parse_count(strrchr(procfs->buffer.data, ' '));
 }
 
 bool procfs_in_pid_namespace(const struct procfs *procfs)

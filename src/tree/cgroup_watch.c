@@ -155,7 +155,8 @@ struct cgroup_reading cgroup_watch_read(struct cgroup_watch *watch, const struct
     reading.was_still = watch->is_ours && check_ownership(watch, scan, reading.stats.shmem_bytes);
     reading.is_ours = watch->is_ours;
     if (scan->at_s - watch->job_read_s >= WHILE_ACTIVE_S || watch->job_read_s == 0) {
-        reading.job_bytes = cgroup_read_job_bytes(watch->cgroup);
+        struct cgroup_stats job = cgroup_read_job_stats(watch->cgroup);
+        reading.job_bytes = cgroup_held_bytes(&job);
         watch->job_read_s = scan->at_s;
     }
     return reading;

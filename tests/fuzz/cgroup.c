@@ -12,7 +12,7 @@ static void try_input(char *text, size_t length)
     MUST(cgroup_job_length(text, "4711.server") <= length);
 
     struct cgroup_stats stats = CGROUP_STATS_UNKNOWN;
-    parse_memory_stat(text, length % 2 ? CGROUP_V1 : CGROUP_V2, parse_limit(text), &stats);
+    parse_memory_stat(text, length % 2 ? CGROUP_V1 : CGROUP_V2, keyed_value(text), &stats);
     MUST(cgroup_held_bytes(&stats) >= UNKNOWN);
     parse_memory_stat(text, CGROUP_NONE, UNKNOWN, &stats);
 }

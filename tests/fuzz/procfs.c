@@ -23,7 +23,6 @@ static void try_input(char *text, size_t length)
     struct extents extents = {0};
     MUST(parse_maps(text, &extents) >= 0 && extents_merge(&extents) >= 0);
     extents_free(&extents);
-    parse_last_pid(text);
     parse_expects_signal(text, (int)(length % 70));
     pid_list_parse(&pids, text);
     pid_list_free(&pids);

@@ -91,7 +91,8 @@ TEST(each_cgroup_layout_yields_its_limit_and_figures)
         assert_int_equal(limit.kills_group, CASES[i].kills_group);
         assert_int_equal(stats.anon_bytes, CASES[i].anon_bytes);
         assert_int_equal(stats.peak_bytes, CASES[i].peak_bytes);
-        assert_int_equal(cgroup_read_job_bytes(&cgroup), CASES[i].job_bytes);
+        struct cgroup_stats job = cgroup_read_job_stats(&cgroup);
+        assert_int_equal(cgroup_held_bytes(&job), CASES[i].job_bytes);
         assert_int_equal(cgroup_read_oom_kills(&cgroup), CASES[i].oom_kills);
         cgroup_close(&cgroup);
     }

@@ -35,9 +35,6 @@ size_t cgroup_job_length(const char *path, const char *job_id);
 void parse_memory_stat(const char *text, enum cgroup_version version, int64_t swap_bytes,
                        struct cgroup_stats *stats);
 
-/* UNKNOWN for "max" and for the huge number by which v1 means the same. */
-int64_t parse_limit(const char *text);
-
 /* What cannot be reclaimed without swap. */
 int64_t cgroup_held_bytes(const struct cgroup_stats *stats);
 
@@ -77,9 +74,8 @@ struct cgroup_stats cgroup_read_stats(struct cgroup *cgroup, bool with_peak);
  * kernel memory, where that has moved since the last call. */
 void cgroup_complete_stats(struct cgroup *cgroup, struct cgroup_stats *stats, bool with_kernel);
 
-/* Of the whole batch job on this node; and of that, what cannot be reclaimed. */
+/* Of the whole batch job on this node. */
 struct cgroup_stats cgroup_read_job_stats(struct cgroup *cgroup);
-int64_t cgroup_read_job_bytes(struct cgroup *cgroup);
 
 /* All that is charged to the job, page cache included: now, or at its highest. */
 int64_t cgroup_read_job_charge(struct cgroup *cgroup, bool at_peak);

@@ -65,9 +65,6 @@ bool parse_smaps(const char *text, struct proc_shares *shares);
 /* Whether status shows a handler for the signal, or shows it blocked. */
 bool parse_expects_signal(const char *text, int signal_number);
 
-/* The last field of /proc/loadavg. */
-int64_t parse_last_pid(const char *text);
-
 /* Lines of "key value", "Key:  value kB" or "key: value MiB", as procfs and cgroups print them. */
 struct key {
     const char *name; /* matched whole, without its colon */
@@ -83,7 +80,7 @@ int64_t keyed_find(const char *text, const char *name);
 /* Sets the value that this one line names, if any. */
 void keyed_parse_line(const char *line, const struct key *keys, size_t count);
 
-/* The number and unit after a key. */
+/* A number and its unit. UNKNOWN for "max", and the huge number by which v1 means the same. */
 int64_t keyed_value(const char *rest);
 
 /* Which stretches of which files a process maps, from /proc/PID/maps. Pure. */
