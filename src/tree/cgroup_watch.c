@@ -33,15 +33,14 @@ static bool holds_only_us(struct cgroup_watch *watch, const struct scan *scan)
     pid_t front = scan->lineage.reaper;
     if (!cgroup_read_processes(watch->cgroup, inside) || !pid_list_has(inside, front))
         return false;
-    for (size_t i = 0; i < inside->count; i++) {
-        pid_t pid = inside->pids[i];
+    EACH (pid, inside->pids, inside->count) {
         struct ancestry parents;
-        bool is_known = pid == front || table_find(&scan->table, pid) ||
-                        lineage_is_helper(&scan->lineage, pid) || pid_list_has(&ancestors, pid);
+        bool is_known = *pid == front || table_find(&scan->table, *pid) ||
+                        lineage_is_helper(&scan->lineage, *pid) || pid_list_has(&ancestors, *pid);
         /* A site's watcher shares the cgroup with a task that it did not start. */
         pid_t root = scan->lineage.root;
-        if (!is_known && pid != root && !climb(scan->procfs, pid, front, &parents) &&
-            !climb(scan->procfs, pid, root, &parents))
+        if (!is_known && *pid != root && !climb(scan->procfs, *pid, front, &parents) &&
+            !climb(scan->procfs, *pid, root, &parents))
             return false;
     }
     return true;

@@ -86,8 +86,7 @@ static bool update_one(struct mappings *mappings, struct scan *scan, struct trac
         if (!may_have_swapped(scan, tracked) || mappings->spent_bytes >= MOST_SPENT_BYTES)
             return false;
         if (scan->at_s < tracked->recheck_s) {
-            if (mappings->due_s == 0 || tracked->recheck_s < mappings->due_s)
-                mappings->due_s = tracked->recheck_s;
+            mappings->due_s = min_f64(mappings->due_s, tracked->recheck_s);
             return false;
         }
     }
@@ -103,7 +102,7 @@ static uint64_t mix(uint64_t hash, uint64_t value)
 
 static struct mapped_data data_of(struct table *table)
 {
-    struct extents all = {0};
+    SCOPED(extents) all = {0};
     bool is_whole = true;
     EACH (tracked, table->list, table->count)
         for (size_t i = 0; i < tracked->extents.count; i++)
@@ -116,7 +115,6 @@ static struct mapped_data data_of(struct table *table)
                 mix(mix(mix(data.id, extent->device), extent->inode), (uint64_t)extent->from_bytes),
                 (uint64_t)bytes);
     }
-    extents_free(&all);
     return data;
 }
 
@@ -125,7 +123,7 @@ void mappings_update(struct mappings *mappings, struct scan *scan)
     double drained_bytes = (scan->at_s - mappings->spent_at_s) * BYTES_PER_S;
     mappings->spent_bytes = max_f64(mappings->spent_bytes - drained_bytes, 0);
     mappings->spent_at_s = scan->at_s;
-    mappings->due_s = 0;
+    mappings->due_s = INFINITY;
     bool has_changed = false;
     EACH (tracked, scan->table.list, scan->table.count)
         has_changed = update_one(mappings, scan, tracked) || has_changed;

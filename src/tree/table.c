@@ -53,12 +53,9 @@ struct tracked *table_find(const struct table *table, pid_t pid)
 void table_drop_gone(struct table *table)
 {
     size_t kept = 0;
-    EACH (tracked, table->list, table->count) {
-        if (tracked->is_gone)
-            extents_free(&tracked->extents);
-        else if (tracked != &table->list[kept++])
+    EACH (tracked, table->list, table->count)
+        if (!tracked->is_gone && tracked != &table->list[kept++])
             table->list[kept - 1] = *tracked;
-    }
     if (kept != table->count) {
         table->count = kept;
         index_all(table);

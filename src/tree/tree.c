@@ -140,9 +140,9 @@ static void refresh(struct tree *tree, double at_s)
 {
     struct scan *scan = &tree->scan;
     double elapsed_s = at_s - scan->at_s;
-    bool recheck_is_due = tree->mappings.due_s > 0 && at_s >= tree->mappings.due_s;
     scan->at_s = at_s;
-    scan->activity = (struct activity){.changed = tree->has_new_walk || recheck_is_due};
+    scan->activity =
+        (struct activity){.changed = tree->has_new_walk || at_s >= tree->mappings.due_s};
     bool has_skipped = !visit_some(tree, elapsed_s);
     reread_in_rotation(tree, elapsed_s);
     search_run(&tree->search, scan, has_skipped);

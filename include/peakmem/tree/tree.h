@@ -31,11 +31,11 @@ struct mappings {
     struct mapped_data data;
     double spent_bytes; /* of listings; this drains at the budget's rate */
     double spent_at_s;
-    double due_s; /* when a listing that was put off should be read, or 0 */
+    double due_s; /* when a listing that was put off should be read, or INFINITY */
 };
 
 /* Lists again the processes whose mapped memory has grown, or that may have swapped one file for
- * another. Call it before those that are gone are dropped from the table. */
+ * another. Frees the listings of those that are gone, so call it before they are dropped. */
 void mappings_update(struct mappings *mappings, struct scan *scan);
 
 struct tree {
