@@ -125,22 +125,21 @@ static struct cgroup_interval interval_to(const struct cgroup_view *view,
     if (!shows_peak(before) || !shows_peak(after))
         return interval;
     int64_t seen_bytes = max_i64(resident_bytes(before), resident_bytes(after));
-    int64_t least_cache_bytes = min_i64(before->usage_bytes - resident_bytes(before),
-                                        after->usage_bytes - resident_bytes(after));
-    int64_t most_cache_bytes = max_i64(before->usage_bytes - resident_bytes(before),
-                                       after->usage_bytes - resident_bytes(after));
+    int64_t was_cache_bytes = before->usage_bytes - resident_bytes(before);
+    int64_t cache_bytes = after->usage_bytes - resident_bytes(after);
     /* What a stranger added or freed between the readings may have been room for the tree. */
     int64_t taken_bytes =
         reading->is_ours ? seen_bytes : min_i64(resident_bytes(before), resident_bytes(after));
     if (after->swap_bytes <= 0)
         interval.headroom_bytes =
-            excess(after->peak_bytes - least_cache_bytes, taken_bytes) + view->lag_bytes;
+            excess(after->peak_bytes - min_i64(was_cache_bytes, cache_bytes), taken_bytes) +
+            view->lag_bytes;
     if (!reading->is_ours || !reading->was_still || after->peak_bytes <= before->peak_bytes)
         return interval;
 
     /* A file written and removed between two readings raises the mark too, but without faults. If
      * it was on a disk, the page cache has usually moved as well. */
-    int64_t high_bytes = after->peak_bytes - most_cache_bytes;
+    int64_t high_bytes = after->peak_bytes - max_i64(was_cache_bytes, cache_bytes);
     int64_t faults = excess(after->faults, before->faults);
     int64_t huge_faults =
         known(before->huge_faults) ? excess(after->huge_faults, before->huge_faults) : 0;
@@ -150,7 +149,7 @@ static struct cgroup_interval interval_to(const struct cgroup_view *view,
     int64_t noise = noise_bytes(high_bytes) + view->lag_bytes;
     int64_t faultless_bytes = high_bytes - seen_bytes - or_zero(spike_bytes);
     interval.spike_bytes = spike_bytes > noise ? spike_bytes : 0;
-    if (faultless_bytes > noise && most_cache_bytes - least_cache_bytes <= noise)
+    if (faultless_bytes > noise && llabs(cache_bytes - was_cache_bytes) <= noise)
         interval.faultless_bytes = faultless_bytes;
     return interval;
 }

@@ -294,8 +294,3 @@ struct estimate estimator_init(struct estimator *estimator, const struct launch_
     return estimator_tick(estimator,
                           &(struct tick){.is_unchanged = true, .cgroup = CGROUP_NOT_READ});
 }
-
-void estimator_free(struct estimator *estimator)
-{
-    members_free(&estimator->members);
-}

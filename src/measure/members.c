@@ -76,6 +76,7 @@ static void pool_settle(struct pool *pool)
     pool->ceiling_bytes = clamp_i64(pool->common_bytes + sums->exclusive_bytes, pool->certain_bytes,
                                     sums->held_bytes);
     *sums = (struct pool_sums){0};
+    pool->walk = (struct pool_walk){0};
 }
 
 void members_settle(struct members *members)

@@ -193,8 +193,8 @@ static bool is_churning(const struct pace *pace, const struct pace_input *input)
 /* Best just after growth stops: a walk during growth is out of date at once. */
 static bool wants_walk(struct pace *pace, const struct pace_input *input, bool *wanted_soon)
 {
-    int64_t moved_bytes = ceiling_of(input) - pace->level_bytes;
-    if (max_i64(moved_bytes, -moved_bytes) > max_i64(scale(pace->level_bytes, MOVE_SHARE), MIB)) {
+    if (llabs(ceiling_of(input) - pace->level_bytes) >
+        max_i64(scale(pace->level_bytes, MOVE_SHARE), MIB)) {
         pace->level_bytes = ceiling_of(input);
         pace->level_since_s = input->at_s;
     }

@@ -124,8 +124,6 @@ struct walk_totals page_walk_apply(struct members *members)
 {
     bool is_whole = true;
     struct walk_totals totals = {0};
-    for (struct pool *pool = members->pools; pool; pool = pool->next)
-        pool->walk = (struct pool_walk){0};
     EACH (member, members->list, members->count) {
         if (!member->is_counted)
             count_newcomer(members, member);

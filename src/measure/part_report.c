@@ -148,7 +148,7 @@ void parts_report(const struct parts *parts, const struct estimate *estimate, st
             record->parts[record->part_count++] = record->parts[i];
     }
     qsort(record->parts, record->part_count, sizeof *record->parts, by_start);
-    for (size_t i = 0; i < record->part_count && !record_failed(record) && !record->failed_part;
-         i++)
-        record->failed_part = record->parts[i].failed ? record->parts[i].tool : NULL;
+    EACH (part, record->parts, record->part_count)
+        if (part->failed && !record->failed_part && !record_failed(record))
+            record->failed_part = part->tool;
 }

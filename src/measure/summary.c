@@ -48,20 +48,17 @@ static void plot(struct timeline *timeline, const struct estimate *estimate, int
 static void note_exit(struct summary *summary, const struct estimate *estimate)
 {
     const struct estimate *before = &summary->estimate;
+    struct exit_interval *highest = &summary->highest_exit;
     int64_t reach_bytes = snapshot_total(&before->corroborated) + estimate->exited_growth_bytes;
-    if (estimate->exited_growth_bytes > 0 && reach_bytes > summary->highest_exit.bytes) {
-        summary->highest_exit.from_s = before->at_s;
-        summary->highest_exit.to_s = estimate->at_s;
-        summary->highest_exit.bytes = reach_bytes;
-    }
+    if (estimate->exited_growth_bytes > 0 && reach_bytes > highest->bytes)
+        *highest = (struct exit_interval){before->at_s, estimate->at_s, reach_bytes};
     int64_t high_bytes = snapshot_total(&estimate->high);
     if (!estimate->is_last || high_bytes <= snapshot_total(&before->peak))
         return;
-    int64_t bytes = min_i64(high_bytes, summary->highest_exit.bytes);
-    double from_s = summary->highest_exit.from_s;
-    double to_s = summary->highest_exit.to_s;
-    timeline_raise(&summary->total, from_s, to_s, bytes);
-    timeline_raise(&summary->unmapped, from_s, to_s, bytes - snapshot_mapped(&estimate->high));
+    int64_t bytes = min_i64(high_bytes, highest->bytes);
+    timeline_raise(&summary->total, highest->from_s, highest->to_s, bytes);
+    timeline_raise(&summary->unmapped, highest->from_s, highest->to_s,
+                   bytes - snapshot_mapped(&estimate->high));
 }
 
 void summary_update(struct summary *summary, const struct estimate *estimate)
@@ -123,7 +120,7 @@ static void report_parts(const struct summary *summary, const struct snapshot *p
     record->anon_bytes = peak->bytes[KIND_ANON] - peak->swap_bytes;
     record->swap_bytes = peak->swap_bytes;
     record->page_table_bytes = peak->page_table_bytes;
-    record->kernel_bytes = peak->kernel_bytes > 0 ? peak->kernel_bytes : UNKNOWN;
+    record->kernel_bytes = positive_or_unknown(peak->kernel_bytes);
     if (!summary->lacks_kinds) {
         record->shmem_bytes = peak->bytes[KIND_SHMEM];
         record->file_bytes = peak->bytes[KIND_FILE];
@@ -162,7 +159,7 @@ void summary_report(const struct summary *summary, struct record *record)
         return;
     record->virtual_bytes = estimate->virtual_bytes;
     record->swap_high_bytes = estimate->swap_high_bytes;
-    record->lazy_free_bytes = estimate->lazy_free_bytes > 0 ? estimate->lazy_free_bytes : UNKNOWN;
+    record->lazy_free_bytes = positive_or_unknown(estimate->lazy_free_bytes);
     record->unread_processes = summary->unread_processes;
     report_parts(summary, peak, record);
     report_data(summary, record);

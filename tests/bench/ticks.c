@@ -35,7 +35,7 @@ int main(int argc, char **argv)
     double tick_s = (clock_seconds(CLOCK_THREAD_CPUTIME_ID) - start_s) / TICKS;
     procfs_status(&procfs, getpid(), getpid(), &own);
     printf("%.2f ms a tick, %d KiB\n", tick_s * 1e3, (int)(own.anon_bytes / KIB));
-    estimator_free(&estimator);
+    members_free(&estimator.members);
     tree_close(&tree);
     procfs_close(&procfs);
     return 0;

@@ -323,7 +323,7 @@ static void end_history(void)
     history.tick.is_last = true;
     history.tick.largest_rss_bytes = model.largest_rss_bytes;
     take_tick(1);
-    estimator_free(&history.estimator);
+    members_free(&history.estimator.members);
 }
 
 static void play(struct setting setting, int seed)

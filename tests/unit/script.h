@@ -30,7 +30,7 @@ static inline struct cgroup_stats *cgroup(void)
 
 static inline void begin_with(struct launch_facts launch)
 {
-    estimator_free(&script.estimator);
+    members_free(&script.estimator.members);
     script = (struct script){.next.cgroup = {launch.stats, .job_bytes = UNKNOWN}};
     script.estimate = estimator_init(&script.estimator, &launch);
 }

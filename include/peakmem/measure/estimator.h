@@ -42,4 +42,3 @@ struct estimate estimator_tick(struct estimator *estimator, const struct tick *t
 
 /* For the last tick, at which every process has ended. */
 struct estimate estimator_finish(struct estimator_state *state, const struct tick *last);
-void estimator_free(struct estimator *estimator);

@@ -47,7 +47,7 @@ struct pool {
         struct account *largest;
     } sums;
 
-    /* Sums over one page walk. */
+    /* Sums over one page walk, until they are settled. */
     struct pool_walk {
         int64_t proportional_bytes;
         int64_t private_bytes;

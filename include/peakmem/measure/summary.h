@@ -23,7 +23,7 @@ struct summary {
     int64_t beside_data_bytes;
 
     /* The interval in which a process that exited may have taken the tree highest. */
-    struct {
+    struct exit_interval {
         double from_s;
         double to_s;
         int64_t bytes;
