@@ -1,42 +1,32 @@
 #include "peakmem/advice/advise.h"
 #include "peakmem/advice/notes.h"
 
-static const char *size_text(const struct advice *advice, struct record *record)
+static void report_line(const struct advice *advice, struct record *record, const char **size,
+                        const char **directive)
 {
-    return advice_has_line(advice)
-               ? record_keep(record, "%" PRId64 "M", advice->request.bytes / MIB)
-               : NULL;
-}
-
-static const char *directive_text(const struct advice *advice, struct record *record)
-{
-    return advice_has_line(advice)
-               ? record_keep(record, "%s", syntax_write(record, advice).memory.line.text)
-               : NULL;
+    *size = *directive = NULL;
+    if (!advice_has_line(advice))
+        return;
+    *size = record_keep(record, "%" PRId64 "M", advice->request.bytes / MIB);
+    *directive = record_keep(record, "%s", syntax_write(record, advice).memory.line.text);
 }
 
 void advice_report(const struct advice *advice, struct record *record)
 {
-    const struct policy *policy = advice->policy;
-    const struct syntax *syntax = policy->syntax ? policy->syntax : syntax_find(record->scheduler);
-    if (!syntax)
-        syntax = policy->fallback ? policy->fallback : syntax_find("slurm");
-    record->syntax = syntax_name(syntax);
-    record->margin_percent = policy->margin_percent;
+    record->syntax = syntax_name_for(advice->policy, record->scheduler);
+    record->margin_percent = advice->policy->margin_percent;
     record->request_basis = advice->request.basis;
     record->request_bytes = advice->request.bytes;
     record->request_s = advice_has_line(advice) ? advice->request.time_s : UNKNOWN;
     record->request_cpus = advice->cpus;
-    record->request = size_text(advice, record);
-    record->directive = directive_text(advice, record);
+    report_line(advice, record, &record->request, &record->directive);
 }
 
 void advice_report_job(const struct advice *job, struct record *record)
 {
     record->job_request_bytes = job->request.bytes;
     record->job_request_s = advice_has_line(job) ? job->request.time_s : UNKNOWN;
-    record->job_request = size_text(job, record);
-    record->job_directive = directive_text(job, record);
+    report_line(job, record, &record->job_request, &record->job_directive);
 }
 
 struct offer advise(struct record *record, const struct job_view *view, const struct policy *policy)

@@ -89,15 +89,10 @@ static void note_running(struct record *record)
     if (record->elapsed_s >= 0 && known(record->time_limit_s))
         time = phrase_of(" after %s of its %s", clock_phrase(since_s + record->elapsed_s).text,
                          clock_phrase((double)record->time_limit_s).text);
-    if (record_is_own(record))
-        NOTE(record, "incomplete",
-             "The command had not finished%s, so it may need more: if the job ended here, look at "
-             "its time limit.",
-             time.text);
-    else
-        NOTE(record, "incomplete",
-             "The job is still running%s, so it may need more: look again once it has ended.",
-             time.text);
+    bool is_own = record_is_own(record);
+    NOTE(record, "incomplete", "%s%s, so it may need more: %s.",
+         is_own ? "The command had not finished" : "The job is still running", time.text,
+         is_own ? "if the job ended here, look at its time limit" : "look again once it has ended");
 }
 
 void ending_notes_add(struct record *record, const struct advice *offered)

@@ -45,13 +45,12 @@ static void note_workflow(struct record *record)
 {
     if (record->command.count == 0)
         return;
-    struct phrase tool = tool_of_command(record);
-    int length = (int)strcspn(tool.text, " ");
-    if (is_listed_part(tool.text, (size_t)length, "snakemake nextflow"))
+    struct phrase tool = phrase_until(tool_of_command(record).text, " ");
+    if (is_listed(tool.text, "snakemake nextflow"))
         NOTE(record, "whole_workflow",
-             "This is for %.*s with all that it ran here, and not for one rule or process: man "
+             "This is for %s with all that it ran here, and not for one rule or process: man "
              "peakmem-history shows how to measure each.",
-             length, tool.text);
+             tool.text);
 }
 
 bool is_beyond_node(int64_t request_bytes, int64_t node_bytes)

@@ -26,11 +26,10 @@ static bool is_outside(const struct stretch *stretch, double start_s, double end
 /* The timeline also shows what belongs to no part, such as files in tmpfs. */
 static int64_t rest_need_bytes(const struct record *record, const struct stretch *stretch)
 {
-    const struct part *end = record->parts + record->part_count;
     int64_t need_bytes = 0;
-    for (const struct part *part = record->parts; part < end; part++) {
+    EACH (part, record->parts, record->part_count) {
         int64_t bytes = 0;
-        for (const struct part *other = record->parts; other < end; other++)
+        EACH (other, record->parts, record->part_count)
             if (overlap(part, other) && is_outside(stretch, other->start_s, other->end_s))
                 bytes += or_zero(other->ceiling_bytes);
         need_bytes = max_i64(need_bytes, bytes);

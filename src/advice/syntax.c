@@ -70,9 +70,11 @@ const struct syntax *syntax_find(const char *name)
     return NULL;
 }
 
-const char *syntax_name(const struct syntax *syntax)
+const char *syntax_name_for(const struct policy *policy, const char *scheduler)
 {
-    return syntax->name;
+    const struct syntax *syntax = policy->syntax ? policy->syntax : syntax_find(scheduler);
+    syntax = syntax ? syntax : policy->fallback;
+    return syntax ? syntax->name : "slurm";
 }
 
 struct phrase syntax_names(void)
@@ -186,29 +188,24 @@ static int64_t copy_chunk(struct directive_line *line, const char *at, int64_t m
     return max_i64(cpus, 1);
 }
 
-static const char *next_chunk(const char *chunk)
-{
-    return strchr(chunk, '+') ? strchr(chunk, '+') + 1 : NULL;
-}
-
 /* The job's own "2:ncpus=4:ngpus=1+1:ncpus=1" with new memory in each chunk. Chunks that share a
  * node share its request as they share its CPUs. */
 static struct directive write_chunks(const struct writing *writing, const char *select)
 {
     const struct advice *advice = writing->advice;
     int64_t chunks = 0;
-    for (const char *at = select; at; at = next_chunk(at))
+    for (const char *at = select; at; at = text_after(at, "+"))
         chunks += max_i64(take_integer(&at, INT32_MAX), 1);
     bool share_nodes =
         chunks > max_i64(advice->usage.nodes, writing->record->nodes) && advice->usage.cpus;
     struct directive directive = {{"#PBS -l select="}};
-    for (const char *at = select; at; at = next_chunk(at)) {
+    for (const char *at = select; at; at = text_after(at, "+")) {
         int64_t cpus = copy_chunk(&directive.line, at, chunks == 1 ? advice->cpus : UNKNOWN);
         int64_t megabytes = request_units(advice, PER_NODE, 1, MIB);
         if (share_nodes && cpus < advice->usage.cpus)
             megabytes = cpus * request_units(advice, PER_CPU, advice->usage.cpus, MIB);
         add(&directive.line, "mem=%s%s", syntax_size(writing->syntax, megabytes).text,
-            next_chunk(at) ? "+" : "");
+            strchr(at, '+') ? "+" : "");
     }
     return directive;
 }
@@ -223,7 +220,6 @@ struct directives syntax_write(const struct record *record, const struct advice 
     struct form second = syntax->alternative;
     if (syntax->memory_with_cpus && usage->cpus > 0)
         first.pattern = syntax->memory_with_cpus;
-    bool has_per_cpu = second.pattern && second.scope == PER_CPU;
     bool asked_per_cpu = syntax->asked_per_cpu && record->limit_per_cpu == 1 && usage->cpus > 0;
     if (syntax->asked_per_gpu && record->limit_gpus > 0) {
         second.pattern = NULL;
@@ -243,7 +239,7 @@ struct directives syntax_write(const struct record *record, const struct advice 
     };
     if (first.scope == VIRTUAL_PER_CPU && !usage->virtual_bytes)
         lines.assumption = "h_vmem limits virtual size, which is unknown and may be far larger";
-    if (second.pattern && (!has_per_cpu || writing.cpus > 1))
+    if (second.pattern && (syntax->alternative.scope != PER_CPU || writing.cpus > 1))
         lines.alternative = write_form(&writing, "or ", second);
     if (syntax->asked_per_gpu && record->job_gpus > 0 && first.scope == PER_NODE)
         lines.per_gpu = write_form(&writing, "or ", (struct form){syntax->asked_per_gpu, PER_GPU});

@@ -79,17 +79,16 @@ void slots_hold(struct slots slots, struct holding now, struct holding high, dou
                                   .busiest_millicpus = sum.millicpus});
 }
 
-static struct job_total total_of(const struct usage *usage, const char *tool)
+static void add_usage(struct job_total *total, const struct usage *usage, const char *tool)
 {
-    struct job_total total = {*usage};
-    snprintf(total.largest_tool, JOB_TOOL_SIZE, "%s", tool ? tool : "");
-    return total;
+    struct job_total part = {*usage};
+    snprintf(part.largest_tool, JOB_TOOL_SIZE, "%s", tool ? tool : "");
+    add_total(total, &part);
 }
 
 void slots_add(struct slots slots, const struct usage *usage, const char *tool)
 {
-    struct job_total part = total_of(usage, tool);
-    add_total(&slots.own->total, &part);
+    add_usage(&slots.own->total, usage, tool);
 }
 
 void slots_end(struct slots slots, const struct record *record)
@@ -102,10 +101,10 @@ void slots_end(struct slots slots, const struct record *record)
     usage_add(&usage, &reported);
     /* Later commands see what was left running, where the job has a cgroup. */
     usage.flags &= known(record->other_bytes) ? ~USAGE_LEFT_GROWING : ~0;
-    struct job_total part = total_of(&usage, record->tool);
+    slots_add(slots, &usage, record->tool);
+    int64_t *heap_bytes = &slots.own->total.heap_bytes[record->runtime];
     if (!is_nested && !(usage.flags & USAGE_FAILED))
-        part.heap_bytes[record->runtime] = or_zero(record->request_heap_bytes);
-    add_total(&slots.own->total, &part);
+        *heap_bytes = max_i64(*heap_bytes, record->request_heap_bytes);
     slots.own->is_open = false;
     slots.own->now = (struct holding){0};
 }
@@ -119,7 +118,6 @@ struct job_total job_total_with(const struct job_view *view, const struct record
         own.measured_ms = end_ms - view->origin_ms;
     if (record->job_start < 0 && total.first_start_ms)
         own.elapsed_ms = max_i64(own.elapsed_ms, end_ms - total.first_start_ms);
-    struct job_total part = total_of(&own, record->tool);
-    add_total(&total, &part);
+    add_usage(&total, &own, record->tool);
     return total;
 }

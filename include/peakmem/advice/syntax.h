@@ -10,7 +10,7 @@ struct syntax;
 
 /* In either case. NULL for an unknown name. */
 const struct syntax *syntax_find(const char *name);
-const char *syntax_name(const struct syntax *syntax);
+const char *syntax_name_for(const struct policy *policy, const char *scheduler);
 
 /* "slurm pbs ...", for messages. */
 struct phrase syntax_names(void);
