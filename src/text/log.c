@@ -6,9 +6,9 @@ const char LOG_HEADER[] = "elapsed_s,memory_bytes,anon_bytes,shmem_bytes,file_by
 
 static void add_cell(struct text *out, int64_t value, bool is_known)
 {
+    text_add_char(out, ',');
     if (is_known && known(value))
         text_printf(out, "%" PRId64, value);
-    text_add_char(out, ',');
 }
 
 void log_add_row(struct text *out, const struct row *row, double start_epoch_s, int64_t gpu_bytes)
@@ -16,7 +16,7 @@ void log_add_row(struct text *out, const struct row *row, double start_epoch_s, 
     const struct snapshot *high = &row->high;
     bool sampled = high->processes > 0;
     bool split = sampled && !row->lacks_kinds;
-    text_printf(out, "%.3f,", row->to_s);
+    text_printf(out, "%.3f", row->to_s);
     add_cell(out, snapshot_total(high), snapshot_total(high) > 0);
     add_cell(out, high->bytes[KIND_ANON] - high->swap_bytes, sampled);
     add_cell(out, high->bytes[KIND_SHMEM], split);
@@ -25,13 +25,12 @@ void log_add_row(struct text *out, const struct row *row, double start_epoch_s, 
     add_cell(out, high->bytes[KIND_HUGETLB], split);
     add_cell(out, high->page_table_bytes, sampled);
     add_cell(out, high->processes, sampled);
+    text_add_char(out, ',');
     if (row->cpu_s >= 0 && row->to_s > row->from_s)
         text_printf(out, "%.1f", 100 * row->cpu_s / (row->to_s - row->from_s));
-    text_add_char(out, ',');
     add_cell(out, gpu_bytes, true);
-    text_printf(out, "%.3f,", start_epoch_s + row->to_s);
-    if (high->kernel_bytes > 0)
-        text_printf(out, "%" PRId64, high->kernel_bytes);
+    text_printf(out, ",%.3f", start_epoch_s + row->to_s);
+    add_cell(out, high->kernel_bytes, high->kernel_bytes > 0);
     text_add_char(out, '\n');
 }
 

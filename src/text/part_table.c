@@ -137,8 +137,7 @@ bool layout_parts(struct text *out, const struct record *record, size_t most_row
                  count);
     layout_stopped_part(out, record);
     int64_t at_peak_bytes = 0;
-    for (size_t i = 0; i < count; i++)
-        at_peak_bytes +=
-            record->parts[i].at_peak > 0 ? or_zero(record->parts[i].together_bytes) : 0;
+    EACH (part, record->parts, count)
+        at_peak_bytes += part->at_peak > 0 ? or_zero(part->together_bytes) : 0;
     return shown > 1 && at_peak_bytes >= record->peak_bytes / 2;
 }

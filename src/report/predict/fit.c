@@ -204,8 +204,7 @@ struct formula fit_formula(const struct fit *fit)
         return (struct formula){0};
     double far_size = USUAL_REACH * fit->largest_size;
     const struct reading *reading = fit->readings.each;
-    for (const struct reading *other = reading + 1;
-         other < fit->readings.each + fit->readings.count; other++)
+    EACH (other, fit->readings.each, fit->readings.count)
         if (high_by(fit, other, &other->laws.steepest, far_size) >
             high_by(fit, reading, &reading->laws.steepest, far_size))
             reading = other;

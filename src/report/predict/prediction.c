@@ -210,7 +210,7 @@ void predictions_for_each(const struct collection *collection, const struct quer
                           predictions_taker take, void *state)
 {
     struct job_steps job = job_steps_of(collection);
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     bool goes_on = true;
     for (size_t i = 0, step = 0; i < collection->group_count && goes_on; i++) {
         if (job.groups[step] == &collection->groups[i])
@@ -228,7 +228,6 @@ void predictions_for_each(const struct collection *collection, const struct quer
             of_job[i] = prediction_of_job(&job, of_steps, i);
         take(of_job, state);
     }
-    arena_free(&arena);
 }
 
 /* The margin goes on what is expected. A range that is wider than the margin is a margin itself. */

@@ -7,10 +7,11 @@ static const double ALIKE_SHARE = 0.1;
 /* An input is plain or compressed if no more than this share of its bytes is the other. */
 static const double STRAY_SHARE = 0.05;
 
-static bool is_script(const struct input_file *file)
+static bool is_data(const struct input_file *file)
 {
     const char *dot = file->name ? strrchr(base_name(file->name), '.') : NULL;
-    return dot && is_listed(dot + 1, "py R r jl m pl sh js jar");
+    bool is_script = dot && is_listed(dot + 1, "py R r jl m pl sh js jar");
+    return file->name && file->bytes > 0 && !is_script;
 }
 
 /* Where a script is all that was found, the real size is in some argument, or there is none. */
@@ -18,10 +19,8 @@ static bool has_size(const struct entry *entry)
 {
     const struct entry_detail *detail = entry->detail;
     bool has_data = detail->input_origin != INPUT_ORIGIN_FOUND || detail->input_count == 0;
-    EACH (file, detail->inputs, detail->input_count) {
-        has_data |= file->name && file->bytes > 0 && !is_script(file) &&
-                    strcmp(base_name(file->name), entry->names->tool) != 0;
-    }
+    EACH (file, detail->inputs, detail->input_count)
+        has_data |= is_data(file) && strcmp(base_name(file->name), entry->names->tool) != 0;
     return detail->input_size >= 0 && has_data;
 }
 
@@ -95,7 +94,7 @@ struct input_size sizing_of_files(const struct sizing *sizing, const struct inpu
     EACH (file, files, count) {
         if (is_among(file, sizing->fixed, sizing->fixed_count)) {
             size.value = max_f64(size.value - (double)file->bytes, 0);
-        } else if (file->name && file->bytes > 0 && !is_script(file)) {
+        } else if (is_data(file)) {
             size.file_count++;
             size.main_bytes = max_i64(size.main_bytes, file->bytes);
             size.alike_count += ratio(file->bytes, size.main_bytes) >= ALIKE_SHARE;

@@ -33,11 +33,9 @@ void script_add_diff(struct text *out, const char *path, const struct script *sc
     struct span old = script->text;
     struct span new = {text_string(edited), text_string(edited) + edited->length};
     int64_t to_add = count_lines(new) - count_lines(old);
-    for (int side = 0; side < 2; side++) {
-        text_add(out, side ? "+++ " : "--- ");
-        escape_terminal(out, path);
-        text_add_char(out, '\n');
-    }
+    SCOPED(text) name = {0};
+    escape_terminal(&name, path);
+    text_printf(out, "--- %s\n+++ %s\n", text_string(&name), text_string(&name));
     for (int64_t line = 1, added = 0; span_length(new) > 0; line++) {
         bool is_added = added < to_add && old.start >= script->block_end;
         struct span before = is_added ? (struct span){0} : take_line(&old);

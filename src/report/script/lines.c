@@ -23,6 +23,8 @@ bool script_next_line(struct script_line *line)
     line->start = start + (line->number++ == 0 && starts_with(start, "\xef\xbb\xbf") ? 3 : 0);
     line->end = newline ? newline : line->rest.end;
     line->rest.start = line->end + (newline != NULL);
+    line->words_end = line->end - (line->end > line->start && line->end[-1] == '\r');
+    line->words_end -= line->words_end > line->start && line->words_end[-1] == '\\';
     line->follows_command |= line->is_command;
     line->is_in_text = line->text_end.start != NULL;
 
@@ -46,8 +48,7 @@ static const char SETS_UP[] =
 static void add_step(struct script_work *work, const char *const *words)
 {
     for (; *words; words++) {
-        const char *size = strcmp(*words, "--mem") == 0 ? words[1] : NULL;
-        size = starts_with(*words, "--mem=") ? *words + strlen("--mem=") : size;
+        const char *size = strcmp(*words, "--mem") == 0 ? words[1] : text_past(*words, "--mem=");
         if (size)
             work->step_bytes =
                 max_i64(work->step_bytes, max_i64(parse_size(size), parse_count(size) * MIB));
@@ -98,9 +99,8 @@ struct script_work script_work_of(struct span text)
     for (struct script_line line = {.rest = text}; script_next_line(&line);) {
         if (!line.is_command)
             continue;
-        const char *end = line.end - (line.end[-1] == '\r');
-        text_add_bytes(&joined, line.start, (size_t)(end - line.start) - (end[-1] == '\\'));
-        if (end[-1] == '\\')
+        text_add_bytes(&joined, line.start, (size_t)(line.words_end - line.start));
+        if (*line.words_end == '\\')
             continue;
         hide_substitutions(&joined);
         struct simple_command command;

@@ -306,10 +306,8 @@ static void read_directive(struct script *script, struct setting from, struct sp
 static const char *directive_in(const struct script_line *line, const struct dialect *dialect)
 {
     const char *at = line->start + (dialect->may_indent ? strspn(line->start, " \t") : 0);
-    if (!starts_with(at, dialect->prefix))
-        return NULL;
-    at += strlen(dialect->prefix);
-    return at[strspn(at, " \t")] == '-' || dialect != &DIALECTS[DIALECT_SGE] ? at : NULL;
+    at = text_past(at, dialect->prefix);
+    return at && (at[strspn(at, " \t")] == '-' || dialect != &DIALECTS[DIALECT_SGE]) ? at : NULL;
 }
 
 /* Directives above the first command count for more than those below, and `syntax` breaks ties. */
@@ -332,12 +330,6 @@ static const struct dialect *dialect_of(struct span text, const char *syntax, bo
     return best;
 }
 
-static bool is_continued(const struct script_line *line)
-{
-    const char *end = line->end - (line->end > line->start && line->end[-1] == '\r');
-    return end > line->start && end[-1] == '\\';
-}
-
 void script_read(struct script *script, const struct text *text, const char *syntax)
 {
     struct span all = {text_string(text), text_string(text) + text->length};
@@ -357,7 +349,7 @@ void script_read(struct script *script, const struct text *text, const char *syn
                 script->ignored_line = line.number;
             continue;
         }
-        while (start && script_is(script, DIALECT_PBS) && is_continued(&line)) {
+        while (start && script_is(script, DIALECT_PBS) && *line.words_end == '\\') {
             if (!script_next_line(&line)) {
                 script->fault = "its last directive ends in a backslash";
                 break;

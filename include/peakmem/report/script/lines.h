@@ -17,7 +17,8 @@ static inline size_t span_length(struct span span)
 struct script_line {
     struct span rest;
     const char *start;
-    const char *end; /* at the newline; rest.start is past it */
+    const char *end;       /* at the newline; rest.start is past it */
+    const char *words_end; /* before a carriage return, and a backslash that continues it */
     int64_t number;
     bool is_command;
     bool is_in_text; /* of a here-document */
