@@ -16,16 +16,11 @@ void request_notes_add(struct record *record, const struct advice *offered);
 /* False where the node's size is unknown. */
 bool is_beyond_node(int64_t request_bytes, int64_t node_bytes);
 
-/* The heap limit that goes with a request, for a runtime that would size its heap by it. Pure. */
-
-/* Sets request_heap_bytes and adds the note, where that is called for. `offered` is what is
- * printed for pasting. */
+/* Sets request_heap_bytes and adds the note, for a runtime that sizes its heap by the request. */
 void heap_advise(struct record *record, const struct advice *offered);
 
 /* Repeats the heap, or 0 for none, that an earlier command of the job was advised. */
 void heap_recall(struct record *record, enum runtime runtime, int64_t heap_bytes);
 
-/* Whether a script would reserve much less as several jobs. Pure. */
-
-/* For a record whose request is measured. */
+/* Notes where a script would reserve much less as several jobs. Its request must be measured. */
 void split_job_add_note(struct record *record, const struct advice *offered);

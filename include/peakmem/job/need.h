@@ -1,4 +1,4 @@
-/* What one record's figures say of the memory that it needed and was allowed. Pure. */
+/* What one record's figures and ending say of the memory that it needed and was allowed. Pure. */
 #pragma once
 
 #include "peakmem/record/record.h"
@@ -26,8 +26,6 @@ bool limit_is_virtual(const struct record *record);
 
 /* Whether the run was in a step with a limit of its own, below the job's. */
 bool has_own_limit(const struct record *record);
-
-/* What the way that a run ended says about its memory. Pure. */
 
 /* Also where a shell reported the death as exit code 128 + N. */
 bool died_of(const struct record *record, int signal_number);

@@ -79,9 +79,7 @@ struct job_view slots_view(struct slots slots);
 /* The view's total with the record of the command that has the view. */
 struct job_total job_total_with(const struct job_view *view, const struct record *record);
 
-/* What the records of a job's steps add up to, over all its nodes. Pure. */
-
-/* Start one as {0}. */
+/* What the records of a job's steps add up to, over all its nodes. Start one as {0}. */
 struct step_totals {
     struct usage usage;
     char heaviest_host[JOB_TOOL_SIZE];

@@ -1,9 +1,8 @@
-/* A process's memory cgroup: where it is, and what it holds. */
+/* A process's memory cgroup: where it is, and what it holds. The parsers are pure. */
 #pragma once
 
 #include "peakmem/kernel/procfs.h"
 
-/* Pure parsers for finding a memory cgroup and reading what it holds. */
 enum cgroup_version { CGROUP_NONE, CGROUP_V1, CGROUP_V2 };
 
 /* A cgroup's holdings, or the whole machine's. What the kernel does not report is UNKNOWN. */

@@ -83,9 +83,7 @@ void keyed_parse_line(const char *line, const struct key *keys, size_t count);
 /* A number and its unit. UNKNOWN for "max", and the huge number by which v1 means the same. */
 int64_t keyed_value(const char *rest);
 
-/* Which stretches of which files a process maps, from /proc/PID/maps. Pure. */
-
-/* Shared memory of every sort is a file here too. */
+/* A stretch of a file in /proc/PID/maps. Shared memory of every sort is a file here too. */
 struct extent {
     uint64_t device;
     uint64_t inode;

@@ -1,9 +1,7 @@
-/* What the processes' own counters say of the tree. */
+/* What the processes' own counters say of the tree, at a tick and between two. Pure. */
 #pragma once
 
 #include "peakmem/measure/members.h"
-
-/* The members' accounts added up: what the processes alone say of the tree. Pure. */
 
 /* Sums over a set of members, from which one can be taken out again. */
 struct holders {
@@ -35,8 +33,6 @@ struct bounds {
 
 /* For members whose pools are settled. */
 struct bounds bounds_of(const struct members *members, struct mapped_data mapped_data);
-
-/* Works out from the processes' counters what changed between two ticks. Pure. */
 
 /* A process's count of faults does not say which were for huge pages, but the cgroup or the machine
  * counts those apart. */

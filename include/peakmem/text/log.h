@@ -10,8 +10,6 @@ void log_add_row(struct text *out, const struct row *row, double start_epoch_s, 
 /* The file's name, with %h %r %j %p and %% filled in from the record. */
 void log_add_path(struct text *out, const char *pattern, const struct record *record);
 
-/* The --live line: present use, peak, the limit with a bar, and any steady growth. */
-
-/* Without a newline. Parts that do not fit in `columns` are left off. */
+/* The --live line, without a newline. Parts that do not fit in `columns` are left off. */
 void live_add(struct text *out, const struct record *record, int64_t now_bytes, int64_t gpu_bytes,
               size_t columns);

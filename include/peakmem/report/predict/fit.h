@@ -1,10 +1,9 @@
-/* How a figure grows with the size of the input. */
+/* How a figure, such as memory or time, grows with the size of the input: a choice among a few laws
+ * by how each predicts sizes that it was not fitted on. Pure. peakmem.7 gives the method. */
 #pragma once
 
 #include "peakmem/base/base.h"
 
-/* How a figure, such as memory or time, depends on the input's size: a choice among a few laws by
- * how each predicts sizes that it was not fitted on. Pure. */
 struct point {
     double size;
     double value;
@@ -82,9 +81,6 @@ struct readings {
 /* For at least one point, in rising order of size. */
 struct readings readings_of(const struct point *points, size_t count, struct precision precision);
 
-/* From runs of known sizes to what a run of any size will need, with a range. Pure, and the same
- * for memory and time. peakmem.7 gives the method. */
-
 /* A run that did not finish needed at least this. */
 struct lower_bound {
     double size;
@@ -100,6 +96,7 @@ struct observations {
     bool may_be_start_up; /* nothing shows that the runs did any work, so flat proves little */
 };
 
+/* From runs of known sizes to what a run of any size will need, with a range. */
 struct fit {
     struct observations seen; /* the points in rising order of size */
     struct precision precision;
