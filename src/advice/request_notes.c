@@ -28,17 +28,16 @@ static void note_mapped_files(struct record *record, const struct advice *offere
 
 static void note_gpu_on_host_memory(struct record *record)
 {
-    for (size_t i = 0; i < record->gpu_count; i++) {
-        for (size_t k = 0; k < COUNT_OF(GPUS_ON_HOST_MEMORY) && record->gpus[i].name; k++) {
-            if (!strstr(record->gpus[i].name, GPUS_ON_HOST_MEMORY[k]))
-                continue;
-            NOTE(record, "gpu_shares_memory",
-                 "The %s takes its memory from the node's, which may be missing from the request: "
-                 "add the GPU's use to it.",
-                 GPUS_ON_HOST_MEMORY[k]);
-            return;
-        }
-    }
+    const char *model = NULL;
+    EACH (gpu, record->gpus, record->gpu_count)
+        EACH_IN (name, GPUS_ON_HOST_MEMORY)
+            if (!model && gpu->name && strstr(gpu->name, *name))
+                model = *name;
+    if (model)
+        NOTE(record, "gpu_shares_memory",
+             "The %s takes its memory from the node's, which may be missing from the request: "
+             "add the GPU's use to it.",
+             model);
 }
 
 static void note_workflow(struct record *record)

@@ -5,7 +5,7 @@ struct gpu_reading *gpu_readings_at(struct gpu_readings *readings, const char *i
     for (size_t i = 0; i < readings->count; i++)
         if (strncmp(readings->devices[i].id, id, GPU_ID_SIZE - 1) == 0)
             return &readings->devices[i];
-    if (readings->count == GPU_READINGS_MAX)
+    if (readings->count == GPUS_MAX)
         return NULL;
     struct gpu_reading *device = &readings->devices[readings->count++];
     *device =
@@ -14,8 +14,6 @@ struct gpu_reading *gpu_readings_at(struct gpu_readings *readings, const char *i
     snprintf(device->name, sizeof device->name, "%.*s", GPU_NAME_SIZE - 1, name);
     return device;
 }
-
-_Static_assert((int)GPU_READINGS_MAX <= (int)GPUS_MAX, "the record has room for every device");
 
 int64_t gpu_peaks_observe(struct gpu_peaks *peaks, const struct gpu_readings *readings)
 {

@@ -46,7 +46,7 @@ static struct nvml {
     } lists[LIST_COUNT];
 
     size_t device_count;
-    struct device devices[GPU_READINGS_MAX];
+    struct device devices[GPUS_MAX];
     char *entries;
     unsigned entry_capacity;
 } nvml;
@@ -97,7 +97,7 @@ static struct phrase text_from(int (*call)(handle, char *, unsigned), handle dev
 
 static void add_device(handle device)
 {
-    if (nvml.device_count == GPU_READINGS_MAX)
+    if (nvml.device_count == GPUS_MAX)
         return;
     struct phrase numbered = phrase_of("nvidia-%zu", nvml.device_count);
     nvml.devices[nvml.device_count++] =

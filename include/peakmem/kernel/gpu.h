@@ -5,7 +5,7 @@
 #include "peakmem/record/record.h"
 
 /* GPUs at one instant, and at their highest. Pure. */
-enum { GPU_ID_SIZE = 64, GPU_NAME_SIZE = 64, GPU_READINGS_MAX = 64 };
+enum { GPU_ID_SIZE = 64, GPU_NAME_SIZE = 64 };
 
 struct gpu_reading {
     char id[GPU_ID_SIZE];
@@ -18,7 +18,7 @@ struct gpu_reading {
 
 struct gpu_readings {
     size_t count;
-    struct gpu_reading devices[GPU_READINGS_MAX];
+    struct gpu_reading devices[GPUS_MAX];
 };
 
 /* The device with that id, added with all unknown if it is new. NULL when there is no room. */
