@@ -29,6 +29,7 @@ static const char *pick_jobs(struct update *update)
     struct collection *all = update->collection;
     struct group *group = &update->group;
     group->runs = arena_take(&all->arena, all->job_count, sizeof(struct job_run *));
+    const char *user = NULL;
     bool is_one = true;
     for (size_t i = 0; i < all->job_count; i++)
         is_one &= compare_strings(submission_of(all->jobs[i]), submission_of(all->jobs[0])) == 0;
@@ -38,8 +39,8 @@ static const char *pick_jobs(struct update *update)
         if (!is_one && !script_names_job(&update->script, update->path, name))
             continue;
         group->runs[group->run_count++] = all->jobs[i];
-        const char *user = group->runs[0]->entries[0]->names->user;
-        if (user && names->user && user != names->user)
+        user = user ? user : names->user;
+        if (names->user && user != names->user)
             return "several users have jobs of that name; give only your own";
     }
     if (group->run_count == 0)

@@ -20,7 +20,6 @@ struct target {
 struct query {
     struct target *targets;
     size_t count;
-    size_t capacity;
     struct arena arena; /* for the targets' files */
 };
 
