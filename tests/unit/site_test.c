@@ -316,6 +316,8 @@ TEST(a_node_is_found_in_slurms_lists)
     static const char *const NAMES[] = {"a08", "a09", "a10", "a20", "b7", "ab1", "ab2"};
     for (size_t i = 0; i < COUNT_OF(NAMES); i++)
         assert_int_equal(hosts_position_of("a[08-10,20],b7,ab[1-2]", NAMES[i]), i);
+    assert_int_equal(hosts_position_of("a[1-2]-ib,b[7,09-10]-ib", "b09-ib"), 3);
+    assert_int_equal(hosts_position_of("a[08-10]", "a8"), UNKNOWN);
     assert_int_equal(hosts_position_of("a[08-10", "a11"), UNKNOWN);
     assert_int_equal(hosts_position_of("r[1-2]n[1-2],b", "b"), UNKNOWN);
     assert_int_equal(hosts_count_at("72(x2),36", 1), 72);
