@@ -20,7 +20,8 @@ double parse_seconds(const char *string)
 {
     double amount = take_decimal(&string);
     double unit_s = rest_is(string, "") ? 1 : take_time_unit(&string);
-    return amount >= 0 && unit_s > 0 && rest_is(string, "") ? amount * unit_s : UNKNOWN;
+    bool is_valid = amount >= 0 && unit_s > 0 && rest_is(string, "");
+    return is_valid ? min_f64(amount * unit_s, (double)QUANTITY_MAX) : UNKNOWN;
 }
 
 struct phrase clock_phrase(double seconds)
