@@ -77,18 +77,22 @@ static bool is_cache_at_limit(const struct usage *usage)
            share < 1 + CACHE_FILLS_WITHIN;
 }
 
+/* A limit is not raised over the little by which one run differs from the next. */
+static bool is_enough(int64_t limit_bytes, int64_t need_bytes, const struct policy *policy)
+{
+    return (double)limit_bytes >= with_percent(need_bytes, policy->margin_percent * MARGIN_KEPT);
+}
+
 /* Mapped files fill whatever room there is, so counting them beyond the present limit would make
- * each request larger than the last. Nor is a limit raised over the little by which one run
- * differs from the next. */
+ * each request larger than the last. */
 static int64_t measured_bytes(const struct usage *usage, const struct policy *policy)
 {
     int64_t bytes = request_size(usage->need_bytes, policy);
     int64_t limit_bytes = usage->limit_bytes / MIB * MIB;
     if (!usage->limit_bytes || bytes <= limit_bytes)
         return bytes;
-    bool suffices = is_cache_at_limit(usage) ||
-                    (double)limit_bytes >=
-                        with_percent(usage->nonfile_bytes, policy->margin_percent * MARGIN_KEPT);
+    bool suffices =
+        is_cache_at_limit(usage) || is_enough(limit_bytes, usage->nonfile_bytes, policy);
     return suffices ? max_i64(limit_bytes, SMALLEST_REQUEST_BYTES)
                     : request_size(usage->nonfile_bytes, policy);
 }
@@ -196,7 +200,8 @@ static int64_t virtual_bytes_of(const struct advice *advice)
 
 /* A share of the memory gets the margin that the whole has. One that is no more than an even share
  * is left to the rounding of the whole. */
-static int64_t share_with_margin(const struct advice *advice, int64_t share_bytes, int64_t parts)
+static int64_t share_with_margin(const struct advice *advice, int64_t share_bytes,
+                                 int64_t share_limit_bytes, int64_t parts)
 {
     double margin = advice->policy->margin_percent;
     double factor =
@@ -204,7 +209,10 @@ static int64_t share_with_margin(const struct advice *advice, int64_t share_byte
                   with_percent(1, margin * MARGIN_KEPT), with_percent(1, margin + ROUNDING_POINTS));
     int64_t even_bytes = parts ? advice->request.bytes / parts : 0;
     bool is_uneven = !parts || share_bytes > advice->usage.nonfile_bytes / parts;
-    return max_i64(even_bytes, is_uneven ? whole_mebibytes(scale(share_bytes, factor)) : 0);
+    int64_t bytes = is_uneven ? whole_mebibytes(scale(share_bytes, factor)) : 0;
+    if (is_enough(share_limit_bytes, share_bytes, advice->policy))
+        bytes = min_i64(bytes, whole_mebibytes(share_limit_bytes));
+    return max_i64(even_bytes, bytes);
 }
 
 static void settle_cpus(struct advice *advice)
@@ -232,8 +240,10 @@ struct advice advice_for(const struct usage *usage, const struct policy *policy)
     request->job_bytes = min_i64(bytes, QUANTITY_MAX / max_i64(usage->nodes, 1)) * usage->nodes;
     request->process_bytes = process_bytes_of(&advice);
     request->virtual_bytes = virtual_bytes_of(&advice);
-    request->per_cpu_bytes = share_with_margin(&advice, usage->per_cpu_bytes, usage->cpus);
-    request->per_gpu_bytes = share_with_margin(&advice, usage->per_gpu_bytes, 0);
+    request->per_cpu_bytes = share_with_margin(
+        &advice, usage->per_cpu_bytes, usage->limit_bytes / max_i64(usage->cpus, 1), usage->cpus);
+    request->per_gpu_bytes =
+        share_with_margin(&advice, usage->per_gpu_bytes, usage->limit_per_gpu_bytes, 0);
     request->busy_cpus = busy_cpus_of(usage);
     settle_cpus(&advice);
     return advice;

@@ -86,6 +86,8 @@ void usage_share_step(struct usage *usage, const struct record *record)
     usage->per_cpu_bytes =
         record->cpus > 0 && record->cpus < record->job_cpus ? bytes / record->cpus : 0;
     usage->per_gpu_bytes = record->limit_gpus > 0 ? bytes / record->limit_gpus : 0;
+    usage->limit_per_gpu_bytes =
+        record->limit_gpus > 0 ? record->limit_bytes / record->limit_gpus : 0;
 }
 
 struct usage usage_in_job(const struct record *record)

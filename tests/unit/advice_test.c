@@ -189,6 +189,24 @@ TEST(a_job_that_asked_per_cpu_gets_that_form_first)
     assert_int_equal(count_of(report, "#SBATCH --mem"), 1);
 }
 
+TEST(a_share_that_is_enough_is_not_raised)
+{
+    struct usage usage = {USAGE_SUCCEEDED,
+                          .need_bytes = 238 * MIB,
+                          .nonfile_bytes = 238 * MIB,
+                          .per_cpu_bytes = 121 * MIB,
+                          .per_gpu_bytes = 121 * MIB,
+                          .cpus = 4};
+    static const int64_t LIMIT_AND_REQUEST_MIB[][2] = {{141, 141}, {400, 143}, {130, 143}};
+    for (size_t i = 0; i < COUNT_OF(LIMIT_AND_REQUEST_MIB); i++) {
+        usage.limit_per_gpu_bytes = LIMIT_AND_REQUEST_MIB[i][0] * MIB;
+        usage.limit_bytes = usage.cpus * usage.limit_per_gpu_bytes;
+        struct advice advice = advice_for(&usage, &policy);
+        assert_int_equal(request_units(&advice, PER_CPU, 4, MIB), LIMIT_AND_REQUEST_MIB[i][1]);
+        assert_int_equal(request_units(&advice, PER_GPU, 4, MIB), LIMIT_AND_REQUEST_MIB[i][1]);
+    }
+}
+
 TEST(each_ending_has_its_basis_and_note)
 {
 #define KILLED "\"state\":\"signalled\",\"exit_code\":null,\"signal\":"
@@ -273,5 +291,6 @@ RUN_TESTS(T(the_request_is_the_roundest_size_in_the_range), T(each_syntax_has_it
           T(every_line_reads_back_as_15_to_20_percent_above_the_need),
           T(following_the_advice_does_not_raise_it),
           T(the_need_is_the_ceiling_and_the_rest_of_the_job),
-          T(a_job_that_asked_per_cpu_gets_that_form_first), T(each_ending_has_its_basis_and_note),
-          T(some_runs_get_no_note_and_some_no_request), T(the_report_reads_as_designed))
+          T(a_job_that_asked_per_cpu_gets_that_form_first), T(a_share_that_is_enough_is_not_raised),
+          T(each_ending_has_its_basis_and_note), T(some_runs_get_no_note_and_some_no_request),
+          T(the_report_reads_as_designed))

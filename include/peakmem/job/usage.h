@@ -49,6 +49,7 @@ struct usage {
     int64_t busiest_millicpus;
 
     int64_t limit_bytes;
+    int64_t limit_per_gpu_bytes;
     int64_t node_bytes;
     int64_t time_limit_s;
     int64_t cpus;
