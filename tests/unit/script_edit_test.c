@@ -145,6 +145,7 @@ TEST(what_cannot_be_changed_safely_is_refused)
         {"#SBATCH --mem=1G\n#SBATCH hetjob\n", "heterogeneous"},
         {"#$ -cwd\ncat <<-'END'\n#$ -l h_vmem=1G\n\tEND\n", "3: the scheduler also reads"},
         {"#PBS -l select=1,mem=1gb\n", "1: PBS refuses"},
+        {"#PBS -l select=1\n#PBS -l \\\nmem=1gb\n", "2: PBS refuses"},
         {"#SBATCH -J 'a\n", "not closed"},
         {"#PBS -N a \\\n", "ends in a backslash"},
     };

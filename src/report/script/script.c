@@ -354,6 +354,7 @@ void script_read(struct script *script, const struct text *text, const char *syn
                 script->fault = "its last directive ends in a backslash";
                 break;
             }
+            from.own_line = NULL;
             line.is_command = false;
             line.text_end = (struct span){0};
         }
