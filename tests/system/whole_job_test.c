@@ -56,11 +56,16 @@ TEST(no_line_leaves_out_a_command_that_ran_without_peakmem)
         assert_contains(output, "-S peakmem bash");
         assert_contains(sh("peakmem-report mem").out, "-S peakmem bash");
     }
-    write_file(
-        "job",
-        "workload take 20; for i in $(seq 100); do peakmem true 2>/dev/null; done\n"
-        "for i in 1 2 3; do peakmem workload take 100 2>/dev/null; done; peakmem true; true");
+    /* Where page faults are slow, even a small command may have held hundreds of MiB. */
+    write_file("job", "workload take 8; for i in 1 2; do peakmem workload take 1500 2>/dev/null; "
+                      "done; peakmem true; true");
     assert_contains(sh(IN_JOB "bash job; true").err, "#SBATCH --mem=1");
+
+    /* A sanitizer is slow to exit, after peakmem has last counted its own cost. */
+#ifndef __SANITIZE_ADDRESS__
+    write_file("job", "for i in {1..200}; do peakmem true 2>/dev/null; done; peakmem true; true");
+    assert_contains(sh(IN_JOB "SLURM_JOB_ID=8 bash job; true").err, "#SBATCH --mem=100M");
+#endif
 }
 
 TEST(a_job_id_that_is_used_again_starts_afresh)
