@@ -138,7 +138,7 @@ static bool deserves_line(const struct usage *usage, int64_t bytes)
     bool only_failed = (usage->flags & UNFINISHED) == USAGE_FAILED && !has_success;
     return (usage->need_bytes || usage->killed_at_bytes) && !only_failed &&
            (has_success || !usage_misses_work(usage)) && usage->unmeasured_bytes <= bytes &&
-           !(usage->flags & USAGE_LEFT_GROWING);
+           !(usage->flags & (USAGE_LEFT_GROWING | USAGE_RUNNING_LIMIT_UNKNOWN));
 }
 
 /* A figure that is only incomplete still comes from a run that took its full time. */

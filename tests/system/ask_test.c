@@ -50,6 +50,10 @@ TEST(without_accounting_sstat_answers_alone)
     stand_in("sacct", "echo 'Slurm accounting storage is disabled' >&2; exit 1");
     answering("sstat", LIVE);
     assert_contains(sh(SUMMARY "--job=8").out, "job 8 6144");
+    const char *report = sh(REPORT "--job=8").out;
+    assert_contains(report, "still running");
+    assert_lacks(report, "#SBATCH");
+    assert_lacks(report, "left running");
 }
 
 TEST(a_jobs_own_record_is_preferred)

@@ -29,6 +29,8 @@ enum {
     USAGE_LAUNCHED = 1 << 17,  /* as steps or ranks of this job */
     USAGE_STEPS_MEASURED = 1 << 18,
     USAGE_STEPS_IN_CGROUP = 1 << 19, /* the job's, on its only node */
+
+    USAGE_RUNNING_LIMIT_UNKNOWN = 1 << 20, /* any request might be less than the job has now */
 };
 
 /* Each figure is the highest of any part, so parts can be added in any order. 0 is unknown, and

@@ -88,9 +88,8 @@ struct usage job_run_usage(const struct job_run *run, const struct record *recor
     const struct source *source = run->entries[0]->names->source;
     usage.flags |= source && source->is_accounting ? USAGE_WHOLE_JOB : 0;
     usage.flags |= source && source->is_sampled ? USAGE_MAY_BE_CACHE : 0;
-    /* Any request might be less than the limit of a job that is still running. */
     if (source && record->state == STATE_RUNNING && !usage.limit_bytes)
-        usage.flags |= USAGE_LEFT_GROWING;
+        usage.flags |= USAGE_RUNNING_LIMIT_UNKNOWN;
     /* A node with few CPUs may need more on each than the heaviest. */
     for (const struct node *node = run->nodes + 1; node < run->nodes + run->node_count; node++)
         if (node->cpus > 0)
