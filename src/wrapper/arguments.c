@@ -32,8 +32,9 @@ static const char *take_count(const char *value, void *member)
 
 static const char *take_interval(const char *value, void *member)
 {
-    *(double *)member = clamp_f64(parse_seconds(value), SHORTEST_INTERVAL_S, LONGEST_INTERVAL_S);
-    return parse_seconds(value) > 0 ? NULL : "a positive number of seconds, such as 10 or 0.5";
+    double interval_s = parse_seconds(value);
+    *(double *)member = clamp_f64(interval_s, SHORTEST_INTERVAL_S, LONGEST_INTERVAL_S);
+    return interval_s > 0 ? NULL : "a positive number of seconds, such as 10 or 0.5";
 }
 
 static const char *take_input(const char *value, void *member)
