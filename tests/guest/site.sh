@@ -62,7 +62,8 @@ check "a job's output ends with one request" asks_for plain 225 270
 run other ranks "$pair --mem=900M" "$ranks"
 check "which covers the steps on every node" asks_for ranks 265 320
 check "and names the fullest" tells ranks "on guest2, the fullest of 2 nodes"
-run tester own --mem=900M 'peakmem workload take 100 hold 500; srun peakmem workload take 40'
+# The step waits, since highs that two watchers see within a sample of each other are added up.
+run tester own --mem=900M 'peakmem workload take 100 hold 500; srun peakmem workload hold 1000 take 40'
 check "a job that uses peakmem itself is advised once" asks_for own 115 140
 
 peakmem-report -r --by=user --since=2020-01-01 --html=site.html "$records" >site.txt 2>&1
