@@ -80,19 +80,19 @@ check "a rise in the cgroup's peak shows a spike that no tick saw" holds "$recor
     .peak_source == "cgroup" and .peak_bytes > 178 * MiB and .peak_bytes < 192 * MiB'
 
 new_cgroup 100M
-in_cgroup '$PM workload take 200'
+in_cgroup 'exec spared $PM choom -n 0 workload take 200'
 check "a command killed for memory gets a guess of twice the limit" holds "$record" '
     .killed_for == "oom" and .signal == 9 and .request == "200M" and .request_basis == "guess" and
     .request_s == null and .notes[0].code == "oom"'
 
 new_cgroup 100M
-in_cgroup 'peakmem workload fork 1 [ take 200 ] wait'
+in_cgroup 'exec spared peakmem sh -c "choom -n 0 workload take 200; true"'
 check "so does one that exits 0 after losing a worker" says "$evidence" \
     "A process was killed for memory, although the command exited 0"
 
 new_cgroup 100M
 in_cgroup 'ln -s /usr/local/bin/workload /tmp/big
-    peakmem -c "workload take 30 hold 1000; /tmp/big take 200; workload take 20 hold 1000; true"'
+    exec spared peakmem -c "workload take 30 hold 1000; choom -n 0 /tmp/big take 200; workload take 20 hold 1000; true"'
 check "the part of a script that was killed is named" says "$evidence" "big was running when memory ran out"
 
 if is_v2; then

@@ -5,15 +5,10 @@
 . "$here/slurm-helpers"
 "$here/slurm-up" || exit 1
 
-# Left to itself the kernel now and then takes a second victim, such as the job's script, which is
-# cut_short's case. Here it may take only the workload.
-install -m 4755 /usr/bin/choom /usr/local/bin/set-uid-choom
-printf '#!/bin/bash\nset-uid-choom -n -1000 -p $$ >/dev/null; exec "$@"\n' |
-    install /dev/stdin /usr/local/bin/spared
-
-# starve NAME MEBIBYTES SCRIPT
+# starve NAME MEBIBYTES SCRIPT [OPTIONS]: only the workload may be killed. A job whose script is killed
+# too is cut_short's case.
 starve() {
-    run_job "$1" "#SBATCH --mem=$2M" "${3//peakmem /spared peakmem choom -n 0 }" '/usr/local/bin/spared bash'
+    run_job "$1" "#SBATCH --mem=$2M ${4-}" "${3//peakmem /spared peakmem choom -n 0 }" '/usr/local/bin/spared bash'
 }
 
 # closes_the_loop NAME SCRIPT
@@ -133,7 +128,7 @@ run_job ranks-again "$(directives_in ranks.txt)"$'\n#SBATCH -n 2' "$ranks"
 check "the merged request is enough" ended_as COMPLETED "$job"
 
 array='peakmem workload take $((SLURM_ARRAY_TASK_ID == 3 ? 200 : 60)) hold 200'
-run_job array $'#SBATCH --mem=120M\n#SBATCH --array=1-4' "$array"
+starve array 120 "$array" --array=1-4
 summarise array
 check "an array has a row for each task" test "$(grep -c "^${job}_[1-4] " array.txt)" = 4
 check "and names the one killed for memory" says array.txt "array task 3 of job $job: killed for memory"
