@@ -32,8 +32,9 @@ closes_the_loop() {
     pasted="#$ -pe smp $slots"$'\n'$(lines_to_paste "$name-1.log") first=$(per_slot_mib "$name-1.log")
     check "$name: with the pasted lines it completes" qsub_job "$name-2" "$pasted" "$script"
     check "$name: and the advice does not rise" test "$(per_slot_mib "$name-2.log")" -le "$first"
+    # The memory is held until Grid Engine has looked, however late that is.
     check "$name: with two thirds of it the job fails" \
-        fails qsub_job "$name-3" "$pasted"$'\n'"#$ -l h_vmem=$((first * 2 / 3))M" "$script"
+        fails qsub_job "$name-3" "$pasted"$'\n'"#$ -l h_vmem=$((first * 2 / 3))M" "${script/hold 7000/hold 300000}"
 }
 
 # One process is refused what it asks beyond the limit, even if it only reserves it.

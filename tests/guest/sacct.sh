@@ -14,7 +14,13 @@ submit array '#SBATCH --mem=400M --array=1-3' 'workload take $((SLURM_ARRAY_TASK
 submit tasks '#SBATCH --mem-per-cpu=300M -n 3' 'srun workload take 60 hold 8000'
 submit killed '#SBATCH --mem=100M' 'workload take 200'
 eventually all_have_ended
-is_accounted() { ! sacct -a -n -o state%20 | grep -Eq 'PENDING|RUNNING'; }
+# Slurm tells its database later: at first, a job or its steps may have no row at all.
+is_accounted() {
+    local rows each
+    rows=$(sacct -a -n -P -o jobidraw,state)
+    for each in "${job_of[@]}"; do grep -q "^$each.batch|" <<<"$rows" || return; done
+    ! grep -Eq 'PENDING|RUNNING' <<<"$rows"
+}
 eventually is_accounted
 echo always >$huge_pages
 
@@ -81,6 +87,7 @@ check "a job's output gives the request that it printed" \
 
 # Where a job is given more CPUs than have memory, or asked for each GPU.
 "$here/slurm-up" --threads-and-gpus --accounting AccountingStorageTRES=gres/gpu || exit 1
+job_of=() # The job that never started has no step to wait for.
 submit threads '#SBATCH --mem-per-cpu=300M -c 2 --hint=nomultithread' 'workload take 200 hold 8000'
 submit gpus '#SBATCH --mem-per-gpu=400M --gpus=2' 'workload take 200 hold 8000'
 eventually all_have_ended
